@@ -1,0 +1,16 @@
+const MB = 1024 * 1024;
+
+/** Bounds on what is sent to a host and taken from it. docs/security.md gives the reasons. */
+export const LIMITS = {
+  frameBytes: 16 * MB,
+  /** A longer log keeps its start and its end. */
+  logBytes: 64 * MB,
+  fileBytes: 1024 * MB,
+  treeBytes: 8192 * MB,
+  treeFiles: 500_000,
+  tests: 500_000,
+  /** Ids, messages and failure text that one run may keep in memory. */
+  runTextBytes: 256 * MB,
+  /** What a login may print before the agent starts. */
+  greetingBytes: MB,
+} as const;
