@@ -1,0 +1,92 @@
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { setImmediate } from 'node:timers/promises';
+import { within } from './attempt.ts';
+import type { Link } from './link.ts';
+import { joinStreams } from './streams.ts';
+
+export interface ChildLink extends Link {
+  /** Null while it runs, and after a signal. */
+  exitCode(): number | null;
+}
+
+interface ChildOptions {
+  env?: NodeJS.ProcessEnv;
+  /** Stay in twinrun's session, and so keep its terminal. Otherwise Ctrl-C cannot reach the child. */
+  keepTerminal?: boolean;
+}
+
+const TERMINATE_MS = 1000;
+const LAST_OUTPUT_MS = 200;
+/** More than a pipe can hold when its writer exits. */
+const LAST_OUTPUT_BYTES = 4 * 1024 * 1024;
+
+/** A link to a program's stdin and stdout. Rejects with the system's error if the program cannot start. */
+export async function startChild(program: string, args: string[], options: ChildOptions = {}): Promise<ChildLink> {
+  const { execa } = await import('execa');
+  const child = execa(program, args, {
+    env: options.env ?? process.env,
+    extendEnv: false,
+    detached: !options.keepTerminal,
+    // When twinrun dies the child sees its stdin end, and tidies up by itself.
+    cleanup: false,
+    buffer: false,
+    reject: false,
+  });
+  const { pid } = child;
+  if (pid === undefined) {
+    const failure = await child;
+    throw failure.cause ?? failure;
+  }
+  const streams = joinStreams(child);
+  const signal = (name: NodeJS.Signals) => {
+    try {
+      if (options.keepTerminal) child.kill(name);
+      else process.kill(-pid, name);
+    } catch {
+      // Nothing is left in its process group.
+    }
+  };
+  const exited = once(child, 'exit').catch(() => {});
+  const closed = exited.then(async () => {
+    signal('SIGKILL');
+    await readLastOutput(child, streams.output);
+    streams.finish();
+    for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+    return streams.stderr();
+  });
+  let running = true;
+  void exited.then(() => {
+    running = false;
+  });
+  return {
+    input: streams.input,
+    output: streams.output,
+    closed,
+    exitCode: () => child.exitCode,
+    async close(graceMs) {
+      streams.input.end();
+      await within(graceMs, exited);
+      if (running) signal('SIGTERM');
+      await within(TERMINATE_MS, exited);
+      if (running) signal('SIGKILL');
+      await closed;
+    },
+  };
+}
+
+/** A daemon that the child started may hold its pipes open, so their end is not waited for long. */
+async function readLastOutput(child: { stdout: Readable; stderr: Readable }, output: NodeJS.WritableStream) {
+  let room = LAST_OUTPUT_BYTES;
+  child.stdout.unpipe(output);
+  child.stdout.on('data', (chunk: Buffer) => {
+    if (room > 0 && output.writable) output.write(chunk);
+    room -= chunk.length;
+  });
+  child.stdout.resume();
+  await within(LAST_OUTPUT_MS, Promise.allSettled([finished(child.stdout), finished(child.stderr)]));
+  // After a stall the timer fires before the pipes are polled.
+  await setImmediate();
+  child.stdout.removeAllListeners('data');
+}

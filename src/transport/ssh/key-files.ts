@@ -1,0 +1,95 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { badInput, type TwinrunError } from '../../error.ts';
+import { shellLine } from '../../text/quote.ts';
+import { inSshFolder, type Target } from './target.ts';
+import { keyType, readString } from './wire.ts';
+
+/** What can be told about a key without loading ssh2. */
+export interface KeyFile {
+  path: string;
+  text: string;
+  encrypted: boolean;
+  /** The file holds only the public half, and so names a key in the agent. */
+  publicOnly: boolean;
+  publicKey: Buffer | undefined;
+  /** Why ssh2 cannot make full use of it. */
+  unsupported: string | undefined;
+}
+
+const DEFAULT_NAMES = ['id_ed25519', 'id_ecdsa', 'id_rsa', 'id_ed25519_sk', 'id_ecdsa_sk'];
+const LARGEST_KEY_BYTES = 1024 * 1024;
+const OPENSSH_MAGIC = 'openssh-key-v1\0';
+
+/** The host's `identityFile`, which must be a key, or else those default keys that can be read. */
+export function readKeyFiles({ identityFile }: Target): KeyFile[] {
+  if (identityFile) return [readKeyFile(identityFile)];
+  return DEFAULT_NAMES.flatMap((name) => {
+    try {
+      return [readKeyFile(inSshFolder(name))];
+    } catch {
+      return [];
+    }
+  });
+}
+
+export function badKeyFile(path: string, reason: string, cause?: unknown): TwinrunError {
+  const hint = `Point "identityFile" at a private key, or remove it to use your agent and default keys. To check a key: ${shellLine(['ssh-keygen', '-y', '-f', path])}`;
+  return badInput('bad-identity-file', `The identityFile ${path} ${reason}.`, hint, cause);
+}
+
+function readKeyFile(path: string): KeyFile {
+  const text = readText(path);
+  const header = readOpenSshHeader(text);
+  const ownPublicKey = readPublicLine(text);
+  const isPem = /^-----BEGIN (RSA |DSA |EC |ENCRYPTED )?PRIVATE KEY-----[\s\S]+-----END /m.test(text);
+  if (!header && !ownPublicKey && !isPem && !text.startsWith('PuTTY-User-Key-File-')) {
+    throw badKeyFile(path, 'is not an SSH key');
+  }
+  const encrypted = header?.encrypted ?? /ENCRYPTED|^Encryption: aes/m.test(text);
+  const publicKey = header?.publicKey ?? ownPublicKey ?? (encrypted ? readPublicFile(`${path}.pub`) : undefined);
+  const unsupported = whyUnsupported(path, text, publicKey ? keyType(publicKey) : '');
+  return { path, text, encrypted, publicOnly: ownPublicKey !== undefined, publicKey, unsupported };
+}
+
+function whyUnsupported(path: string, text: string, type: string): string | undefined {
+  if (type.startsWith('sk-')) return `${path} is a hardware key`;
+  if (/^-----BEGIN (ENCRYPTED )?PRIVATE KEY-----/m.test(text)) return `${path} is in PKCS8 format`;
+  if (type.includes('-cert-') || existsSync(`${path}-cert.pub`)) return `${path} has a certificate`;
+  return undefined;
+}
+
+function readText(path: string): string {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= LARGEST_KEY_BYTES ? readFileSync(path, 'utf8').trim() : '';
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw badKeyFile(path, code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`, error);
+  }
+}
+
+/** OpenSSH's format keeps the public key in the clear, after the cipher, the KDF, its options and a count. */
+function readOpenSshHeader(text: string): { encrypted: boolean; publicKey: Buffer } | undefined {
+  const body = /^-----BEGIN OPENSSH PRIVATE KEY-----([^-]+)-----END /.exec(text)?.[1];
+  const data = Buffer.from(body ?? '', 'base64');
+  const cipher = readString(data, OPENSSH_MAGIC.length);
+  const kdf = cipher && readString(data, cipher.next);
+  const options = kdf && readString(data, kdf.next);
+  const publicKey = options && readString(data, options.next + 4);
+  if (!publicKey || !readString(data, publicKey.next)) return undefined;
+  return { encrypted: cipher?.value.toString() !== 'none', publicKey: publicKey.value };
+}
+
+function readPublicLine(text: string): Buffer | undefined {
+  const [type, encoded] = text.split(/\s+/, 2);
+  const key = Buffer.from(encoded ?? '', 'base64');
+  return type !== 'unknown' && keyType(key) === type ? key : undefined;
+}
+
+function readPublicFile(path: string): Buffer | undefined {
+  try {
+    return readPublicLine(readText(path));
+  } catch {
+    return undefined;
+  }
+}

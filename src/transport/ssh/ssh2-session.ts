@@ -1,0 +1,88 @@
+import type { Socket } from 'node:net';
+import ssh2 from 'ssh2';
+import type { Attempt } from '../attempt.ts';
+import type { ConnectOptions, Link } from '../link.ts';
+import { channelLink } from './channel-link.ts';
+import { authFailed, connectionFailed, NeedsOpenSsh } from './failures.ts';
+import { hostKeyAlgorithms } from './host-key.ts';
+import { fingerprint, type HostRecord, judgeKey } from './known-hosts.ts';
+import type { Login } from './login.ts';
+import { signAtOnce } from './sign-at-once.ts';
+import type { Target } from './target.ts';
+
+export type SessionEnd = { link: Link } | { untrustedKey: Buffer } | { moreToOffer: true };
+
+interface Session {
+  target: Target;
+  records: HostRecord[];
+  login: Login;
+  attempt: Attempt;
+  options: ConnectOptions;
+}
+
+/** One connection, from the handshake to the running script. ssh2's first cipher is already aes128-gcm. */
+export function runSession(socket: Socket, { target, records, login, attempt, options }: Session): Promise<SessionEnd> {
+  return new Promise((resolve, reject) => {
+    const client = new ssh2.Client();
+    let stage: 'handshake' | 'login' | 'command' | 'over' = 'handshake';
+    let choosing = false;
+
+    function onLoss(error: Error & { level?: string }) {
+      // ssh2 goes on to the next key after an agent fails to sign.
+      if (error.level === 'agent' || stage === 'over') return;
+      const during = stage;
+      stage = 'over';
+      const mismatch = /no matching (.+)/.exec(error.message)?.[1];
+      if (during === 'handshake' && mismatch)
+        reject(new NeedsOpenSsh(`ssh2 and the host have no ${mismatch} in common`));
+      else if (during !== 'login' || choosing) reject(connectionFailed(target, error.message, error));
+      else if (login.resumeAfterHangUp()) resolve({ moreToOffer: true });
+      else
+        reject(
+          login.wasRefused || /too many auth/i.test(error.message)
+            ? login.failure()
+            : connectionFailed(target, error.message, error),
+        );
+    }
+
+    client.on('error', onLoss).on('close', () => onLoss(new Error('it closed the connection.')));
+    client.on('change password', () =>
+      reject(authFailed(target, 'the password has expired.', 'Log in with ssh to change it.')),
+    );
+    client.on('ready', () => {
+      stage = 'command';
+      options.onStep('logged in; starting the command');
+      client.exec(`exec sh -c '${options.script}'`, (error, channel) => {
+        stage = 'over';
+        if (error) reject(connectionFailed(target, `it would not run a command (${error.message}).`, error));
+        else resolve({ link: channelLink(client, channel, socket) });
+      });
+    });
+    client.connect({
+      sock: socket,
+      username: login.username,
+      readyTimeout: 0,
+      algorithms: { serverHostKey: hostKeyAlgorithms(target, records) },
+      // This must stay synchronous: ssh2 takes a promise for a yes.
+      hostVerifier(key: Buffer): boolean {
+        const known = judgeKey(target, records, key).status === 'known';
+        if (!known) resolve({ untrustedKey: Buffer.from(key) });
+        else if (stage === 'handshake') options.onStep(`the host key ${fingerprint(key)} is known`);
+        return known;
+      },
+      authHandler(methods, _partial, offer) {
+        if (stage === 'over') return;
+        stage = 'login';
+        choosing = true;
+        login
+          .next(methods)
+          .then((method) => {
+            choosing = false;
+            if (stage === 'login' && !attempt.signal.aborted) offer(method);
+          })
+          .catch(reject);
+      },
+    });
+    signAtOnce(client);
+  });
+}
