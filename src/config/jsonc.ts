@@ -1,0 +1,93 @@
+// The package's default entry is UMD, whose inner require() calls a bundler cannot follow.
+import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser/lib/esm/main.js';
+import { badInput } from '../error.ts';
+
+export type KeyPath = readonly PropertyKey[];
+
+export interface JsonDocument {
+  value: unknown;
+  /** `file:line:column` of the key at `path`, or of the nearest one above it. */
+  place(path: KeyPath): string;
+}
+
+const SYNTAX: Record<string, string> = {
+  InvalidSymbol: 'this is not JSON; keys and text need straight double quotes',
+  InvalidNumberFormat: 'this number is malformed',
+  PropertyNameExpected: 'a key in double quotes is expected',
+  ValueExpected: 'a value is expected',
+  ColonExpected: 'a colon is missing',
+  CommaExpected: 'a comma is missing before this',
+  CloseBraceExpected: 'a closing } is missing',
+  CloseBracketExpected: 'a closing ] is missing',
+  EndOfFileExpected: 'there is more text after the last closing bracket',
+  UnexpectedEndOfComment: 'this comment is never closed',
+  UnexpectedEndOfString: 'this string has no closing quote on its line',
+  UnexpectedEndOfNumber: 'this number is cut off',
+  InvalidUnicode: 'this string has a malformed \\u escape',
+  InvalidEscapeCharacter: 'this string has a backslash that must be doubled',
+  InvalidCharacter: 'this string holds a raw tab or control character',
+};
+
+/** JSON with comments and trailing commas. No error quotes the text, which may hold secrets. */
+export function parseJsonc(source: string, file: string): JsonDocument {
+  const text = withPlainSpaces(source);
+  const at = (offset: number) => {
+    const lines = text.slice(0, offset).split('\n');
+    return `${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+  };
+  const errors: ParseError[] = [];
+  const tree = parseShallow(text, errors, file);
+  const [error] = errors;
+  if (error) {
+    const cause = SYNTAX[printParseErrorCode(error.error)] ?? 'this is not JSON';
+    const hint = 'Correct the JSON there. Comments (// and /* */) and trailing commas are allowed.';
+    throw badInput('config-syntax', `${at(error.offset)}: ${cause}.`, hint);
+  }
+  if (!tree) throw badInput('config-syntax', `${file} is empty.`, 'Put {} in it, or remove it and run `twinrun init`.');
+  return { value: toValue(tree, [], text, at), place: (path) => at(offsetOf(tree, path)) };
+}
+
+/** Text pasted from a web page is often indented with no-break spaces. Strings keep theirs. */
+function withPlainSpaces(text: string): string {
+  return text.replace(/"(?:[^"\\\n]|\\.)*"?|[\u00a0\u2000-\u200b\u202f\u3000\ufeff]/g, (found) =>
+    found.startsWith('"') ? found : ' ',
+  );
+}
+
+function parseShallow(text: string, errors: ParseError[], file: string): Node | undefined {
+  try {
+    return parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  } catch (error) {
+    throw badInput('config-syntax', `${file} is nested too deeply.`, 'Check that this is the right file.', error);
+  }
+}
+
+function toValue(node: Node, path: string[], text: string, at: (offset: number) => string): unknown {
+  // No setting lies this deep; the schema will name the key at fault.
+  if (path.length > 8) return null;
+  if (node.type === 'array') return node.children?.map((child) => toValue(child, [...path, ''], text, at));
+  // A variable typed as 3.10 must not become "3.1".
+  if (node.type === 'number' && path.at(-2) === 'env') return text.slice(node.offset, node.offset + node.length);
+  if (node.type !== 'object') return node.value;
+  const members = new Map<string, unknown>();
+  for (const { children: [key, value] = [] } of node.children ?? []) {
+    if (!key || !value) continue;
+    const name = JSON.stringify(key.value);
+    if (members.has(key.value)) {
+      throw badInput('config-duplicate-key', `${at(key.offset)}: ${name} appears twice.`, 'Remove or rename one.');
+    }
+    // zod would drop this key without a word.
+    if (key.value === '__proto__') {
+      throw badInput('config-invalid', `${at(key.offset)}: ${name} cannot be a key.`, 'Choose another name.');
+    }
+    members.set(key.value, toValue(value, [...path, key.value], text, at));
+  }
+  return Object.fromEntries(members);
+}
+
+function offsetOf(node: Node, [step, ...rest]: KeyPath): number {
+  if (typeof step === 'number') return node.children?.[step]?.offset ?? node.offset;
+  const [key, value] = node.children?.find((member) => member.children?.[0]?.value === step)?.children ?? [];
+  if (!key || !value) return node.offset;
+  return rest.length > 0 ? offsetOf(value, rest) : key.offset;
+}

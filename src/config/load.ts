@@ -1,0 +1,91 @@
+import { lstatSync, readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { badInput, messageOf } from '../error.ts';
+import { decodeText } from '../text/decode.ts';
+import type { Route } from '../transport/link.ts';
+import type { Config, Host } from './host.ts';
+import { parseJsonc } from './jsonc.ts';
+import type { HostSettings } from './schema.ts';
+import { validate } from './validate.ts';
+
+const LARGEST_FILE = 1024 * 1024;
+
+/** Reads `file`, else the project's hosts.json, else the user's. With none, the configuration is empty. */
+export function loadConfig({ file: given, root }: { file?: string; root: string }): Config {
+  const file = given === undefined ? [join(root, 'hosts.json'), userFile()].find(isThere) : resolve(withHome(given));
+  if (!file) return { local: { env: {} }, hosts: [], include: [], exclude: [] };
+  const { local = {}, hosts = {}, include = [], exclude = [] } = validate(parseJsonc(read(file), file));
+  return {
+    file,
+    local: { ...local, env: asStrings(local.env) },
+    hosts: Object.entries(hosts).map(([name, settings]) => toHost(name, settings, dirname(file))),
+    include,
+    exclude,
+  };
+}
+
+/** Fills in the defaults. Relative key files start at `folder`. */
+export function toHost(name: string, settings: HostSettings, folder = '.'): Host {
+  const { dir, setup, python, sync = true, cleanEnv = false } = settings;
+  const route = routeOf(settings, folder);
+  const env = asStrings(settings.env);
+  return { name, route, dir, sync, setup, python, env: route.kind === 'process' ? likeAServer(env) : env, cleanEnv };
+}
+
+function userFile(): string {
+  const folder = process.env.XDG_CONFIG_HOME;
+  return join(folder && isAbsolute(folder) ? folder : join(homedir(), '.config'), 'twinrun', 'hosts.json');
+}
+
+/** A dangling link counts, so that it is reported and not passed over. */
+function isThere(file: string): boolean {
+  try {
+    return Boolean(lstatSync(file));
+  } catch {
+    return false;
+  }
+}
+
+function read(file: string): string {
+  try {
+    const stats = statSync(file);
+    if (stats.isDirectory()) throw new Error('it is a folder');
+    if (stats.size > LARGEST_FILE) throw new Error('it is over 1 MB, too large for a hosts.json');
+    return decodeText(readFileSync(file));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') {
+      const hint = 'Check the path, or run `twinrun init` to write a hosts.json.';
+      throw badInput('config-not-found', `${file} does not exist.`, hint, error);
+    }
+    const hint = 'Check the file and its permissions, or name another with --config.';
+    throw badInput('config-unreadable', `Cannot read ${file}: ${messageOf(error)}.`, hint, error);
+  }
+}
+
+function routeOf({ ssh, exec, client, identityFile, knownHostsFile }: HostSettings, folder: string): Route {
+  if (exec) return { kind: 'exec', argv: exec };
+  if (!ssh) return { kind: 'process' };
+  const located = (path: string | undefined) => path && resolve(folder, withHome(path));
+  return {
+    kind: 'ssh',
+    destination: ssh,
+    client,
+    identityFile: located(identityFile),
+    knownHostsFile: located(knownHostsFile),
+  };
+}
+
+function withHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, homedir);
+}
+
+function asStrings(env: HostSettings['env'] = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, String(value)]));
+}
+
+/** LC_ALL would override any other locale variable that the user set; an empty one overrides nothing. */
+function likeAServer(env: Record<string, string>): Record<string, string> {
+  const setsLocale = Object.keys(env).some((name) => name === 'LANG' || name.startsWith('LC_'));
+  return { TZ: 'UTC', LC_ALL: setsLocale ? '' : 'C.UTF-8', ...env };
+}

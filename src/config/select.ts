@@ -1,0 +1,55 @@
+import { isIP } from 'node:net';
+import { badInput } from '../error.ts';
+import type { Config, Host } from './host.ts';
+import { toHost } from './load.ts';
+import { nearest } from './nearest.ts';
+import { askSshConfig } from './ssh-alias.ts';
+
+const SECOND = 'second';
+
+type Resolves = (hostname: string) => Promise<boolean>;
+
+/** The hosts that `names` stand for. With no names: every configured host, else the second process. */
+export async function selectHosts(config: Config, names: string[], resolves: Resolves = hasAddress): Promise<Host[]> {
+  if (names.length === 0) return config.hosts.length > 0 ? config.hosts : [toHost(SECOND, {})];
+  const hosts: Host[] = [];
+  for (const name of new Set(names)) {
+    hosts.push(config.hosts.find((host) => host.name === name) ?? (await unlistedHost(name, config, resolves)));
+  }
+  return hosts;
+}
+
+async function unlistedHost(name: string, config: Config, resolves: Resolves): Promise<Host> {
+  if (name === SECOND) return toHost(SECOND, {});
+  if (name.toLowerCase() === 'local') {
+    const hint = `Leave -H out for this machine, or use -H ${SECOND} for a second process on it.`;
+    throw badInput('unknown-host', '"local" is this machine, not another host.', hint);
+  }
+  if (!/[@:]/.test(name) && !isIP(name)) await checkBareName(name, config, resolves);
+  return toHost(name, { ssh: name });
+}
+
+/** ssh takes any word for a host name, so a typing slip would otherwise end as a connection error, or elsewhere. */
+async function checkBareName(name: string, config: Config, resolves: Resolves): Promise<void> {
+  const ssh = await askSshConfig(name);
+  if (ssh.isAlias) return;
+  const configured = config.hosts.map((host) => host.name);
+  const unknown = `There is no host named ${JSON.stringify(name)}`;
+  const meant = nearest(name, [...configured, SECOND]);
+  if (meant) {
+    const hint = `Did you mean "${meant}"? For a machine that really has this name, write user@${name}.`;
+    throw badInput('unknown-host', `${unknown}.`, hint);
+  }
+  if (name.includes('.') || ssh.isProxied || (await resolves(ssh.hostname))) return;
+  const listed = configured.length > 0 ? `${config.file} has: ${configured.join(', ')}.` : 'No hosts are configured.';
+  throw badInput(
+    'unknown-host',
+    `${unknown}: it is not configured, not an alias in your ssh config, and has no address.`,
+    `${listed} -H also takes user@host[:port], or "${SECOND}" for a second process on this machine.`,
+  );
+}
+
+async function hasAddress(hostname: string): Promise<boolean> {
+  const { lookup } = await import('node:dns/promises');
+  return lookup(hostname).then(Boolean, () => false);
+}
