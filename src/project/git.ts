@@ -1,0 +1,45 @@
+import { execFile } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { badInput, type TwinrunError } from '../error.ts';
+import { shellLine } from '../text/quote.ts';
+
+/** Git sets these for its hooks, where they would point every call at the hook's repository and index. */
+const INHERITED =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|IMPLICIT_WORK_TREE|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/;
+
+/** Git's output for `args`, run in the project root. An exit code outside `okCodes` is an error. */
+export function git({ root }: { root: string }, args: string[], okCodes = [0]): Promise<string> {
+  const inherited = Object.entries(process.env).filter(([name]) => !INHERITED.test(name));
+  const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+  // A file-system monitor is a daemon that would outlive the command.
+  const argv = ['-c', 'core.fsmonitor=', '-c', 'core.quotePath=false', ...args];
+  return new Promise((resolve, reject) => {
+    execFile('git', argv, { cwd: root, env, maxBuffer: 400 * 1024 * 1024 }, (error, stdout, stderr) => {
+      if (!error || okCodes.some((code) => code === error.code)) resolve(stdout);
+      else reject(explain(error, stderr, root, args));
+    }).stdin?.end();
+  });
+}
+
+export function isGitInstalled(): boolean {
+  return (process.env.PATH ?? '').split(delimiter).some((folder) => folder && existsSync(join(folder, 'git')));
+}
+
+/** In a submodule or a linked worktree `.git` is a file. Git passes over a `.git` folder that has no HEAD. */
+export function isRepository(folder: string): boolean {
+  const marker = join(folder, '.git');
+  return existsSync(marker) && (statSync(marker).isFile() || existsSync(join(marker, 'HEAD')));
+}
+
+function explain(error: Error, stderr: string, root: string, args: string[]): TwinrunError {
+  if (!isGitInstalled()) return badInput('git-missing', 'git is not installed.', 'Install git, or add it to PATH.');
+  if (/dubious ownership|unsafe repository/.test(stderr)) {
+    const trust = shellLine(['git', 'config', '--global', '--add', 'safe.directory', root]);
+    const message = `git refuses the repository in ${root}, because another user owns it.`;
+    return badInput('git-refused', message, `If you trust it, run: ${trust}`, error);
+  }
+  const cause = /^fatal: (.*)/m.exec(stderr)?.[1] ?? (stderr.trim() || error.message).split('\n')[0];
+  const hint = `To see the whole message, run: ${shellLine(['git', '-C', root, ...args])}`;
+  return badInput('git-failed', `git ${args[0]} failed in ${root}: ${cause}`, hint, error);
+}

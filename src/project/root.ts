@@ -1,0 +1,72 @@
+import { realpathSync, statSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { badInput, messageOf } from '../error.ts';
+import { git, isGitInstalled, isRepository } from './git.ts';
+import { readSmallFile } from './small-file.ts';
+
+export interface Project {
+  /** A real path, with no links in it. */
+  root: string;
+  /** Where twinrun was started, from the root: '' or 'a/b'. */
+  subfolder: string;
+  /** The root is the top of a repository, and git is installed. */
+  git: boolean;
+}
+
+/** The files that configure pytest, each with what it must hold to do so. */
+const PYTEST_CONFIG: Record<string, RegExp> = {
+  'pytest.toml': /^/,
+  '.pytest.toml': /^/,
+  'pytest.ini': /^/,
+  '.pytest.ini': /^/,
+  'pyproject.toml': /^[ \t]*\[[ \t]*tool\.pytest\b/m,
+  'tox.ini': /^\[pytest\]/m,
+  'setup.cfg': /^\[tool:pytest\]/m,
+};
+
+/** pytest takes its root from these when nothing configures it. */
+const PACKAGE_FILES = ['pyproject.toml', 'setup.py'];
+
+/** The git top level, else the nearest folder with pytest configuration, else `cwd`. */
+export async function findProject(cwd: string): Promise<Project> {
+  const start = realFolder(cwd);
+  const folders = upwardsFrom(start);
+  const at = (root: string, git: boolean) => ({ root, subfolder: relative(root, start), git });
+  const top = folders.find(isRepository);
+  if (!top) return at(nearestConfigured(folders) ?? start, false);
+  if (!isGitInstalled()) return at(top, false);
+  if (!isOwnPlainRepository(top)) await git({ root: top }, ['rev-parse', '--git-dir']);
+  // A project unpacked into an ignored folder is no part of the repository around it.
+  const inner = nearestConfigured(folders.slice(0, folders.indexOf(top)));
+  const ignored = inner && (await git({ root: top }, ['check-ignore', '--', `./${relative(top, inner)}`], [0, 1]));
+  return ignored ? at(inner, false) : at(top, true);
+}
+
+function realFolder(cwd: string): string {
+  try {
+    return realpathSync.native(cwd);
+  } catch (error) {
+    const hint = 'Change to the folder of your project.';
+    throw badInput('no-project', `Cannot use the current folder: ${messageOf(error)}.`, hint, error);
+  }
+}
+
+function upwardsFrom(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...upwardsFrom(dirname(folder))];
+}
+
+function nearestConfigured(folders: string[]): string | undefined {
+  const configures = (folder: string) =>
+    Object.entries(PYTEST_CONFIG).some(([name, section]) => {
+      const text = readSmallFile(join(folder, name));
+      return text !== undefined && section.test(text);
+    });
+  const isPackage = (folder: string) => PACKAGE_FILES.some((name) => readSmallFile(join(folder, name)) !== undefined);
+  return folders.find(configures) ?? folders.find(isPackage);
+}
+
+/** For any other, only git can tell whether it will accept it. */
+function isOwnPlainRepository(top: string): boolean {
+  const marker = statSync(join(top, '.git'));
+  return marker.isDirectory() && [marker, statSync(top)].every(({ uid }) => uid === process.geteuid?.());
+}

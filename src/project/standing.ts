@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import { git } from './git.ts';
+import { gitignoreRules } from './patterns.ts';
+import { readSmallFile } from './small-file.ts';
+
+export type Standing = 'tracked' | 'untracked' | 'ignored';
+
+/** How version control regards paths. They start at the project root, and a folder's ends in a slash. */
+export interface Judge {
+  standing(path: string): Standing;
+  /** Whether this judge leaves what is in `folder` to another, as git does with a submodule. */
+  stopsAt(folder: string): boolean;
+  /** The judge for a folder that holds a .gitignore. */
+  withIgnoreFile(folder: string): Judge;
+}
+
+/** On macOS git may list a name in another case or Unicode form than the folder does. */
+const keyOf = process.platform === 'darwin' ? (path: string) => path.normalize().toLowerCase() : (path: string) => path;
+
+const BYTECODE = ['__pycache__/m.cpython-312.pyc', 'some-package/__pycache__/m.cpython-312-pytest-8.0.0.pyc'];
+
+/** Asks git about the repository in `folder`. What git does not list counts as ignored, and so is not sent. */
+export async function repositoryJudge(root: string, folder: string): Promise<Judge & { ignoresBytecode: boolean }> {
+  const repository = { root: join(root, folder) };
+  const [listing, bytecode] = await Promise.all([
+    git(repository, ['ls-files', '-z', '-t', '--cached', '--others', '--exclude-standard']),
+    git(repository, ['check-ignore', '--no-index', ...BYTECODE], [0, 1, 128]),
+  ]);
+  const listed = new Map<string, Standing>();
+  for (const line of listing.split('\0').slice(0, -1)) {
+    const standing = line.startsWith('?') ? 'untracked' : 'tracked';
+    // A nested repository is listed with a slash and a submodule without; both are kept like a file.
+    const path = keyOf(folder + line.slice(2, line.endsWith('/') ? -1 : undefined));
+    listed.set(path, standing);
+    for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) {
+      const parent = path.slice(0, end + 1);
+      const known = listed.get(parent);
+      if (known === standing || known === 'tracked') break;
+      listed.set(parent, standing);
+    }
+  }
+  const asFile = (path: string) => (path.endsWith('/') ? listed.get(keyOf(path.slice(0, -1))) : undefined);
+  const judge = {
+    standing: (path: string) => listed.get(keyOf(path)) ?? asFile(path) ?? 'ignored',
+    stopsAt: (path: string) => !listed.has(keyOf(path)) && asFile(path) !== undefined,
+    withIgnoreFile: (): Judge => judge,
+    ignoresBytecode: BYTECODE.every((path) => bytecode.split('\n').includes(path)),
+  };
+  return judge;
+}
+
+interface IgnoreFile {
+  folder: string;
+  rules: ReturnType<typeof gitignoreRules>;
+}
+
+/** Outside git nothing is tracked, and the deepest .gitignore with a word on a path decides. */
+export function ignoreFileJudge(root: string, files: IgnoreFile[] = []): Judge {
+  return {
+    standing: (path) => standingBy(files, path),
+    stopsAt: () => true,
+    withIgnoreFile(folder) {
+      const rules = gitignoreRules(readSmallFile(join(root, folder, '.gitignore')) ?? '');
+      return ignoreFileJudge(root, [{ folder, rules }, ...files]);
+    },
+  };
+}
+
+function standingBy(files: IgnoreFile[], path: string): Standing {
+  for (const [depth, { folder, rules }] of files.entries()) {
+    const { ignored, unignored } = rules.test(path.slice(folder.length));
+    if (ignored) return 'ignored';
+    if (!unignored) continue;
+    // The files above must now see this folder as not ignored, or they would ignore all that is in it.
+    if (path.endsWith('/')) for (const above of files.slice(depth + 1)) release(above, path);
+    break;
+  }
+  return 'untracked';
+}
+
+function release({ folder, rules }: IgnoreFile, path: string): void {
+  rules.add(`!/${path.slice(folder.length).replace(/[*?[\]\\]/g, '\\$&')}`);
+}

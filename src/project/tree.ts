@@ -1,0 +1,152 @@
+import { createHash } from 'node:crypto';
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { TwinrunError } from '../error.ts';
+import { hashFile, linkTarget, pathInside, verifiedChunks, withRealFolder } from './content.ts';
+import { checkLimits, unreadable } from './faults.ts';
+import { OWN_FILES } from './names.ts';
+import { Pace } from './pace.ts';
+import { compilePatterns } from './patterns.ts';
+import type { Project } from './root.ts';
+import { secretsInDotenv } from './secret-files.ts';
+import { StatCache, stampOf } from './stat-cache.ts';
+import { type Listing, listFiles } from './walk.ts';
+
+export interface Entry {
+  /** From the root, with forward slashes. */
+  path: string;
+  kind: 'file' | 'link';
+  mode: number;
+  size: number;
+  /** SHA-256, in hex, of the content or of `target`. */
+  hash: string;
+  target?: string;
+}
+
+export interface Tree {
+  /** Sorted by path. */
+  entries: Entry[];
+  /** The same for any checkout of the same source. */
+  digest: string;
+  /** Untracked files that look like secrets. */
+  withheld: string[];
+  /** What this checkout has and the tree does not carry; a whole folder as `dir/`. */
+  ignored: string[];
+  /** Values from the project's private dotenv files, for masking. */
+  secrets: string[];
+  /** Whether Python may write `__pycache__` here without changing `git status`. */
+  ignoresBytecode: boolean;
+  /** Throws `source-changed` rather than finish with other bytes than were hashed. */
+  content(entry: Entry): Iterable<Buffer>;
+}
+
+export interface TreeOptions {
+  include: string[];
+  exclude: string[];
+  /** Absolute paths of twinrun's own inputs and outputs. */
+  omit: string[];
+}
+
+interface Found {
+  path: string;
+  tracked: boolean;
+  size: number;
+  mode: number;
+  stamp?: string;
+  target?: string;
+}
+
+/** Local tests may rewrite a file before it is sent, so this much of what was just read stays in memory. */
+const KEPT_BYTES = 64 * 1024 * 1024;
+
+/** The working tree as it is now, uncommitted work included. */
+export async function readTree(project: Project, { include, exclude, omit }: TreeOptions): Promise<Tree> {
+  const { root } = project;
+  const pace = new Pace();
+  const patterns = compilePatterns(include, exclude);
+  const pending = listFiles(project, patterns, omittedPaths(root, omit), pace);
+  const cache = new StatCache(root);
+  const listing = await pending;
+  const files = await measure(root, listing.files, pace);
+  checkLimits(files);
+
+  const entries: Entry[] = [];
+  const keys: string[] = [];
+  const kept = new Map<string, Buffer[]>();
+  let room = KEPT_BYTES;
+  for (const { path, tracked, mode, stamp, target, size: expected } of files) {
+    let size = expected;
+    if (target !== undefined) {
+      entries.push({ path, kind: 'link', mode, size, hash: createHash('sha256').update(target).digest('hex'), target });
+      continue;
+    }
+    let print = cache.get(path, stamp);
+    if (!print) {
+      const keep = size <= room;
+      const reading = await hashFile(`${root}/${path}`, size, keep, pace).catch((error) => skipIfGone(path, error));
+      if (!reading) continue;
+      cache.set(path, stamp, reading);
+      print = reading;
+      size = reading.size;
+      if (keep) kept.set(path, reading.chunks);
+      if (keep) room -= size;
+    }
+    if (print.holdsKey && !tracked && !patterns.names(path)) keys.push(path);
+    else entries.push({ path, kind: 'file', mode, size, hash: print.hash });
+  }
+  cache.save();
+
+  return {
+    entries,
+    digest: digestOf(entries),
+    withheld: [...listing.withheld, ...keys].sort(),
+    ignored: [...listing.ignored, ...keys].sort(),
+    secrets: [...new Set(listing.dotenvs.flatMap((path) => secretsInDotenv(join(root, path))))],
+    ignoresBytecode: listing.ignoresBytecode,
+    content: contentFrom(root, kept),
+  };
+}
+
+/** A file that is named through a link is left out under both names. */
+function omittedPaths(root: string, omit: string[]): Set<string> {
+  const real = (path: string) => (existsSync(path) ? realpathSync(path) : path);
+  const spellings = omit.flatMap((path) => [withRealFolder(path), real(path)]);
+  return new Set([...OWN_FILES, ...spellings.flatMap((path) => pathInside(root, path) ?? [])]);
+}
+
+async function measure(root: string, files: Listing['files'], pace: Pace): Promise<Found[]> {
+  const now = Date.now();
+  const found: Found[] = [];
+  for (const { path, tracked } of files.sort((a, b) => (a.path < b.path ? -1 : 1))) {
+    if (found.length % 64 === 0 && pace.isDue) await pace.pause();
+    try {
+      const stats = lstatSync(`${root}/${path}`);
+      if (stats.isFile()) {
+        found.push({ path, tracked, size: stats.size, mode: stats.mode & 0o777, stamp: stampOf(stats, now) });
+      } else if (stats.isSymbolicLink()) {
+        const target = linkTarget(root, path);
+        // A link's own mode differs between systems and means nothing.
+        found.push({ path, tracked, size: Buffer.byteLength(target), mode: 0o777, target });
+      }
+    } catch (error) {
+      skipIfGone(path, error);
+    }
+  }
+  return found;
+}
+
+function skipIfGone(path: string, error: unknown): undefined {
+  const fault = error instanceof TwinrunError ? error : unreadable(path, error);
+  if (fault) throw fault;
+}
+
+/** Of the mode only the owner's executable bit counts, as in git: the rest follows each machine's umask. */
+function digestOf(entries: Entry[]): string {
+  const lines = entries.map(({ path, kind, mode, hash }) => `${kind} ${mode & 0o100 ? 'x' : '-'} ${hash} ${path}\0`);
+  return createHash('sha256').update(lines.join('')).digest('hex');
+}
+
+function contentFrom(root: string, kept: Map<string, Buffer[]>): Tree['content'] {
+  return (entry) =>
+    entry.target === undefined ? (kept.get(entry.path) ?? verifiedChunks(root, entry)) : [Buffer.from(entry.target)];
+}
