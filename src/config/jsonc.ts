@@ -47,10 +47,11 @@ export function parseJsonc(source: string, file: string): JsonDocument {
   return { value: toValue(tree, [], text, at), place: (path) => at(offsetOf(tree, path)) };
 }
 
-/** Text pasted from a web page is often indented with no-break spaces. Strings keep theirs. */
+/** Text pasted from a web page is often indented with no-break spaces. Strings and comments keep theirs. */
 function withPlainSpaces(text: string): string {
-  return text.replace(/"(?:[^"\\\n]|\\.)*"?|[\u00a0\u2000-\u200b\u202f\u3000\ufeff]/g, (found) =>
-    found.startsWith('"') ? found : ' ',
+  return text.replace(
+    /"(?:[^"\\\n]|\\.)*"?|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|[\u00a0\u2000-\u200b\u202f\u3000\ufeff]/g,
+    (found) => (/^["/]/.test(found) ? found : ' '),
   );
 }
 

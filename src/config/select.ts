@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { badInput } from '../error.ts';
+import { checkDestination } from '../transport/index.ts';
 import type { Config, Host } from './host.ts';
 import { toHost } from './load.ts';
 import { nearest } from './nearest.ts';
@@ -24,6 +25,12 @@ async function unlistedHost(name: string, config: Config, resolves: Resolves): P
   if (name.toLowerCase() === 'local') {
     const hint = `Leave -H out for this machine, or use -H ${SECOND} for a second process on it.`;
     throw badInput('unknown-host', '"local" is this machine, not another host.', hint);
+  }
+  const fault = checkDestination(name);
+  if (fault) {
+    const shown = JSON.stringify(name.replace(/:(?!\/\/).*@/s, ':***@'));
+    const hint = 'Give -H a configured name, an ssh alias or user@host[:port]. Repeat -H for several hosts.';
+    throw badInput('bad-host', `${shown} cannot be a host: ${fault}.`, hint);
   }
   if (!/[@:]/.test(name) && !isIP(name)) await checkBareName(name, config, resolves);
   return toHost(name, { ssh: name });

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import { badInput, type TwinrunError } from '../error.ts';
+import { checkDestination } from '../transport/index.ts';
 import type { JsonDocument, KeyPath } from './jsonc.ts';
 import { nearest } from './nearest.ts';
 import { FORMAT, type HostSettings, type HostsFile, hostSchema, hostsFileSchema, localSchema } from './schema.ts';
@@ -87,6 +88,8 @@ function contradiction(name: string, host: HostSettings): { cause: string; hint:
     };
   }
   if (host.ssh && host.exec) return { cause: 'has both "ssh" and "exec"', hint: 'Keep one, or make two hosts.' };
+  const fault = host.ssh && checkDestination(host.ssh);
+  if (fault) return { cause: `has an unusable "ssh": ${fault}`, hint: 'Write user@host[:port], or an ssh alias.' };
   const stray = (['client', 'identityFile', 'knownHostsFile'] as const).find((key) => host[key]);
   if (stray && !host.ssh) {
     return { cause: `has "${stray}" but no "ssh"`, hint: `Add "ssh": "user@host", or remove "${stray}".` };
