@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { badInput, type TwinrunError } from '../error.ts';
 import { shellLine } from '../text/quote.ts';
+import { readSmallFile } from './small-file.ts';
 
 /** Git sets these for its hooks, where they would point every call at the hook's repository and index. */
 const INHERITED =
@@ -14,10 +15,10 @@ export function git({ root }: { root: string }, args: string[], okCodes = [0]): 
   const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
   // A file-system monitor is a daemon that would outlive the command.
   const argv = ['-c', 'core.fsmonitor=', '-c', 'core.quotePath=false', ...args];
-  return new Promise((resolve, reject) => {
+  return new Promise((succeed, fail) => {
     execFile('git', argv, { cwd: root, env, maxBuffer: 400 * 1024 * 1024 }, (error, stdout, stderr) => {
-      if (!error || okCodes.some((code) => code === error.code)) resolve(stdout);
-      else reject(explain(error, stderr, root, args));
+      if (!error || okCodes.some((code) => code === error.code)) succeed(stdout);
+      else fail(explain(error, stderr, root, args));
     }).stdin?.end();
   });
 }
@@ -30,6 +31,12 @@ export function isGitInstalled(): boolean {
 export function isRepository(folder: string): boolean {
   const marker = join(folder, '.git');
   return existsSync(marker) && (statSync(marker).isFile() || existsSync(join(marker, 'HEAD')));
+}
+
+/** A submodule that was copied without its parent's `.git` keeps a pointer to nothing. */
+export function isIntactRepository(folder: string): boolean {
+  const pointer = /^gitdir: (.+)/.exec(readSmallFile(join(folder, '.git')) ?? '')?.[1];
+  return existsSync(resolve(folder, pointer ?? '.git', 'HEAD'));
 }
 
 function explain(error: Error, stderr: string, root: string, args: string[]): TwinrunError {

@@ -24,7 +24,7 @@ export function compilePatterns(include: string[], exclude: string[]): Patterns 
   const spared = positive
     .filter((pattern) => !WILDCARD.test(pattern))
     .map((pattern) => pattern.replace(/^\/|\/$/g, ''))
-    .filter((path) => path !== '' && excluded(`${path}/`))
+    .filter((path) => path !== '' && excluded(path))
     .map((path) => `${path}/`);
   const naming = positive.filter(isSpecific).map((pattern) => ({
     path: matcher([pattern]),

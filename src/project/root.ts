@@ -1,4 +1,5 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { badInput, messageOf } from '../error.ts';
 import { git, isGitInstalled, isRepository } from './git.ts';
@@ -23,9 +24,6 @@ const PYTEST_CONFIG: Record<string, RegExp> = {
   'tox.ini': /^\[pytest\]/m,
   'setup.cfg': /^\[tool:pytest\]/m,
 };
-
-/** pytest takes its root from these when nothing configures it. */
-const PACKAGE_FILES = ['pyproject.toml', 'setup.py'];
 
 /** The git top level, else the nearest folder with pytest configuration, else `cwd`. */
 export async function findProject(cwd: string): Promise<Project> {
@@ -61,7 +59,8 @@ function nearestConfigured(folders: string[]): string | undefined {
       const text = readSmallFile(join(folder, name));
       return text !== undefined && section.test(text);
     });
-  const isPackage = (folder: string) => PACKAGE_FILES.some((name) => readSmallFile(join(folder, name)) !== undefined);
+  // Failing those, pytest takes any pyproject.toml. A stray one must not make a project of the whole home folder.
+  const isPackage = (folder: string) => folder !== homedir() && existsSync(join(folder, 'pyproject.toml'));
   return folders.find(configures) ?? folders.find(isPackage);
 }
 

@@ -14,6 +14,7 @@ export interface Setup {
 const PYTHON = '.venv/bin/python';
 const NEW_ENVIRONMENT = 'python3 -m venv .venv';
 const PIP_INSTALL = `${PYTHON} -m pip install`;
+const UV_INSTALL = 'uv pip install --python .venv';
 const TEST_NAMES = ['test', 'tests', 'testing', 'dev'];
 
 const table = z.record(z.string(), z.unknown());
@@ -64,9 +65,8 @@ function withLockingTool(root: string, pyproject: Pyproject): string[] | undefin
   // These tools install into an active environment, wherever their own settings would put one.
   const activated = [NEW_ENVIRONMENT, '. .venv/bin/activate'];
   if (has('requirements.lock')) return undefined;
-  if (has('uv.lock')) {
-    return [`uv sync --frozen${choice}`, ...(locksPytest(root, 'uv.lock') ? [] : ['uv pip install pytest'])];
-  }
+  const uvPytest = (lock: string) => (locksPytest(root, lock) ? [] : [`${UV_INSTALL} pytest`]);
+  if (has('uv.lock')) return [`uv sync --frozen${choice}`, ...uvPytest('uv.lock')];
   if (has('poetry.lock') || pyproject.tool.poetry) {
     const groups = table.catch({}).parse(pyproject.tool.poetry?.group);
     const own = Object.keys(groups).find((name) => JSON.stringify(groups[name]).includes('"pytest')) ?? group;
@@ -81,7 +81,9 @@ function withLockingTool(root: string, pyproject: Pyproject): string[] | undefin
     const install = has('Pipfile.lock') ? 'pipenv sync --dev' : 'pipenv install --dev --skip-lock';
     return [...activated, install, ...pytestUnlessLocked(root, 'Pipfile.lock', PYTHON)];
   }
-  if (has('pylock.toml')) return ['uv venv --allow-existing', 'uv pip install -r pylock.toml pytest'];
+  if (has('pylock.toml')) {
+    return ['uv venv --allow-existing .venv', `${UV_INSTALL} -r pylock.toml`, ...uvPytest('pylock.toml')];
+  }
   return undefined;
 }
 
@@ -136,6 +138,8 @@ function pytestUnlessLocked(root: string, lock: string, python: string): string[
   return [...(python === PYTHON ? [] : [`${python} -m ensurepip`]), `${python} -m pip install pytest`];
 }
 
+/** An entry of its own: locks also mention pytest among the extras of other packages. */
 function locksPytest(root: string, lock: string): boolean {
-  return /"pytest"|\/pytest-\d/.test(readSmallFile(join(root, lock), 64 * 1024 * 1024) ?? '');
+  const entry = /^\s*name(?: = |: )["']?pytest["']?$|"pytest": \{|\/pytest-\d/m;
+  return entry.test(readSmallFile(join(root, lock), 64 * 1024 * 1024) ?? '');
 }

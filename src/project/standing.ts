@@ -17,32 +17,35 @@ export interface Judge {
 /** On macOS git may list a name in another case or Unicode form than the folder does. */
 const keyOf = process.platform === 'darwin' ? (path: string) => path.normalize().toLowerCase() : (path: string) => path;
 
+const SUBMODULE_MODE = '160000';
 const BYTECODE = ['__pycache__/m.cpython-312.pyc', 'some-package/__pycache__/m.cpython-312-pytest-8.0.0.pyc'];
 
 /** Asks git about the repository in `folder`. What git does not list counts as ignored, and so is not sent. */
 export async function repositoryJudge(root: string, folder: string): Promise<Judge & { ignoresBytecode: boolean }> {
   const repository = { root: join(root, folder) };
   const [listing, bytecode] = await Promise.all([
-    git(repository, ['ls-files', '-z', '-t', '--cached', '--others', '--exclude-standard']),
+    git(repository, ['ls-files', '-z', '-t', '--stage', '--others', '--exclude-standard']),
     git(repository, ['check-ignore', '--no-index', ...BYTECODE], [0, 1, 128]),
   ]);
   const listed = new Map<string, Standing>();
+  const repositories = new Set<string>();
   for (const line of listing.split('\0').slice(0, -1)) {
+    // Either "? PATH", where a nested repository ends in a slash, or "TAG MODE OBJECT STAGE<tab>PATH".
     const standing = line.startsWith('?') ? 'untracked' : 'tracked';
-    // A nested repository is listed with a slash and a submodule without; both are kept like a file.
-    const path = keyOf(folder + line.slice(2, line.endsWith('/') ? -1 : undefined));
+    const name = line.slice(standing === 'tracked' ? line.indexOf('\t') + 1 : 2);
+    const path = keyOf(folder + name + (standing === 'tracked' && line.startsWith(SUBMODULE_MODE, 2) ? '/' : ''));
+    if (path.endsWith('/')) repositories.add(path);
     listed.set(path, standing);
-    for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) {
+    for (let end = path.lastIndexOf('/', path.length - 2); end > 0; end = path.lastIndexOf('/', end - 1)) {
       const parent = path.slice(0, end + 1);
       const known = listed.get(parent);
       if (known === standing || known === 'tracked') break;
       listed.set(parent, standing);
     }
   }
-  const asFile = (path: string) => (path.endsWith('/') ? listed.get(keyOf(path.slice(0, -1))) : undefined);
   const judge = {
-    standing: (path: string) => listed.get(keyOf(path)) ?? asFile(path) ?? 'ignored',
-    stopsAt: (path: string) => !listed.has(keyOf(path)) && asFile(path) !== undefined,
+    standing: (path: string) => listed.get(keyOf(path)) ?? 'ignored',
+    stopsAt: (path: string) => repositories.has(keyOf(path)),
     withIgnoreFile: (): Judge => judge,
     ignoresBytecode: BYTECODE.every((path) => bytecode.split('\n').includes(path)),
   };

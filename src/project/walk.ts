@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { unreadable } from './faults.ts';
-import { isGitInstalled, isRepository } from './git.ts';
+import { isGitInstalled, isIntactRepository } from './git.ts';
 import { isLitter, isNeverSent, isToolState, marksEnvironment } from './names.ts';
 import type { Pace } from './pace.ts';
 import type { Patterns } from './patterns.ts';
@@ -122,7 +122,7 @@ async function sortFolder(walk: Walk, folder: string, name: string, outer: Scope
 }
 
 function innerJudge(walk: Walk, folder: string, children: Dirent[], { judge }: Scope): Judge | Promise<Judge> {
-  const nested = children.some((child) => child.name === '.git') && isRepository(join(walk.root, folder));
+  const nested = children.some((child) => child.name === '.git') && isIntactRepository(join(walk.root, folder));
   if (nested && isGitInstalled()) return askGit(walk, folder);
   // Git lists nothing below a submodule, even one that has files and no repository.
   return judge.standing(folder) === 'tracked' ? ignoreFileJudge(walk.root) : judge;
