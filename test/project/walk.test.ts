@@ -4,7 +4,7 @@ import { readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { isCacheOrEnvironment } from '../../src/project/index.ts';
+import { git, isCacheOrEnvironment } from '../../src/project/index.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
 import { empty, isolateGit, makeRepository, runGit, treeOf } from './repository.ts';
 
@@ -81,6 +81,8 @@ test("a hook's variables do not mislead git, and git writes nothing", async () =
   vi.stubEnv('GIT_DIR', join(other, '.git'));
   vi.stubEnv('GIT_INDEX_FILE', join(other, '.git/index'));
   expect((await treeOf(root)).paths).toEqual(['.gitignore', 'a.py']);
+  writeFiles(root, { '.gitignore': '' });
+  expect(await git({ root }, ['diff', '--name-only', 'HEAD'])).toBe('.gitignore\n');
   expect(readFileSync(join(root, '.git/index'))).toEqual(index);
 });
 
