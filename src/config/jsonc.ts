@@ -11,6 +11,7 @@ export interface JsonDocument {
 }
 
 const SYNTAX: Record<string, string> = {
+  Fence: 'a Markdown ``` line was pasted with the JSON',
   InvalidSymbol: 'this is not JSON; keys and text need straight double quotes',
   InvalidNumberFormat: 'this number is malformed',
   PropertyNameExpected: 'a key in double quotes is expected',
@@ -39,7 +40,8 @@ export function parseJsonc(source: string, file: string): JsonDocument {
   const tree = parseShallow(text, errors, file);
   const [error] = errors;
   if (error) {
-    const cause = SYNTAX[printParseErrorCode(error.error)] ?? 'this is not JSON';
+    const kind = text.startsWith('```', error.offset) ? 'Fence' : printParseErrorCode(error.error);
+    const cause = SYNTAX[kind] ?? 'this is not JSON';
     const hint = 'Correct the JSON there. Comments (// and /* */) and trailing commas are allowed.';
     throw badInput('config-syntax', `${at(error.offset)}: ${cause}.`, hint);
   }

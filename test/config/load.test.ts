@@ -88,6 +88,7 @@ test.each([
   ['{"local": {"env": {"T": hunter2}}}', /^config-syntax :1:25: this is not JSON/],
   ['{"local": {"env": {"T": "hunter2}}}', /^config-syntax :1:25: this string has no closing quote/],
   ['['.repeat(100_000), /^config-syntax {2}is nested too deeply/],
+  ['```json\n{}\n```', /:1:1: a Markdown/],
   ['[]', /the file must be an object/],
   ['{"hosts": {"a": {},\n"a": {}}}', /^config-duplicate-key :2:1: "a" appears twice/],
   ['{"format": 2, "novel": 1}', /^config-too-new .*format 2.*Upgrade/],
