@@ -9,8 +9,8 @@ export interface Fingerprint {
 
 /** Change the name when a record, or what counts as a key, changes its meaning. */
 const FILE = 'hashes-1';
+const HASH_LENGTH = 64;
 const RECORD = /^[0-9a-f]{64}[k-]$/;
-const RECORD_LENGTH = 65;
 
 /**
  * What must be unchanged for a file's hash to hold. Tools can restore an mtime but not a ctime. A file has no
@@ -22,39 +22,45 @@ export function stampOf({ size, mtimeMs, ctimeMs, ino }: Stats, now: number): st
   return `${size} ${mtimeMs} ${ctimeMs} ${ino}`;
 }
 
-/** Hashes from the last run. Losing it costs only time, so no fault in it is an error. */
+/**
+ * Hashes from the last run. Losing it costs only time, so no fault in it is an error. Paths are stored and asked
+ * for in sorted order, which makes a look-up one step along a list.
+ */
 export class StatCache {
   readonly #root: string;
-  readonly #old = new Map<string, string>();
+  /** Three items a file: its path, its stamp, and its hash with a `k` after it if it holds a key. */
+  readonly #old: string[];
   readonly #current: string[] = [];
+  #cursor = 0;
   #grew = false;
 
   constructor(root: string) {
     this.#root = root;
     try {
-      for (const record of readFileSync(join(root, STATE_FOLDER, FILE), 'utf8').split('\0')) {
-        if (record) this.#old.set(record.slice(RECORD_LENGTH), record);
-      }
+      this.#old = readFileSync(join(root, STATE_FOLDER, FILE), 'utf8').split('\0');
     } catch {
-      // Every file is hashed instead.
+      this.#old = [];
     }
   }
 
   get(path: string, stamp: string | undefined): Fingerprint | undefined {
-    const record = stamp && this.#old.get(`${stamp} ${path}`);
-    if (!record || !RECORD.test(record.slice(0, RECORD_LENGTH))) return undefined;
-    this.#current.push(record);
-    return { hash: record.slice(0, 64), holdsKey: record[64] === 'k' };
+    const old = this.#old;
+    while ((old[this.#cursor] ?? path) < path) this.#cursor += 3;
+    if (!stamp || old[this.#cursor] !== path || old[this.#cursor + 1] !== stamp) return undefined;
+    const record = old[this.#cursor + 2] ?? '';
+    if (!RECORD.test(record)) return undefined;
+    this.#current.push(path, stamp, record);
+    return { hash: record.slice(0, HASH_LENGTH), holdsKey: record.endsWith('k') };
   }
 
   set(path: string, stamp: string | undefined, { hash, holdsKey }: Fingerprint): void {
     if (!stamp) return;
-    this.#current.push(`${hash}${holdsKey ? 'k' : '-'}${stamp} ${path}`);
+    this.#current.push(path, stamp, `${hash}${holdsKey ? 'k' : '-'}`);
     this.#grew = true;
   }
 
   save(): void {
-    if (!this.#grew && this.#current.length === this.#old.size) return;
+    if (!this.#grew && this.#current.length / 3 === Math.floor(this.#old.length / 3)) return;
     try {
       replaceFile(join(stateFolder({ root: this.#root }), FILE), this.#current.join('\0'));
     } catch {

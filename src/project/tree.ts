@@ -58,6 +58,7 @@ interface Found {
 
 /** Local tests may rewrite a file before it is sent, so this much of what was just read stays in memory. */
 const KEPT_BYTES = 64 * 1024 * 1024;
+const BUFFER_OVERHEAD = 1024;
 
 /** The working tree as it is now, uncommitted work included. */
 export async function readTree(project: Project, { include, exclude, omit }: TreeOptions): Promise<Tree> {
@@ -89,7 +90,7 @@ export async function readTree(project: Project, { include, exclude, omit }: Tre
       print = reading;
       size = reading.size;
       if (keep) kept.set(path, reading.chunks);
-      if (keep) room -= size;
+      if (keep) room -= size + BUFFER_OVERHEAD;
     }
     if (print.holdsKey && !tracked && !patterns.names(path)) keys.push(path);
     else entries.push({ path, kind: 'file', mode, size, hash: print.hash });

@@ -73,7 +73,7 @@ describe('the stat cache', () => {
     const { ino } = fs.statSync(cacheOf(root));
     await treeOf(root);
     expect(fs.statSync(cacheOf(root)).ino).toBe(ino);
-    fs.writeFileSync(cacheOf(root), `??${fs.readFileSync(cacheOf(root), 'utf8').slice(2, -9)}`);
+    fs.writeFileSync(cacheOf(root), fs.readFileSync(cacheOf(root), 'utf8').replace(sha256('one'), '??').slice(0, -1));
     expect((await treeOf(root)).digest).toBe(digest);
   });
 });
