@@ -1,5 +1,5 @@
 import { type ChildProcess, execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
 /** The processes that one server started. */
@@ -37,15 +37,30 @@ export function requireProgram(name: string): string {
   return path;
 }
 
+/** Every live process with its parent. Slim Linux images have no ps, and macOS has no /proc. */
+export function listProcesses(): Map<number, number> {
+  const rows = existsSync('/proc/self/stat')
+    ? readdirSync('/proc').flatMap(readProcRow)
+    : execFileSync('/bin/ps', ['-A', '-o', 'pid=', '-o', 'stat=', '-o', 'ppid='], { encoding: 'utf8' }).split('\n');
+  const fields = rows.map((row) => row.trim().split(/\s+/));
+  return new Map(
+    fields.filter(([, state]) => state && state[0] !== 'Z').map(([pid, , parent]) => [Number(pid), Number(parent)]),
+  );
+}
+
+function readProcRow(name: string): string[] {
+  try {
+    return /^\d+$/.test(name) ? [readFileSync(`/proc/${name}/stat`, 'utf8').replace(/\(.*\)/s, '')] : [];
+  } catch {
+    return [];
+  }
+}
+
 function withDescendants(roots: number[]): Set<number> {
   const found = new Set(roots);
-  if (found.size === 0) return found;
-  const rows = execFileSync('ps', ['-A', '-o', 'pid=', '-o', 'ppid='], { encoding: 'utf8' })
-    .trim()
-    .split('\n')
-    .map((row) => row.trim().split(/\s+/).map(Number));
-  for (const parent of found) {
-    for (const [pid, ppid] of rows) if (pid && ppid === parent) found.add(pid);
+  const processes = listProcesses();
+  for (const ancestor of found) {
+    for (const [pid, parent] of processes) if (parent === ancestor) found.add(pid);
   }
   return found;
 }

@@ -1,4 +1,4 @@
-export { findProgram } from './children.ts';
+export { findProgram, listProcesses } from './children.ts';
 export { canStartDropbear, startDropbear } from './dropbear.ts';
 export { makeKey } from './keys.ts';
 export { startOpenSsh } from './openssh.ts';

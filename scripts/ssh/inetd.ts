@@ -3,7 +3,10 @@ import { trackChildren } from './children.ts';
 import { listen } from './listen.ts';
 import { describeServer, type Site, type SshServer } from './server.ts';
 
-/** Starts a server program for each connection, as inetd does: no race for a port, and no daemon to outlive a crash. */
+/**
+ * Starts a server program for each connection, as inetd does: no race for a port, and no daemon to outlive a crash.
+ * This process accepts the connections, so a client must not be run with `spawnSync`.
+ */
 export async function serveEachConnection(
   site: Site,
   user: string,

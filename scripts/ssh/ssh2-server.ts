@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
+import type { Readable, Writable } from 'node:stream';
 import ssh2, { type AuthContext, type AuthenticationType, type PublicKeyAuthContext, type ServerChannel } from 'ssh2';
 import { trackChildren } from './children.ts';
 import { listen } from './listen.ts';
@@ -69,14 +70,29 @@ function runCommand(command: string, channel: ServerChannel, { shell, env }: Sit
   const child = spawn(shell, ['-c', command], { env, cwd: existsSync(env.HOME) ? env.HOME : '/', detached: true });
   for (const source of [child, child.stdin, channel, channel.stderr]) source.on('error', () => {});
   channel.pipe(child.stdin);
-  child.stdout.pipe(channel, { end: false });
-  child.stderr.pipe(channel.stderr, { end: false });
-  child.on('close', (code) => {
-    // Ending the channel would drop stderr that still waits for the client's window.
-    channel.stderr.end(() => {
-      channel.exit(code ?? 255);
-      channel.end();
-    });
+  const send = takeTurns(channel);
+  const sent = Promise.allSettled([send(child.stdout, channel), send(child.stderr, channel.stderr)]);
+  child.on('close', async (code) => {
+    await sent;
+    channel.exit(code ?? 255);
+    channel.end();
   });
   return child;
+}
+
+/**
+ * When the client's window reopens, ssh2 resumes only one of stdout and stderr, and prefers a stdout chunk that it has
+ * already sent. So they write one at a time, and the old chunk is forgotten first.
+ */
+function takeTurns(channel: ServerChannel) {
+  let turn: Promise<unknown> = Promise.resolve();
+  return async (from: Readable, to: Writable) => {
+    for await (const chunk of from) {
+      turn = turn.then(() => {
+        Object.assign(channel, { _chunk: undefined, _chunkcb: undefined });
+        return new Promise((resolve) => to.write(chunk, resolve));
+      });
+      await turn;
+    }
+  };
 }

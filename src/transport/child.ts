@@ -49,16 +49,15 @@ export async function startChild(program: string, args: string[], options: Child
     }
   };
   const exited = once(child, 'exit').catch(() => {});
+  let running = true;
   const closed = exited.then(async () => {
+    running = false;
+    // Whatever it left in its process group goes with it.
     signal('SIGKILL');
     await readLastOutput(child, streams.output);
     streams.finish();
     for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
     return streams.stderr();
-  });
-  let running = true;
-  void exited.then(() => {
-    running = false;
   });
   return {
     input: streams.input,

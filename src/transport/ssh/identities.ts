@@ -39,7 +39,7 @@ export async function openKeyring(target: Target, files: KeyFile[], attempt: Att
   const keyring: Keyring = { identities: [...wanted], locked: [], unsupported };
   for (const file of files.toSorted((a, b) => Number(a.encrypted) - Number(b.encrypted))) {
     if (wanted.some(({ blob }) => file.publicKey?.equals(blob))) continue;
-    if (file.encrypted) {
+    if (file.encrypted && file.usable) {
       keyring.identities.push(encryptedIdentity(file, keyring, attempt));
       continue;
     }
@@ -89,7 +89,6 @@ function encryptedIdentity(file: KeyFile, keyring: Keyring, attempt: Attempt): I
   return {
     label: file.path,
     async offer() {
-      if (file.unsupported && !file.unsupported.endsWith('certificate')) return undefined;
       const publicKey = file.publicKey && ssh2.utils.parseKey(file.publicKey);
       if (!publicKey || publicKey instanceof Error) {
         const key = await unlock();

@@ -12,6 +12,8 @@ export interface KeyFile {
   /** The file holds only the public half, and so names a key in the agent. */
   publicOnly: boolean;
   publicKey: Buffer | undefined;
+  /** Whether ssh2 can sign with it, if only without its certificate. */
+  usable: boolean;
   /** Why ssh2 cannot make full use of it. */
   unsupported: string | undefined;
 }
@@ -22,10 +24,13 @@ const OPENSSH_MAGIC = 'openssh-key-v1\0';
 
 /** The host's `identityFile`, which must be a key, or else those default keys that can be read. */
 export function readKeyFiles({ identityFile }: Target): KeyFile[] {
-  if (identityFile) return [readKeyFile(identityFile)];
-  return DEFAULT_NAMES.flatMap((name) => {
+  return identityFile ? [readKeyFile(identityFile)] : readableKeyFiles(DEFAULT_NAMES.map(inSshFolder));
+}
+
+export function readableKeyFiles(paths: string[]): KeyFile[] {
+  return paths.flatMap((path) => {
     try {
-      return [readKeyFile(inSshFolder(name))];
+      return [readKeyFile(path)];
     } catch {
       return [];
     }
@@ -47,14 +52,16 @@ function readKeyFile(path: string): KeyFile {
   }
   const encrypted = header?.encrypted ?? /ENCRYPTED|^Encryption: aes/m.test(text);
   const publicKey = header?.publicKey ?? ownPublicKey ?? (encrypted ? readPublicFile(`${path}.pub`) : undefined);
-  const unsupported = whyUnsupported(path, text, publicKey ? keyType(publicKey) : '');
-  return { path, text, encrypted, publicOnly: ownPublicKey !== undefined, publicKey, unsupported };
+  const type = publicKey ? keyType(publicKey) : '';
+  const unusable = whyUnusable(path, text, type);
+  const hasCertificate = type.includes('-cert-') || existsSync(`${path}-cert.pub`);
+  const unsupported = unusable ?? (hasCertificate ? `${path} has a certificate` : undefined);
+  return { path, text, encrypted, publicOnly: ownPublicKey !== undefined, publicKey, usable: !unusable, unsupported };
 }
 
-function whyUnsupported(path: string, text: string, type: string): string | undefined {
+function whyUnusable(path: string, text: string, type: string): string | undefined {
   if (type.startsWith('sk-')) return `${path} is a hardware key`;
   if (/^-----BEGIN (ENCRYPTED )?PRIVATE KEY-----/m.test(text)) return `${path} is in PKCS8 format`;
-  if (type.includes('-cert-') || existsSync(`${path}-cert.pub`)) return `${path} has a certificate`;
   return undefined;
 }
 

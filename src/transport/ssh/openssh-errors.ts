@@ -1,4 +1,5 @@
 import type { TwinrunError } from '../../error.ts';
+import { shellLine } from '../../text/quote.ts';
 import type { EarlyExit } from '../greeting.ts';
 import {
   authFailed,
@@ -16,7 +17,8 @@ import { sshCommand, type Target } from './target.ts';
 const SSH_FAILED = 255;
 
 /** ssh tells why it failed only in words, which it never translates. */
-export function explainSshExit(target: Target, { exitCode, stdout, stderr }: EarlyExit): TwinrunError {
+export function explainSshExit(target: Target, exit: EarlyExit, lockedKey: string | undefined): TwinrunError {
+  const { exitCode, stdout, stderr } = exit;
   const find = (pattern: RegExp) => pattern.exec(stderr)?.[1];
   if (exitCode !== SSH_FAILED)
     return connectionFailed(target, `its login ended before sh started.\n${stdout}\n${stderr}`);
@@ -34,7 +36,14 @@ export function explainSshExit(target: Target, { exitCode, stdout, stderr }: Ear
   const hostname = find(/Could not resolve hostname ([\w.+=~/%-]+)/);
   if (hostname) return hostNotFound(target, hostname);
   if (/Permission denied \(|Too many authentication failures/.test(stderr)) {
-    return authFailed(target, stderr.replace(/^@.*/gm, ''));
+    const said = stderr.replace(/^@.*/gm, '');
+    if (!lockedKey) return authFailed(target, said);
+    const detail = `${said}\n${lockedKey} has a passphrase, and there is no terminal to ask on.`;
+    return authFailed(
+      target,
+      detail,
+      `Unless it is there already, load it into your agent: ${shellLine(['ssh-add', lockedKey])}`,
+    );
   }
   if (/Connection refused/.test(stderr)) {
     return connectionRefused(

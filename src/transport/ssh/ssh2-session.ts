@@ -32,17 +32,12 @@ export function runSession(socket: Socket, { target, records, login, attempt, op
       if (error.level === 'agent' || stage === 'over') return;
       const during = stage;
       stage = 'over';
-      const mismatch = /no matching (.+)/.exec(error.message)?.[1];
-      if (during === 'handshake' && mismatch)
-        reject(new NeedsOpenSsh(`ssh2 and the host have no ${mismatch} in common`));
-      else if (during !== 'login' || choosing) reject(connectionFailed(target, error.message, error));
-      else if (login.resumeAfterHangUp()) resolve({ moreToOffer: true });
-      else
-        reject(
-          login.wasRefused || /too many auth/i.test(error.message)
-            ? login.failure()
-            : connectionFailed(target, error.message, error),
-        );
+      const mismatch = during === 'handshake' && /no matching (.+)/.exec(error.message)?.[1];
+      const duringOffer = during === 'login' && !choosing;
+      if (mismatch) reject(new NeedsOpenSsh(`ssh2 and the host have no ${mismatch} in common`));
+      else if (duringOffer && login.resumeAfterHangUp()) resolve({ moreToOffer: true });
+      else if (duringOffer && (login.wasRefused || /too many auth/i.test(error.message))) reject(login.failure());
+      else reject(connectionFailed(target, error.message, error));
     }
 
     client.on('error', onLoss).on('close', () => onLoss(new Error('it closed the connection.')));

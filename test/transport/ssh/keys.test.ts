@@ -1,0 +1,100 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { makeFolder } from '../../support/folder.ts';
+import { failure, OK, open, privateHome, run, sshRoute } from '../../support/link.ts';
+import { authorize, keygen, publicKeyOf, startAgent } from '../../support/ssh-keys.ts';
+import { available, forTest, SERVERS, startOpenSsh, startProxy, startSsh2Server } from '../../support/ssh-servers.ts';
+
+describe.each(SERVERS)('ssh2 to $name', ({ available: canRun, start }) => {
+  const it = test.runIf(canRun && available.openssh);
+
+  it.each(['rsa', 'ecdsa'])('logs in with a default %s key, after a refused one', async (type) => {
+    const home = privateHome();
+    const server = await forTest(start());
+    keygen(join(home, '.ssh/id_ed25519'));
+    authorize(server, keygen(join(home, `.ssh/id_${type}`), '-t', type, '-b', type === 'rsa' ? '2048' : '384'));
+    expect(await run(sshRoute(server.host, { identityFile: undefined }))).toEqual(OK);
+  });
+
+  it('finds the right key at the end of a full agent', async () => {
+    const home = privateHome();
+    const server = await forTest(start());
+    const wrong = Array.from({ length: 11 }, (_, index) => keygen(join(home, `wrong${index}`)));
+    const right = keygen(join(home, 'right'), '-t', 'rsa', '-b', '2048');
+    await startAgent(...wrong, authorize(server, right));
+    expect(await run(sshRoute(server.host, { identityFile: undefined }))).toEqual(OK);
+  });
+});
+
+test('needs no OpenSSH: a default key, the default known_hosts, and no ssh on PATH', async () => {
+  const home = privateHome();
+  const server = await forTest(startSsh2Server());
+  copyFileSync(server.host.identityFile, join(home, '.ssh/id_ed25519'));
+  copyFileSync(server.host.knownHostsFile, join(home, '.ssh/known_hosts'));
+  vi.stubEnv('PATH', makeFolder());
+  expect(await run({ kind: 'ssh', destination: server.host.ssh })).toEqual(OK);
+  expect(await run({ kind: 'ssh', destination: server.host.ssh, identityFile: '~/.ssh/id_ed25519' })).toEqual(OK);
+  expect(await failure(sshRoute(server.host, { client: 'openssh' }))).toMatchObject({ code: 'ssh-missing' });
+});
+
+test('a key file costs one authentication request, and no run of ssh', async () => {
+  const home = privateHome('Host other\n  HostName 127.0.0.1\nHost *\n  Compression no\n');
+  const server = await forTest(startSsh2Server());
+  const proxy = await forTest(startProxy(server, { delayMs: 5 }));
+  await open(sshRoute(proxy.host), 'cat');
+  expect(server.attempts).toEqual(['publickey']);
+  expect(proxy.counts.roundTrips).toBeLessThanOrEqual(8);
+  expect(readFileSync(join(home, 'ssh-calls'), 'utf8')).toBe('');
+});
+
+test.each(['is gone', 'hangs up'])('an agent that %s does not stop a default key', async (state) => {
+  const home = privateHome();
+  const server = await forTest(startSsh2Server());
+  copyFileSync(server.host.identityFile, join(home, '.ssh/id_ed25519'));
+  vi.stubEnv('SSH_AUTH_SOCK', join(home, 'agent'));
+  if (state === 'hangs up') {
+    const agent = createServer((socket) => socket.destroy()).listen(join(home, 'agent'));
+    onTestFinished(() => void agent.close());
+    await once(agent, 'listening');
+  }
+  expect(await run(sshRoute(server.host, { identityFile: undefined }))).toEqual(OK);
+});
+
+describe.runIf(available.openssh)('with OpenSSH', () => {
+  test('an identityFile that is encrypted, or only public, picks its key from the agent', async () => {
+    const home = privateHome();
+    const server = await forTest(startSsh2Server());
+    const key = authorize(server, keygen(join(home, 'key')));
+    const publicOnly = sshRoute(server.host, { identityFile: `${key}.pub` });
+    expect(await failure(publicOnly)).toMatchObject({
+      code: 'bad-identity-file',
+      message: expect.stringMatching(/public/),
+    });
+    await startAgent(keygen(join(home, 'other')), key);
+    execFileSync('ssh-keygen', ['-p', '-N', 'sesame', '-a', '1', '-f', key]);
+    expect(await run(publicOnly)).toEqual(OK);
+    expect(await run(sshRoute(server.host, { identityFile: key }))).toEqual(OK);
+    expect(server.attempts).toHaveLength(4);
+  });
+
+  test('an agent with only wrong keys ends in one refusal', async () => {
+    const home = privateHome();
+    const server = await forTest(startOpenSsh({ config: ['MaxAuthTries 2'] }));
+    await startAgent(...[1, 2, 3, 4].map((index) => keygen(join(home, `wrong${index}`))));
+    const error = await failure(sshRoute(server.host, { identityFile: undefined }));
+    expect(error).toMatchObject({ code: 'auth-failed', message: expect.stringContaining('4 keys') });
+  });
+
+  test('a host with several keys is known by the one that is recorded, also after new key exchanges', async () => {
+    const home = privateHome();
+    const rsa = keygen(join(home, 'host_rsa'), '-t', 'rsa', '-b', '2048');
+    const server = await forTest(startOpenSsh({ config: [`HostKey ${rsa}`, 'RekeyLimit 256K'] }));
+    writeFileSync(server.host.knownHostsFile, `[127.0.0.1]:${server.port} ${publicKeyOf(rsa)}\n`);
+    const { output } = await run(sshRoute(server.host), 'head -c 2000000 /dev/zero');
+    expect(output.length).toBe(2_000_000);
+  });
+});

@@ -1,0 +1,67 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import type { Route } from '../../src/transport/index.ts';
+
+/** Like pty.spawn, which before Python 3.10 does not return when its child ends. */
+const RELAY = `
+import os, pty, select, sys
+pid, terminal = pty.fork()
+if pid == 0:
+    os.execv(sys.argv[1], sys.argv[1:])
+try:
+    while True:
+        source = select.select([terminal, 0], [], [])[0][0]
+        data = os.read(source, 4096)
+        if not data:
+            break
+        os.write(terminal if source == 0 else 1, data)
+except OSError:
+    pass
+`;
+
+const BANNER = `import { createRequire as makeRequire } from 'node:module';
+const require = makeRequire(import.meta.url), __dirname = '.';`;
+
+/** Bundles terminal-client.ts, as the real program is bundled, and returns a way to run it on a pseudo-terminal. */
+export function useTerminalClient() {
+  const folder = mkdtempSync(join(tmpdir(), 'twinrun-test-'));
+  const program = join(folder, 'client.mjs');
+  afterAll(() => rmSync(folder, { recursive: true }));
+  beforeAll(async () => {
+    const entryPoints = [fileURLToPath(new URL('terminal-client.ts', import.meta.url))];
+    const options = { bundle: true, external: ['*.node', 'cpu-features'], banner: { js: BANNER } };
+    await build({ ...options, entryPoints, outfile: program, platform: 'node', format: 'esm' });
+  });
+
+  return (routes: Route[], { hold = false, terminal = true } = {}) => {
+    const args = ['-c', RELAY, process.execPath, program, JSON.stringify({ routes, hold, terminal })];
+    const child = spawn(process.env.TWINRUN_TEST_PYTHON ?? 'python3', args, { stdio: ['pipe', 'pipe', 'inherit'] });
+    onTestFinished(() => void child.kill());
+    const ended = once(child, 'close');
+    let screen = '';
+    let seen = 0;
+    child.stdout.on('data', (chunk) => {
+      screen += chunk;
+    });
+    return {
+      screen: () => screen,
+      /** Waits for new output that holds `question`, then types. */
+      async answer(question: string, keys: string) {
+        await expect.poll(() => screen.slice(seen), { timeout: 30_000, interval: 10 }).toContain(question);
+        seen = screen.indexOf(question, seen) + question.length;
+        child.stdin.write(keys);
+      },
+      /** For each route, `linked` or an error's code. The client must end by itself, so nothing may be left open. */
+      async results() {
+        await ended;
+        return [...screen.matchAll(/result: (.*)/g)].map((match) => match[1]);
+      },
+    };
+  };
+}
