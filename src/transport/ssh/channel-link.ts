@@ -4,13 +4,13 @@ import { within } from '../attempt.ts';
 import type { Link } from '../link.ts';
 import { joinStreams } from '../streams.ts';
 
-/** More than an honest server can send to a channel that is not being read. */
+/** More than ssh2's window and its buffer hold together. */
 const UNREAD_BYTES = 8 * 1024 * 1024;
 
 /** Call it in the same tick that gave the channel, or its first events are missed. */
 export function channelLink(client: Client, channel: ClientChannel, socket: Socket): Link {
   const streams = joinStreams({ stdin: channel, stdout: channel, stderr: channel.stderr });
-  // ssh2 buffers whatever a server sends beyond its window.
+  // ssh2 reopens the window whenever stderr is read, and buffers even what a server sends beyond it.
   socket.on('data', () => channel.readableLength > UNREAD_BYTES && socket.pause());
   channel.on('data', () => channel.readableLength <= UNREAD_BYTES && socket.resume());
 

@@ -68,7 +68,13 @@ function whyUnusable(path: string, text: string, type: string): string | undefin
 function readText(path: string): string {
   try {
     const stats = statSync(path);
-    return stats.isFile() && stats.size <= LARGEST_KEY_BYTES ? readFileSync(path, 'utf8').trim() : '';
+    if (!stats.isFile() || stats.size > LARGEST_KEY_BYTES) return '';
+    // A pasted key often has other line endings, or spaces before them.
+    return readFileSync(path, 'utf8')
+      .split(/\r\n?|\n/)
+      .map((line) => line.trimEnd())
+      .join('\n')
+      .trim();
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     throw badKeyFile(path, code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`, error);

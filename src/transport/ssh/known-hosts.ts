@@ -33,7 +33,7 @@ export function findRecords(address: Address, files: string[]): HostRecord[] {
   const names = [...new Set([recordName(address), recordName({ host: address.host })])];
   return files.flatMap((file) =>
     readIfThere(file)
-      .split('\n')
+      .split(/\r\n?|\n/)
       .flatMap((text, index) => {
         const words = text.trim().split(/\s+/);
         const marker = words[0]?.startsWith('@') ? words.shift() : undefined;

@@ -12,8 +12,8 @@ test.runIf(available.openssh)('stderr does not let unread output pile up in memo
   const done = join(makeFolder(), 'done');
   const { host } = await forTest(startOpenSsh());
   // ssh2 reopens the shared window whenever stderr is read.
-  const flood = `head -c 20000000 /dev/zero; touch ${done}`;
-  const link = await open(sshRoute(host), `{ ${flood}; } & until [ -e ${done} ]; do echo >&2; sleep 0.01; done`);
+  const script = `for i in $(seq 100); do head -c 200000 /dev/zero; echo >&2; done; touch ${done}`;
+  const link = await open(sshRoute(host), script);
   await setTimeout(2000);
   expect(existsSync(done)).toBe(false);
   expect((await buffer(link.output)).length).toBe(20_000_000);

@@ -41,6 +41,13 @@ test('needs no OpenSSH: a default key, the default known_hosts, and no ssh on PA
   expect(await failure(sshRoute(server.host, { client: 'openssh' }))).toMatchObject({ code: 'ssh-missing' });
 });
 
+test.each(['\r\n', '\r', '  \n'])('a key whose lines end in %j works', async (ending) => {
+  privateHome();
+  const { host } = await forTest(startSsh2Server());
+  writeFileSync(host.identityFile, `\uFEFF${readFileSync(host.identityFile, 'utf8').replaceAll('\n', ending)}`);
+  expect(await run(sshRoute(host))).toEqual(OK);
+});
+
 test('a key file costs one authentication request, and no run of ssh', async () => {
   const home = privateHome('Host other\n  HostName 127.0.0.1\nHost *\n  Compression no\n');
   const server = await forTest(startSsh2Server());

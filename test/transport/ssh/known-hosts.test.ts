@@ -25,6 +25,7 @@ test.each([
   ['Box KEY a comment', 'BOX', undefined, 'known'],
   ['\uFEFFbox KEY\r\n', 'box', 22, 'known'],
   ['# note\r\n\r\nbroken line here\r\n \tother,box\tKEY\r\n', 'box', 22, 'known'],
+  ['other OTHER\rbox KEY\r', 'box', 22, 'known'],
   ['#box KEY', 'box', 22, 'unknown'],
   ['box OTHER', 'box', 22, 'changed'],
   ['box OTHER\nbox KEY', 'box', 22, 'known'],
