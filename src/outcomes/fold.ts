@@ -1,0 +1,169 @@
+import { incomplete } from '../error.ts';
+import { LIMITS } from '../limits.ts';
+import { escaped, oneLine, printable } from '../text/printable.ts';
+import type { TestEvent } from './events.ts';
+import { type Failure, isFailure, type Outcome, severity, type TestResult } from './outcome.ts';
+
+/** The tests of one run. */
+export interface Outcomes {
+  tests: Map<string, TestResult>;
+  /** The ids that were selected, in the order that pytest meant to run them. */
+  sequence: string[];
+  /** Whether collection ended, so that a test that is missing really is absent. */
+  collected: boolean;
+}
+
+type Report = Extract<TestEvent, { kind: 'report' }>;
+type Attempt = Pick<TestResult, 'outcome' | 'failure' | 'output'> & { rerun?: boolean };
+
+/** Folds the probe's events into one result for each test, as they arrive. */
+export class OutcomeFold {
+  finished = 0;
+  failed = 0;
+  private readonly byRawId = new Map<string, TestResult>();
+  private readonly tests = new Map<string, TestResult>();
+  private readonly sequence: string[] = [];
+  private readonly running = new Map<string, { test: TestResult; attempt: Attempt }>();
+  /** Each selection of a test is owed a finish, so a second session cannot hide behind the first. */
+  private readonly owed = new Map<TestResult, number>();
+  private textBytes = 0;
+
+  constructor(private readonly mask: (text: string) => string) {}
+
+  get selected(): number {
+    return this.sequence.length;
+  }
+
+  add(event: TestEvent): void {
+    if (event.kind === 'items') {
+      for (const [id, ordinal] of event.tests) this.collect(this.testFor(id, ordinal), event.selected);
+      return;
+    }
+    const test = this.testFor(event.id, 0);
+    const key = event.session + event.id;
+    if (event.kind === 'module') {
+      test.module = true;
+      this.settle(test, { outcome: event.outcome === 'failed' ? 'error' : 'skipped', failure: this.clean(event.failure) });
+    } else if (event.kind === 'start') {
+      if (event.worker) test.worker = oneLine(event.worker);
+      this.spend(this.running.size > 1000 ? key.length + 1000 : 0);
+      this.running.set(key, { test, attempt: { outcome: 'not-run' } });
+    } else if (event.kind === 'report') {
+      const attempt = this.running.get(key)?.attempt ?? { outcome: 'not-run' };
+      this.report(test, attempt, event);
+      // A dead xdist worker sends no finish.
+      if (event.when === '???' || !this.running.has(key)) this.finish(key, test, attempt);
+    } else {
+      const attempt = this.running.get(key)?.attempt;
+      if (attempt) this.finish(key, test, attempt);
+    }
+  }
+
+  /** `inFlight` is the outcome of a test that began and never ended. */
+  result(inFlight: Outcome, collected: boolean): Outcomes {
+    for (const { test, attempt } of this.running.values()) {
+      this.settle(test, inFlight === 'not-run' && isFailure(attempt.outcome) ? attempt : { outcome: inFlight });
+    }
+    for (const [test, debt] of this.owed) if (debt > 0 && !isFailure(test.outcome)) test.outcome = 'not-run';
+    return { tests: this.tests, sequence: this.sequence, collected };
+  }
+
+  private collect(test: TestResult, selected: boolean): void {
+    if (test.outcome === 'absent') test.outcome = 'deselected';
+    if (!selected) return;
+    this.spend(8);
+    this.sequence.push(test.id);
+    this.owe(test, 1);
+  }
+
+  private report(test: TestResult, attempt: Attempt, event: Report): void {
+    test.seconds += event.seconds;
+    if (event.outcome === 'rerun') {
+      test.reruns = (test.reruns ?? 0) + 1;
+      attempt.rerun = true;
+      return;
+    }
+    const outcome = outcomeOf(event);
+    // A teardown error after a failure, or a parent's pass after a failed subtest, changes nothing.
+    if (attempt.outcome !== 'not-run' && severity(outcome) <= severity(attempt.outcome)) return;
+    attempt.outcome = outcome;
+    attempt.failure = event.failure && this.clean(event.failure);
+    // Output of passing tests is a nicety, so it gives way long before the limit.
+    if (event.output && this.textBytes < LIMITS.runTextBytes / 8) attempt.output = this.keep(printable(event.output));
+  }
+
+  private finish(key: string, test: TestResult, attempt: Attempt): void {
+    this.running.delete(key);
+    if (attempt.rerun && attempt.outcome === 'not-run') return;
+    this.finished += 1;
+    if (isFailure(attempt.outcome)) this.failed += 1;
+    this.settle(test, attempt);
+    this.owe(test, -1);
+  }
+
+  /** xdist workers may finish a test before the first of them has listed it, so a debt can be negative for a while. */
+  private owe(test: TestResult, change: number): void {
+    const debt = (this.owed.get(test) ?? 0) + change;
+    if (debt === 0) this.owed.delete(test);
+    else this.owed.set(test, debt);
+  }
+
+  private settle(test: TestResult, { outcome, failure, output }: Attempt): void {
+    const undecided = test.outcome === 'absent' || test.outcome === 'deselected';
+    if (!undecided && severity(outcome) <= severity(test.outcome)) return;
+    test.outcome = outcome;
+    if (failure) test.failure = failure;
+    if (output) test.output = output;
+  }
+
+  private testFor(rawId: string, ordinal: number): TestResult {
+    const known = this.byRawId.get(rawId);
+    if (known) {
+      known.ordinal ||= ordinal;
+      return known;
+    }
+    if (this.tests.size >= LIMITS.tests) throw tooMuch(`more than ${LIMITS.tests.toLocaleString('en-US')} tests`);
+    // Only parameters can hold a secret; the rest of an id is source code.
+    const bracket = rawId.indexOf('[');
+    let id = oneLine(bracket < 0 ? rawId : rawId.slice(0, bracket) + this.mask(rawId.slice(bracket)));
+    if (this.tests.has(id)) id += `#${ordinal || this.tests.size}`;
+    this.spend(rawId.length);
+    const test: TestResult = { id, outcome: 'absent', ordinal, seconds: 0 };
+    this.byRawId.set(rawId, test);
+    this.tests.set(id, test);
+    return test;
+  }
+
+  private clean({ type, message, place, compared, text = '', output = '' }: Failure): Failure {
+    const failure: Failure = {
+      type: this.keep(oneLine(type)),
+      message: this.keep(printable(message)),
+      place: place && oneLine(place.slice(0, 1000)),
+      ...(compared && { compared: [this.keep(escaped(compared[0])), this.keep(escaped(compared[1]))] }),
+    };
+    // Past half the limit a failure keeps its message alone; the log still has the rest.
+    if (this.textBytes > LIMITS.runTextBytes / 2) return failure;
+    return { ...failure, ...(text && { text: this.keep(printable(text)) }), ...(output && { output: this.keep(printable(output)) }) };
+  }
+
+  private keep(text: string): string {
+    this.spend(text.length);
+    return this.mask(text);
+  }
+
+  private spend(bytes: number): void {
+    this.textBytes += bytes;
+    if (this.textBytes > LIMITS.runTextBytes) throw tooMuch(`more than ${LIMITS.runTextBytes >> 20} MB of test ids and messages`);
+  }
+}
+
+function outcomeOf({ when, outcome, xfail }: Report): Outcome {
+  if (when === '???') return 'crashed';
+  if (outcome === 'passed') return xfail ? 'xpassed' : 'passed';
+  if (outcome === 'skipped') return xfail ? 'xfailed' : 'skipped';
+  return when === 'call' ? 'failed' : 'error';
+}
+
+function tooMuch(what: string) {
+  return incomplete('limit-exceeded', `The run reported ${what}.`, 'Run a part of the suite at a time.');
+}

@@ -1,0 +1,20 @@
+export { type TestEvent, testEventSchemas } from './events.ts';
+export { OutcomeFold, type Outcomes } from './fold.ts';
+export { addRepeat, type Joined, joinedSchema, joinOutcomes, type TestRow } from './join.ts';
+export {
+  type BriefFailure,
+  brief,
+  briefFailureSchema,
+  type Counts,
+  countOutcomes,
+  countsSchema,
+  type Failure,
+  isFailure,
+  OUTCOMES,
+  type Outcome,
+  outcomeSchema,
+  severity,
+  type TestResult,
+  testResultSchema,
+} from './outcome.ts';
+export { covers, type Located, missingResult, pairTests, stableId } from './pair.ts';

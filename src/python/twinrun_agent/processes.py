@@ -1,0 +1,191 @@
+"""Starts a command under given limits, streams its output, and leaves none of its descendants running."""
+
+from __future__ import annotations
+
+import os
+import resource
+import select
+import signal
+import subprocess
+import sys
+import time
+from typing import Callable
+
+from .wire import OUTPUT, Message, Refusal, Wire
+
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+INTERRUPT_GRACE, TERMINATE_GRACE = 2.0, 0.5
+
+groups: set[int] = set()
+
+
+def find_prctl() -> Callable[..., int] | None:
+    try:
+        import ctypes
+
+        return ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+    except (ImportError, OSError, AttributeError):
+        return None
+
+
+prctl = find_prctl()
+
+
+def adopt_orphans() -> None:
+    """Makes this process the parent of whatever a run leaves, which a process group misses after setsid."""
+    if prctl:
+        prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+class Command:
+    def __init__(self, wire: Wire, argv: list[str], cwd: str, env: dict[str, str], limits: Message) -> None:
+        self.wire = wire
+        self.code: int | None = None
+        self.leftovers = 0
+        try:
+            self.process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env={**env, "PWD": cwd},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                preexec_fn=lambda: apply_limits(limits),
+            )
+        except OSError as error:
+            raise Refusal("cannot-start", f"{error.filename or argv[0]}: {error.strerror}") from error
+        groups.add(self.process.pid)
+        assert self.process.stdout
+        self.pipes = [self.process.stdout.fileno()]
+
+    def follow(self, tick: Callable[[], str | None] = lambda: None) -> str:
+        """Streams output until the command exits, or until `tick` gives a reason to stop it. Returns the reason."""
+        try:
+            while self.code is None:
+                self.wire.check()
+                reason = "stopped" if self.wire.stop_requested else tick()
+                if reason:
+                    return reason
+                self._pump()
+            return "exited"
+        finally:
+            self._finish()
+
+    def _pump(self) -> bool:
+        ready = select.select(self.pipes, [], [], 0.02 if self.pipes else 0.001)[0]
+        chunk = os.read(ready[0], 1 << 18) if ready else b""
+        if chunk:
+            self.wire.send(OUTPUT, chunk)
+        elif ready:
+            self.pipes = []
+        status = reap().get(self.process.pid)
+        if status is not None:
+            self.code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+            self.process.returncode = self.code
+        return bool(chunk)
+
+    def _finish(self) -> None:
+        if self.code is None:
+            # As after Ctrl-C, so that fixtures get to tear down what they started.
+            signal_all([-self.process.pid], signal.SIGINT)
+            deadline = time.monotonic() + INTERRUPT_GRACE
+            while self.code is None and time.monotonic() < deadline:
+                self._pump()
+        self.leftovers = end_descendants()
+        deadline = time.monotonic() + 1
+        while self.pipes and self._pump() and time.monotonic() < deadline:
+            pass
+        assert self.process.stdout
+        self.process.stdout.close()
+
+
+def apply_limits(limits: Message) -> None:
+    """Runs in the child. What cannot be applied shows in its receipt."""
+    if prctl:
+        prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+    if limits.get("umask") is not None:
+        os.umask(limits["umask"])
+    if limits.get("openFiles"):
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        if hard == resource.RLIM_INFINITY or limits["openFiles"] <= hard:
+            try:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (limits["openFiles"], hard))
+            except (OSError, ValueError):
+                pass
+    if limits.get("cpus") and hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: limits["cpus"]])
+
+
+def end_descendants() -> int:
+    """Returns how many processes were still running."""
+    found: set[int] = set()
+    start = time.monotonic()
+    while time.monotonic() - start < 5:
+        reap()
+        alive = descendants()
+        if not alive:
+            break
+        late = time.monotonic() - start > TERMINATE_GRACE
+        signal_all(alive if late else sorted(set(alive) - found), signal.SIGKILL if late else signal.SIGTERM)
+        found.update(alive)
+        time.sleep(0.005)
+    reap()
+    signal_all([-group for group in groups], signal.SIGKILL)
+    groups.clear()
+    return len(found)
+
+
+def reap() -> dict[int, int]:
+    """Collects adopted orphans too: a test that waits for a daemon to go must not find a zombie."""
+    ended = {}
+    try:
+        while True:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+            if not pid:
+                break
+            ended[pid] = status
+    except ChildProcessError:
+        pass
+    return ended
+
+
+def descendants() -> list[int]:
+    if prctl:
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return []
+    children: dict[int, list[int]] = {}
+    for pid, parent in process_table():
+        children.setdefault(parent, []).append(pid)
+    found = [os.getpid()]
+    for pid in found:
+        found += children.get(pid, [])
+    return found[1:]
+
+
+def process_table() -> list[tuple[int, int]]:
+    """Each live process with its parent."""
+    if not os.path.exists("/proc/self/stat"):
+        with subprocess.Popen(["ps", "-A", "-o", "pid=", "-o", "ppid="], stdout=subprocess.PIPE) as ps:
+            rows = [line.split() for line in ps.communicate()[0].splitlines()]
+        return [(int(pid), int(parent)) for pid, parent in rows if int(pid) != ps.pid]
+    table = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{name}/stat", "rb") as file:
+                state, parent = file.read().rpartition(b")")[2].split()[:2]
+        except (OSError, ValueError):
+            continue
+        if state != b"Z":
+            table.append((int(name), int(parent)))
+    return table
+
+
+def signal_all(pids: list[int], number: int) -> None:
+    for pid in pids:
+        try:
+            os.kill(pid, number)
+        except OSError:
+            pass

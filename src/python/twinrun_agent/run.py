@@ -1,0 +1,103 @@
+"""One pytest run: arms the probe, starts the command, and passes on its output and the probe's events."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from . import files, interpreter
+from .processes import Command
+from .wire import EVENTS, Message, Wire
+
+PLAN_VARIABLE = "TWINRUN_PLAN"
+
+
+def run_pytest(
+    wire: Wire, request: Message, root: str, env: dict[str, str], scratch: str, origins: list[str]
+) -> Message:
+    """`origins` are the checkouts that `root` is a copy of on this machine: their code must not be imported."""
+    folder = os.path.join(scratch, "run")
+    files.remove(folder)
+    os.mkdir(folder)
+    if request["freshHome"]:
+        env["HOME"] = os.path.join(folder, "home")
+        os.mkdir(env["HOME"])
+    if request["bin"]:
+        put_first_on_path(env, request["bin"])
+    if origins and "PYTHONPATH" in env:
+        env["PYTHONPATH"] = ":".join(moved(entry, origins, root) for entry in env["PYTHONPATH"].split(":"))
+    import_roots = find_import_roots(request["editable"], root, folder) if request["redirect"] else []
+    plan = {
+        **request["plan"],
+        "root": root,
+        "origins": origins,
+        "editable": request["editable"],
+        "folder": folder,
+        "probePath": os.path.join(scratch, "probe"),
+        "importRoots": import_roots,
+        "hidden": {name: env.get(name) for name in request["hiddenEnv"]},
+    }
+    env.update(request["hiddenEnv"])
+    env[PLAN_VARIABLE] = os.path.join(folder, "plan.json")
+    env["PYTHONPATH"] = ":".join([*import_roots, *filter(None, [env.get("PYTHONPATH")]), plan["probePath"]])
+    env["PYTEST_PLUGINS"] = ",".join(filter(None, ["twinrun_probe", env.get("PYTEST_PLUGINS")]))
+    files.write_text(env[PLAN_VARIABLE], json.dumps(plan))
+
+    with open(os.path.join(folder, "events"), "w+b", buffering=0) as events:
+
+        def pass_events() -> None:
+            for chunk in iter(lambda: events.read(1 << 18), b""):
+                wire.send(EVENTS, chunk)
+
+        def tick() -> str | None:
+            pass_events()
+            if request["timeout"] and time.monotonic() - start > request["timeout"]:
+                return "timeout"
+            return "lingered" if lingers(folder, wire.patience) else None
+
+        start = time.monotonic()
+        command = Command(wire, request["argv"], os.path.join(root, request["subfolder"]).rstrip("/"), env, request)
+        ended = command.follow(tick)
+        # What pytest reports while it is being stopped says nothing about the tests.
+        if ended == "exited":
+            pass_events()
+    return {"ended": ended, "code": command.code, "leftovers": command.leftovers}
+
+
+def put_first_on_path(env: dict[str, str], python: str) -> None:
+    path = env.get("PATH", os.defpath)
+    if interpreter.locate(os.path.basename(python), "/", path) != python:
+        env["PATH"] = f"{os.path.dirname(python)}:{path}"
+
+
+def moved(path: str, origins: list[str], root: str) -> str:
+    for origin in origins:
+        if files.is_inside(path, origin) and os.path.exists(root + path[len(origin) :]):
+            return root + path[len(origin) :]
+    return path
+
+
+def find_import_roots(editable: Message, root: str, folder: str) -> list[str]:
+    """PYTHONPATH entries that lead to this tree wherever an editable install leads to the original."""
+    roots = [os.path.normpath(os.path.join(root, relative)) for relative in editable["roots"]]
+    if editable["renamed"]:
+        roots.append(os.path.join(folder, "renamed"))
+        os.mkdir(roots[-1])
+        for name, relative in editable["renamed"].items():
+            target = os.path.join(root, relative)
+            os.symlink(target, os.path.join(roots[-1], name if os.path.isdir(target) else name + ".py"))
+    return roots
+
+
+def lingers(folder: str, patience: float) -> bool:
+    """Whether a pytest that has said its last word is still there, as when a test left a thread running."""
+    try:
+        path = os.path.join(folder, "leaving")
+        if time.time() - os.stat(path).st_mtime < patience:
+            return False
+        with open(path) as file:
+            os.kill(int(file.read()), 0)
+    except (OSError, ValueError):
+        return False
+    return True

@@ -1,0 +1,207 @@
+"""A folder that twinrun owns on a side, and the record of what it put there.
+
+The client spreads the tree over buckets and gives each a digest, so only buckets that differ are exchanged.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import time
+from typing import Callable
+
+from . import files
+from .wire import DATA, Message, Refusal, Wire
+
+STATE = ".twinrun-workspace"
+LOCK_WAIT = 600
+
+
+class Workspace:
+    def __init__(self, wire: Wire, root: str) -> None:
+        self.wire, self.root = wire, root
+        self.folder = os.path.join(root, STATE)
+        self._claim()
+        self.state = self._load()
+        self._real_folders = {""}
+        self._wanted: list[tuple[Message, Message]] = []
+        self._digests: dict[str, str] = {}
+
+    def check(self) -> None:
+        """Forgets the content of every file that changed since it was written."""
+        prefix = self.root + "/"
+        for bucket in self.state["buckets"].values():
+            for path, record in bucket["files"].items():
+                if record is None or record[1] != signature(prefix + path):
+                    bucket["files"][path] = bucket["digest"] = self.state["digest"] = None
+
+    def paths(self) -> list[str]:
+        return [path for bucket in self.state["buckets"].values() for path in bucket["files"]]
+
+    def plan(self, buckets: dict[str, Message]) -> list[int]:
+        """Removes what left the tree. Returns the positions, among all entries given, of those to send."""
+        self.state["digest"] = None
+        positions, position, leaving = [], 0, []
+        for key, wanted in buckets.items():
+            bucket = self.state["buckets"].setdefault(key, {"files": {}})
+            bucket["digest"], self._digests[key] = None, wanted["digest"]
+            held, bucket["files"] = bucket["files"], {}
+            for entry in wanted["entries"]:
+                record = held.pop(entry["path"], None)
+                if record is None or record[0] != entry["tag"]:
+                    record = None
+                    positions.append(position)
+                    self._wanted.append((entry, bucket["files"]))
+                bucket["files"][entry["path"]] = record
+                position += 1
+            leaving += held
+        for path in leaving:
+            self._remove(path)
+        # Saved before any write, so that a sync that is cut off still knows which files are its own.
+        self.save()
+        return positions
+
+    def receive(self, digest: str) -> None:
+        read = data_reader(self.wire)
+        for entry, records in self._wanted:
+            self._write(entry, read)
+            records[entry["path"]] = [entry["tag"], signature(os.path.join(self.root, entry["path"]))]
+        for key, bucket_digest in self._digests.items():
+            self.state["buckets"][key]["digest"] = bucket_digest
+        self.state["digest"] = digest
+        self.save()
+        if self._wanted and os.stat(os.path.join(self.folder, "state.json")).st_ctime_ns % 10**9 == 0:
+            # With whole-second stamps, a test's edit in this same second would leave no trace.
+            time.sleep(1)
+        self._wanted, self._digests = [], {}
+
+    def save(self) -> None:
+        path = os.path.join(self.folder, "state.json")
+        files.write_text(path + ".new", json.dumps(self.state, separators=(",", ":")))
+        os.replace(path + ".new", path)
+
+    def destroy(self) -> None:
+        # The mark of ownership goes last, so an interrupted clean can be repeated.
+        for name in sorted(set(os.listdir(self.root)) - {"lost+found"}, key=lambda name: name == STATE):
+            files.remove(os.path.join(self.root, name))
+
+    def _claim(self) -> None:
+        os.makedirs(self.root, exist_ok=True)
+        names = set(os.listdir(self.root)) - {"lost+found"}
+        if names and STATE not in names:
+            raise Refusal("dir-not-owned", self.root)
+        os.makedirs(self.folder, exist_ok=True)
+        self._lock = open(os.path.join(self.folder, "lock"), "w")
+        for attempt in range(LOCK_WAIT * 10):
+            try:
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if not attempt:
+                    self.wire.tell({"waiting": True})
+                self.wire.check()
+                time.sleep(0.1)
+                continue
+            # Whoever held the lock may have been `clean`.
+            return None if os.fstat(self._lock.fileno()).st_nlink else self._claim()
+        raise Refusal("workspace-busy", self.root)
+
+    def _load(self) -> Message:
+        try:
+            with open(os.path.join(self.folder, "state.json"), encoding="utf-8") as file:
+                state: Message = json.load(file)
+        except FileNotFoundError:
+            return {"format": 1, "digest": None, "setup": None, "buckets": {}}
+        except ValueError:
+            state = {}
+        if state.get("format") != 1:
+            state["unreadable"] = True
+        return state
+
+    def _write(self, entry: Message, read: Callable[[int], memoryview]) -> None:
+        self._make_folder(entry["path"].rpartition("/")[0])
+        path = os.path.join(self.root, entry["path"])
+        files.remove(path)
+        files.drop_bytecode(path)
+        if "target" in entry:
+            os.symlink(entry["target"], path)
+            return
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            left = entry["size"]
+            while left:
+                part = read(left)
+                left -= len(part)
+                while part:
+                    part = part[os.write(descriptor, part) :]
+            os.fchmod(descriptor, entry["mode"])
+        finally:
+            os.close(descriptor)
+
+    def _make_folder(self, folder: str) -> None:
+        if folder in self._real_folders:
+            return
+        self._make_folder(folder.rpartition("/")[0])
+        path = os.path.join(self.root, folder)
+        if not files.is_folder(path):
+            files.remove(path)
+            os.mkdir(path)
+        self._real_folders.add(folder)
+
+    def _remove(self, relative: str) -> None:
+        path = os.path.join(self.root, relative)
+        folder = os.path.dirname(path)
+        if os.path.realpath(folder) != folder or files.is_folder(path):
+            return
+        files.remove(path)
+        files.drop_bytecode(path)
+        # An emptied package would still import, as a namespace package.
+        while folder != self.root and files.is_folder(folder) and set(os.listdir(folder)) <= {"__pycache__"}:
+            files.remove(folder)
+            folder = os.path.dirname(folder)
+
+
+def signature(path: str) -> list[int] | None:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return [status.st_size, status.st_ctime_ns, status.st_ino]
+
+
+def data_reader(wire: Wire) -> Callable[[int], memoryview]:
+    """The data frames as one stream; each call gives at most `size` bytes."""
+    rest = memoryview(b"")
+
+    def read(size: int) -> memoryview:
+        nonlocal rest
+        while not rest:
+            kind, payload = wire.receive()
+            rest = memoryview(payload if kind == DATA else b"")
+        part, rest = rest[:size], rest[size:]
+        return part
+
+    return read
+
+
+def differing_files(root: str, entries: list[Message]) -> list[str]:
+    """For a checkout that twinrun does not sync: the entries whose content it lacks."""
+    import hashlib
+
+    differing = []
+    for entry in entries:
+        path = os.path.join(root, entry["path"])
+        try:
+            if "target" in entry:
+                same = os.readlink(path) == entry["target"]
+            else:
+                digest = hashlib.sha256()
+                with open(path, "rb") as file:
+                    for part in iter(lambda: file.read(1 << 20), b""):  # noqa: B023
+                        digest.update(part)
+                same = entry["tag"].endswith(digest.hexdigest())
+        except OSError:
+            same = False
+        if not same:
+            differing.append(entry["path"])
+    return differing

@@ -1,0 +1,66 @@
+"""How the probe gets its plan and hands back events. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Any, Callable, Dict
+
+Plan = Dict[str, Any]
+
+PLAN_VARIABLE, WORKER_VARIABLE = "TWINRUN_PLAN", "TWINRUN_WORKER"
+
+
+class Channel:
+    """An append-only file: descriptors do not survive wrappers, and an unbuffered line survives a crash."""
+
+    def __init__(self, plan: Plan) -> None:
+        session, _, self.worker = os.environ.pop(WORKER_VARIABLE, "").partition(":")
+        self.session = session or os.urandom(4).hex()
+        # Bound now, because tests replace `open`, `os` and `json`.
+        self._write = open(os.path.join(plan["folder"], "events"), "ab", buffering=0).write
+        self._encode = json.JSONEncoder(separators=(",", ":")).encode
+
+    def emit(self, kind: str, **event: Any) -> None:
+        self._write(self._encode({"kind": kind, "session": self.session, **event}).encode() + b"\n")
+
+
+def read_plan() -> Plan | None:
+    if PLAN_VARIABLE not in os.environ:
+        return None
+    with open(os.environ[PLAN_VARIABLE], encoding="utf-8") as file:
+        plan: Plan = json.load(file)
+    return {**plan, "file": os.environ[PLAN_VARIABLE]}
+
+
+def disarm(plan: Plan) -> Callable[[], None]:
+    """Takes the probe out of the environment, so tests and nested pytest runs do not see it. Returns the undo."""
+    armed = {name: os.environ[name] for name in (PLAN_VARIABLE, "PYTEST_PLUGINS", "PYTHONPATH") if name in os.environ}
+    del os.environ[PLAN_VARIABLE]
+    for name, separator, own in (("PYTEST_PLUGINS", ",", "twinrun_probe"), ("PYTHONPATH", ":", plan["probePath"])):
+        rest = [part for part in os.environ.get(name, own).split(separator) if part != own]
+        if rest:
+            os.environ[name] = separator.join(rest)
+        else:
+            os.environ.pop(name, None)
+    sys.path[:] = [entry for entry in sys.path if entry != plan["probePath"]]
+    return lambda: os.environ.update(armed)
+
+
+ARM_WORKER = """
+import os, sys
+path, variables = channel.receive()
+sys.path.append(path)
+import twinrun_probe
+plugins = ','.join(filter(None, ['twinrun_probe', os.environ.get('PYTEST_PLUGINS')]))
+os.environ.update(variables, PYTEST_PLUGINS=plugins)
+"""
+
+
+def arm_worker(node: Any, plan: Plan, channel: Channel) -> None:
+    """An xdist worker inherits the disarmed environment, so it gets the probe over its own gateway."""
+    remote = node.gateway.remote_exec(ARM_WORKER)
+    variables = {PLAN_VARIABLE: plan["file"], WORKER_VARIABLE: f"{channel.session}:{node.gateway.id}"}
+    remote.send((plan["probePath"], variables))
+    remote.waitclose()

@@ -1,0 +1,60 @@
+"""Runs the tests that an experiment chose, in its order, and leaves no trace in pytest's cache. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, Iterator
+
+import pytest
+
+from . import imports
+from .channel import Channel, Plan
+
+
+class Experiment:
+    def __init__(self, plan: Plan, channel: Channel) -> None:
+        self.plan, self.channel = plan, channel
+        self.select = plan.get("select")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: Any) -> None:
+        self.recorder = config.pluginmanager.get_plugin("twinrun-recorder")
+        config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
+        config.option.xmlpath = None
+        if self.select and self.select["ordered"] and hasattr(config.option, "dist"):
+            config.option.dist, config.option.numprocesses, config.option.tx = "no", 0, []
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        if hasattr(session.config, "cache"):
+            write = session.config.cache.set
+            session.config.cache.set = lambda key, value: None if key.startswith("cache/") else write(key, value)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: Any) -> None:
+        """After every plugin has had its say on selection and order."""
+        if not self.select:
+            return
+        collected = list(dict.fromkeys(self.recorder.collected + session.items))
+        by_id = {self.recorder.test_id(item.nodeid): item for item in collected}
+        # An id that holds the clock or an address is new in every run; its place among its function's cases is not.
+        by_place = {(test.partition("[")[0], self.recorder.ordinals.get(item)): item for test, item in by_id.items()}
+        found = (by_id.get(test) or by_place.get((test.partition("[")[0], n)) for test, n in self.select["tests"])
+        chosen = dict.fromkeys(filter(None, found))
+        session.items[:] = chosen if self.select["ordered"] else [item for item in session.items if item in chosen]
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        if not self.plan.get("tracePackages"):
+            yield
+            return
+        modules = set()
+
+        def note(frame: Any, event: str, argument: Any) -> None:
+            called = getattr(argument, "__module__", None) if event == "c_call" else frame.f_globals.get("__name__")
+            modules.add(called if isinstance(called, str) else "")
+
+        sys.setprofile(note)
+        yield
+        sys.setprofile(None)
+        self.channel.emit("note", id=self.recorder.test_id(item.nodeid), data={"packages": imports.owners(modules)})

@@ -1,0 +1,56 @@
+"""A failure as plain data of bounded size. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import os
+import pprint
+import traceback
+from typing import Any
+
+MESSAGE_CHARS, TEXT_CHARS, OUTPUT_CHARS = 2000, 12000, 8000
+
+
+def of_exception(error: BaseException, root: str) -> dict[str, Any]:
+    """Its place is the deepest line in the project, which is the same line on every side."""
+    place = None
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        file = frame.f_code.co_filename
+        if file.startswith(root + "/") and "-packages/" not in file:
+            place = f"{file[len(root) + 1 :]}:{line}"
+    try:
+        message = str(error)
+    except Exception:
+        message = ""
+    return {"type": type(error).__name__, "message": shortened(message, MESSAGE_CHARS), "place": place}
+
+
+def of_report(report: Any) -> dict[str, Any]:
+    if isinstance(report.longrepr, tuple):
+        return {"type": "Skipped", "message": shortened(str(report.longrepr[2]), MESSAGE_CHARS), "place": None}
+    text = report.longreprtext
+    failure = getattr(report, "twinrun", None)
+    if not failure:
+        crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", text)
+        failure = {"type": "Failed", "message": shortened(crash, MESSAGE_CHARS), "place": None}
+    elif failure["type"].startswith(("DocTest", "MultipleDoctest", "UnexpectedException")):
+        failure = {**failure, "message": shortened(text[max(text.find("Expected"), 0) :], MESSAGE_CHARS)}
+    return {**failure, "text": shortened(text, TEXT_CHARS), "output": output_of(report, OUTPUT_CHARS)}
+
+
+def output_of(report: Any, most: int) -> str:
+    return shortened("".join(f"--- {title}{os.linesep}{text}" for title, text in report.sections), most)
+
+
+def shown(value: object) -> str:
+    """One side of a failed `==`, laid out so that a line diff is of use."""
+    try:
+        text = value if isinstance(value, str) else repr(value)
+        if 60 < len(text) < MESSAGE_CHARS and not isinstance(value, str):
+            text = pprint.pformat(value, width=60)
+    except Exception:
+        return f"<{type(value).__name__}>"
+    return shortened(text, MESSAGE_CHARS)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}...{text[-most // 2 :]}"

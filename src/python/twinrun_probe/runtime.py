@@ -1,0 +1,284 @@
+"""Measures what took effect in this Python process. Standard library only. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import hashlib
+import locale
+import os
+import platform
+import re
+import sys
+import time
+from typing import Any, Callable, Dict
+
+Facts = Dict[str, Any]
+
+CATEGORIES = ("LC_CTYPE", "LC_COLLATE", "LC_NUMERIC", "LC_TIME", "LC_MONETARY", "LC_MESSAGES")
+SETTINGS_FILES = (".env", "conftest.py", "pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
+LOCALE_VARIABLE = (
+    "LANG|PYTHONUTF8|PYTHONCOERCECLOCALE|LC_(ALL|CTYPE|COLLATE|NUMERIC|TIME|MONETARY|MESSAGES"
+    "|PAPER|NAME|ADDRESS|TELEPHONE|MEASUREMENT|IDENTIFICATION)"
+)
+WEEK, YEAR_2038 = 7 * 86400, 2145916800
+
+
+def measure(plan: Facts) -> Facts:
+    """The receipt, by field id. A field that cannot be read is left out, and so becomes `unknown`."""
+    env = visible_env(plan)
+    readers: dict[str, Callable[[], Any]] = {
+        "hashseed": hashseed,
+        "timezone": timezone,
+        "locale": lambda: {**locales(env), **installed_locales(plan.get("tryLocales"))},
+        "cwd": lambda: cwd(plan["root"]),
+        "lock": lambda: lock(plan["root"], plan["lockFiles"]),
+        "interpreter": interpreter,
+        "python_build": python_build,
+        "packages": lambda: {"versions": {name: version for name, version, _ in distributions()}},
+        "sys_path": lambda: sys_path(plan),
+        "platform": system,
+        "env": lambda: {name: variable(name, value, plan) for name, value in env.items()},
+        "umask": umask,
+        "user": lambda: {"root": os.geteuid() == 0},
+        "cpu_count": lambda: len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count(),
+        "limits": limits,
+    }
+    receipt = {}
+    for field, read in readers.items():
+        try:
+            receipt[field] = read()
+        except (OSError, ValueError, AttributeError, ImportError, OverflowError):
+            pass
+    return {**receipt, **filesystem(plan.get("stateFolder"))}
+
+
+def visible_env(plan: Facts) -> dict[str, str]:
+    """The variables, less what twinrun added to reach pytest and what Python added by itself."""
+    env = {**os.environ, **plan.get("hidden", {})}
+    if plan.get("importRoots") and "PYTHONPATH" in env:
+        entries = env["PYTHONPATH"].split(":")
+        for added in set(plan["importRoots"]) & set(entries):
+            entries.remove(added)
+        env["PYTHONPATH"] = ":".join(entries) or None
+    if env.get("LC_CTYPE") in ("C.UTF-8", "C.utf8") and at_start("LC_CTYPE") != env["LC_CTYPE"]:
+        env["LC_CTYPE"] = at_start("LC_CTYPE")
+    return {name: value for name, value in env.items() if value is not None}
+
+
+def at_start(name: str) -> str | None:
+    """A variable as the process received it, where the system remembers that."""
+    try:
+        with open("/proc/self/environ", "rb") as file:
+            pairs = (os.fsdecode(pair).partition("=") for pair in file.read().split(b"\0"))
+    except OSError:
+        return os.environ.get(name)
+    return next((value for key, _, value in pairs if key == name), None)
+
+
+def variable(name: str, value: str, plan: Facts) -> Facts:
+    pattern = plan["shown"].get(name)
+    if pattern is not None and re.fullmatch(pattern, value):
+        return {"value": value}
+    if "digestKey" not in plan:
+        return {}
+    return {"digest": hashlib.blake2s(os.fsencode(value), key=plan["digestKey"].encode(), digest_size=8).hexdigest()}
+
+
+def hashseed() -> Facts:
+    seed = at_start("PYTHONHASHSEED") or ""
+    own_options = getattr(sys, "orig_argv", [])[1 : -len(sys.argv) or None]
+    overridden = sys.flags.ignore_environment or any(re.fullmatch("-[A-Za-z]*R[A-Za-z]*", o) for o in own_options)
+    fixed = seed.strip().isdigit() and not overridden and (int(seed) > 0 or not sys.flags.hash_randomization)
+    return {
+        "declared": os.environ.get("PYTHONHASHSEED"),
+        "effective": int(seed) if fixed else None,
+        "fingerprint": format(hash("twinrun") % 2**32, "08x"),
+    }
+
+
+def timezone() -> Facts:
+    declared = os.environ.get("TZ")
+    offsets = [time.localtime(moment).tm_gmtoff for moment in range(0, YEAR_2038, WEEK)]
+    name = (declared or "").lstrip(":")
+    path = "/etc/localtime" if declared is None else os.path.join(os.environ.get("TZDIR", "/usr/share/zoneinfo"), name)
+    if declared is None or name.startswith("/"):
+        linked = os.readlink(path) if os.path.islink(path) else path
+        name = linked.partition("zoneinfo/")[2]
+    rule = None
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            data = file.read(1 << 16)
+        # A zone file ends in the POSIX rule for today, which works where tzdata is missing.
+        if data.startswith(b"TZif") and data.endswith(b"\n"):
+            rule = data[:-1].rpartition(b"\n")[2].decode("ascii", "replace")
+    return {
+        "declared": declared,
+        "name": name or None,
+        "rule": rule,
+        "tzname": list(time.tzname),
+        "offset": time.localtime().tm_gmtoff,
+        "offsets": "utc" if not any(offsets) else hashlib.sha256(repr(offsets).encode()).hexdigest()[:12],
+    }
+
+
+def locales(env: dict[str, str]) -> Facts:
+    categories, missing = {}, set()
+    for name in CATEGORIES:
+        category = getattr(locale, name)
+        current = locale.setlocale(category)
+        # What code gets once it calls setlocale. The category is put back at once.
+        try:
+            categories[name] = locale.setlocale(category, "")
+        except locale.Error:
+            categories[name] = "C"
+            missing.add(env.get("LC_ALL") or env.get(name) or env.get("LANG") or "")
+        finally:
+            locale.setlocale(category, current)
+    try:
+        reported = str(locale.getlocale())
+    except ValueError:
+        reported = "unknown"
+    return {
+        "declared": {name: value for name, value in env.items() if re.fullmatch(LOCALE_VARIABLE, name)},
+        "categories": categories,
+        "missing": sorted(missing),
+        "encoding": "UTF-8" if sys.flags.utf8_mode else locale.nl_langinfo(locale.CODESET),
+        "filesystemEncoding": sys.getfilesystemencoding(),
+        "utf8Mode": bool(sys.flags.utf8_mode),
+        "reported": reported,
+    }
+
+
+def installed_locales(names: list[str] | None) -> Facts:
+    if not names:
+        return {}
+    current, installed = locale.setlocale(locale.LC_NUMERIC), []
+    for name in names:
+        try:
+            locale.setlocale(locale.LC_NUMERIC, name)
+            installed.append(name)
+        except locale.Error:
+            pass
+    locale.setlocale(locale.LC_NUMERIC, current)
+    return {"installed": installed}
+
+
+def cwd(root: str) -> Facts:
+    above: set[str] = set()
+    folder = root
+    while folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+        above.update(name for name in SETTINGS_FILES if os.path.isfile(os.path.join(folder, name)))
+    here = os.getcwd()
+    return {"path": here, "root": root, "relative": os.path.relpath(here, root), "above": sorted(above)}
+
+
+def lock(root: str, names: list[str]) -> Facts:
+    """The lock files of the nearest folder that has any, from the working folder up to the project root."""
+    folder = os.getcwd() if (os.getcwd() + "/").startswith(root + "/") else root
+    while True:
+        present = sorted(name for name in os.listdir(folder) if os.path.isfile(os.path.join(folder, name)))
+        found = [name for name in names if name in present] or sorted(
+            (name for name in present if re.fullmatch(r"requirements.*\.txt", name)), key=len
+        )
+        if found or folder == root:
+            break
+        folder = os.path.dirname(folder)
+    files = {}
+    for name in found:
+        with open(os.path.join(folder, name), "rb") as file:
+            text = file.read().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        files[os.path.relpath(os.path.join(folder, name), root)] = hashlib.sha256(text).hexdigest()[:12]
+    return {"hash": next(iter(files.values()), None), "files": files}
+
+
+def interpreter() -> Facts:
+    return {
+        "implementation": platform.python_implementation(),
+        "version": "{}.{}".format(*sys.version_info),
+        "abi": getattr(sys, "abiflags", "") + ("" if sys.maxsize > 2**32 else " 32-bit"),
+        "executable": sys.executable,
+    }
+
+
+def python_build() -> Facts:
+    conda = os.path.isdir(os.path.join(sys.prefix, "conda-meta"))
+    kind = "venv" if sys.prefix != sys.base_prefix else "conda" if conda else "system"
+    return {"version": platform.python_version(), "kind": kind}
+
+
+def package_key(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def distributions() -> list[tuple[str, str, str]]:
+    """Name, version and metadata folder, from folder names alone: importlib.metadata is a hundred times slower."""
+    found: dict[str, tuple[str, str, str]] = {}
+    for folder in sys.path:
+        for entry in sorted(os.listdir(folder)) if os.path.isdir(folder) else []:
+            match = re.fullmatch(r"(.+?)-(\d[^-]*)(-py[^-]+.*)?\.(dist|egg)-info", entry)
+            if match:
+                name = package_key(match[1])
+                found.setdefault(name, (name, match[2], os.path.join(folder, entry)))
+    return sorted(found.values())
+
+
+def sys_path(plan: Facts) -> Facts:
+    roots = [plan["root"], *plan.get("origins", [])]
+    editable = plan.get("editable", {}).get("roots", [])
+    # A copy reaches the project's code by another road than an editable install, which is no difference.
+    skipped = {os.path.normpath(os.path.join(root, relative)) for root in roots for relative in editable}
+    skipped.update(plan.get("importRoots", []))
+    prefixes = [(sys.prefix, "<python>"), (sys.base_prefix, "<python>"), (plan["root"], "<root>")]
+    prefixes.append((os.path.expanduser("~"), "~"))
+    prefixes.sort(key=lambda pair: -len(pair[0]))
+    entries = []
+    for entry in (os.path.abspath(entry) for entry in sys.path if not entry.startswith("__editable__")):
+        if entry not in skipped:
+            inside = (label + entry[len(path) :] for path, label in prefixes if (entry + "/").startswith(path + "/"))
+            entries.append(next(inside, entry))
+    return {"head": sys.path[:5], "entries": list(dict.fromkeys(entries))}
+
+
+def system() -> Facts:
+    name, release, machine = platform.system(), platform.release(), platform.machine()
+    try:
+        libc = os.confstr("CS_GNU_LIBC_VERSION") or ""
+    except (ValueError, OSError, AttributeError):
+        libc = ""
+    # On Linux, platform.platform() starts a subprocess to arrive at this same text.
+    with_libc = "-with-" + libc.replace(" ", "") if libc else ""
+    description = f"{name}-{release}-{machine}{with_libc}" if name == "Linux" else platform.platform()
+    return {"system": name, "machine": machine, "libc": libc, "description": description}
+
+
+def umask() -> int:
+    mask = os.umask(0o077)
+    os.umask(mask)
+    return mask
+
+
+def limits() -> Facts:
+    import resource
+
+    return {"openFiles": resource.getrlimit(resource.RLIMIT_NOFILE)[0]}
+
+
+def filesystem(state_folder: str | None) -> Facts:
+    import tempfile
+
+    orders, case_sensitive = {}, None
+    for place, parent in [("temp", None)] + [("workspace", state_folder)] * bool(state_folder):
+        names = [f"{place[0]}{letter}" for letter in "dbhfaecg"]
+        # Looking up the temp folder through tempfile would fix it before a conftest can set TMPDIR.
+        cached = tempfile.tempdir
+        try:
+            with tempfile.TemporaryDirectory(prefix="twinrun-", dir=parent) as folder:
+                for name in names:
+                    open(os.path.join(folder, name), "wb").close()
+                orders[place] = "".join(name[1] for name in os.listdir(folder))
+                case_sensitive = not os.path.exists(os.path.join(folder, names[0].upper()))
+        except OSError:
+            pass
+        finally:
+            tempfile.tempdir = cached
+    return {"listing_order": orders, "filesystem": {"caseSensitive": case_sensitive}} if orders else {}

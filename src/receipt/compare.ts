@@ -1,0 +1,39 @@
+import type { Decision, Field, FieldRow } from './field.ts';
+import { compareVariables, variableDecision, variableWeight } from './fields/env.ts';
+import { FIELDS, fieldById, isCore } from './fields.ts';
+import type { Receipt } from './schema.ts';
+
+export interface ReceiptDiff {
+  /** Core fields in their fixed order, then the rest, the likeliest to matter first. */
+  fields: FieldRow[];
+  decisions: Decision[];
+  foldedVariables: number;
+}
+
+export function compareReceipts(local: Receipt, remote: Receipt): ReceiptDiff {
+  const variables = compareVariables(local, remote);
+  const fields = [...FIELDS.map((field) => compareField(field, local, remote)), ...variables.rows];
+  fields.sort((a, b) => weightOf(b) - weightOf(a));
+  const refusesFirst = (row: FieldRow) => (fieldById(row.id)?.refuses ? 0 : 1);
+  const decisions = fields
+    .filter(isDrift)
+    .sort((a, b) => refusesFirst(a) - refusesFirst(b))
+    .map((row) => ({ field: row.id, ...(fieldById(row.id)?.decision ?? variableDecision)(row) }));
+  return { fields, decisions, foldedVariables: variables.folded };
+}
+
+export function isDrift({ status }: FieldRow): boolean {
+  return status === 'differs' || status === 'unfrozen';
+}
+
+function compareField(field: Field, local: Receipt, remote: Receipt): FieldRow {
+  const [left, right] = [local[field.id], remote[field.id]];
+  const show = (value: typeof left) => (value === undefined ? 'unknown' : field.show(value));
+  const judged = left === undefined || right === undefined ? 'unknown' : field.compare(left, right);
+  const judgement = typeof judged === 'string' ? { status: judged } : judged;
+  return { id: field.id, local: show(left), remote: show(right), ...judgement };
+}
+
+function weightOf(row: FieldRow): number {
+  return isCore(row.id) ? 1000 : (fieldById(row.id)?.weight ?? variableWeight(row));
+}

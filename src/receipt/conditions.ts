@@ -1,0 +1,51 @@
+import * as z from 'zod';
+
+const listingSchema = z.discriminatedUnion('mode', [
+  z.object({ mode: z.enum(['record', 'sorted', 'reversed']) }),
+  z.object({ mode: z.literal('shuffled'), seed: z.number().int() }),
+  z.object({ mode: z.literal('replay'), orders: z.record(z.string(), z.array(z.number().int())) }),
+]);
+
+export const FOLDER_NAME = /^[\p{L}\d_][\p{L}\d_. -]{0,99}$/u;
+
+/** What an experiment changes about a side. Plain data: the agent applies it and a replay file stores it. */
+export const conditionsSchema = z
+  .strictObject({
+    env: z.record(z.string(), z.string().nullable()).describe('null unsets a variable'),
+    freshHome: z.boolean().describe('HOME is a new, empty folder'),
+    umask: z.number().int().min(0).max(0o777),
+    openFiles: z.number().int().positive(),
+    cpus: z.number().int().positive(),
+    listing: listingSchema,
+    copy: z
+      .strictObject({
+        name: z.string().regex(FOLDER_NAME),
+        marks: z.string().regex(/^[^/\0]{0,20}$/).describe('Characters to put into the path'),
+        length: z.number().int().max(1000),
+        parents: z.boolean().describe('Whether the folders above hold what they hold above the original'),
+        hide: z.array(z.string()),
+      })
+      .partial()
+      .describe('Run in a throwaway copy of the tree, which is like the original where nothing is said'),
+    select: z.strictObject({
+      tests: z.array(z.tuple([z.string(), z.number().int()])).describe("Each id, and its place among its function's cases"),
+      ordered: z.boolean().describe('Run exactly these, in this order and in one process'),
+    }),
+  })
+  .partial();
+
+export type Conditions = z.infer<typeof conditionsSchema>;
+
+/** Later conditions win. */
+export function combine(...all: Conditions[]): Conditions {
+  const combined: Conditions = {};
+  for (const { env, copy, ...rest } of all) {
+    Object.assign(combined, rest);
+    if (env) combined.env = { ...combined.env, ...env };
+    if (copy) {
+      const hide = [...(combined.copy?.hide ?? []), ...(copy.hide ?? [])];
+      combined.copy = { ...combined.copy, ...copy, ...(hide.length > 0 && { hide }) };
+    }
+  }
+  return combined;
+}

@@ -1,0 +1,37 @@
+import { listed, plural } from '../../text/words.ts';
+import { defineField } from '../field.ts';
+import type { Receipt } from '../schema.ts';
+
+type Lock = NonNullable<Receipt['lock']>;
+
+export const lock = defineField({
+  id: 'lock',
+  show: ({ hash, broken = [] }) => `${hash ?? 'missing'}${broken.length > 0 ? ` (${plural(broken.length, 'pin')} broken)` : ''}`,
+  compare(local, remote) {
+    if (!local.hash && !remote.hash) return 'unknown';
+    const allFiles = (side: Lock) => Object.values(side.files ?? {}).join();
+    if (local.hash !== remote.hash || (local.files && remote.files && allFiles(local) !== allFiles(remote))) return 'differs';
+    const [left, right] = [brokenPins(local), brokenPins(remote)];
+    if (local.broken && remote.broken && left.join() !== right.join()) {
+      const names = new Set([...local.broken, ...remote.broken].map(({ name }) => name));
+      const details = [...names].map((name) => ({ local: pinState(local, name), remote: pinState(remote, name) }));
+      return { status: 'differs', details };
+    }
+    const unreadable = local.unreadable?.length ? `pins not checked: ${listed(local.unreadable)} could not be parsed` : undefined;
+    const broken = [...new Set([...left, ...right])];
+    return { status: 'same', note: broken.length > 0 ? `installed against the pins: ${listed(broken)}` : unreadable };
+  },
+  decision: () => ({
+    first: 'Reinstall both sides from one lock file',
+    notYet: 'Asking a model to make the test pass',
+  }),
+});
+
+function brokenPins(side: Lock): string[] {
+  return (side.broken ?? []).map(({ name }) => pinState(side, name));
+}
+
+function pinState({ broken = [] }: Lock, name: string): string {
+  const pin = broken.find((candidate) => candidate.name === name);
+  return pin ? `${name} ${pin.installed} (pinned ${pin.pinned.join(' or ')})` : `${name} breaks no pin`;
+}

@@ -1,0 +1,77 @@
+import { defineField, type Move, sameOr } from '../field.ts';
+
+/** Limits above this are as good as none, and no two systems agree on them. */
+const AMPLE_OPEN_FILES = 65_536;
+
+export const umask = defineField({
+  id: 'umask',
+  weight: 35,
+  show: octal,
+  compare: (local, remote) => sameOr(local === remote),
+  decision: () => ({
+    first: 'Set the modes that matter with chmod, or the umask in a fixture',
+    notYet: 'Changing the expected mode',
+  }),
+  moves: ({ own, other }) => (own === other ? [] : [umaskMove(other)]),
+  shakes: (own) => [0o077, 0o002, 0o022].filter((mask) => mask !== own).map(umaskMove),
+});
+
+export const user = defineField({
+  id: 'user',
+  weight: 50,
+  show: ({ root }) => (root ? 'root' : 'not root'),
+  compare: (local, remote) => sameOr(local.root === remote.root),
+  decision: () => ({
+    first: 'Run as an ordinary user on both sides: root ignores file permissions',
+    notYet: 'Deleting the permission test',
+  }),
+});
+
+export const cpuCount = defineField({
+  id: 'cpu_count',
+  weight: 25,
+  show: String,
+  compare: (local, remote) => sameOr(local === remote),
+  decision: () => ({
+    first: 'Give pools an explicit size, and pytest-xdist a number in place of auto',
+    notYet: 'Adding sleeps',
+  }),
+  moves: ({ own, other }) => (other < own ? [cpuMove(other)] : []),
+  shakes: (own) => (own > 1 ? [cpuMove(1)] : []),
+});
+
+export const limits = defineField({
+  id: 'limits',
+  weight: 35,
+  show: ({ openFiles }) => `${openFiles < 0 ? 'unlimited' : openFiles} open files`,
+  compare(local, remote) {
+    const ample = [local, remote].every(({ openFiles }) => openFiles < 0 || openFiles >= AMPLE_OPEN_FILES);
+    return sameOr(local.openFiles === remote.openFiles, ample ? 'equivalent' : 'differs');
+  },
+  decision: () => ({
+    first: 'Set one limit with ulimit -Sn, then look for files that stay open',
+    notYet: 'Retrying on OSError',
+  }),
+  moves: ({ own, other }) => (other.openFiles < 16 || other.openFiles === own.openFiles ? [] : [limitMove(other.openFiles)]),
+  // The default on macOS.
+  shakes: ({ openFiles }) => (openFiles < 0 || openFiles > 256 ? [limitMove(256)] : []),
+});
+
+export function octal(mask: number): string {
+  return mask.toString(8).padStart(3, '0');
+}
+
+function umaskMove(mask: number): Move {
+  return { field: 'umask', label: `umask ${octal(mask)}`, conditions: { umask: mask }, took: (receipt) => receipt.umask === mask };
+}
+
+function cpuMove(cpus: number): Move {
+  const label = cpus === 1 ? 'one CPU' : `${cpus} CPUs`;
+  return { field: 'cpu_count', label, conditions: { cpus }, took: (receipt) => receipt.cpu_count === cpus };
+}
+
+function limitMove(limit: number): Move {
+  const openFiles = Math.min(Math.floor(limit), 2 ** 31 - 1);
+  const took: Move['took'] = (receipt) => receipt.limits?.openFiles === openFiles;
+  return { field: 'limits', label: `${openFiles} open files`, conditions: { openFiles }, took };
+}

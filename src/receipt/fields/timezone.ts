@@ -1,0 +1,68 @@
+import { defineField, type Move } from '../field.ts';
+import type { Receipt } from '../schema.ts';
+import { isInert } from '../variables.ts';
+
+type Zone = NonNullable<Receipt['timezone']>;
+
+/** POSIX strings need no tzdata. Their sign is the reverse of the usual one. */
+const SHAKEN_ZONES: [rule: string, label: string, offsets: number[]][] = [
+  ['LINT-14', 'UTC+14', [14]],
+  ['AOE12', 'UTC-12', [-12]],
+  ['IST-5:30', 'UTC+05:30', [5.5]],
+  ['MST7MDT,M3.2.0,M11.1.0', 'UTC-07 with daylight saving', [-7, -6]],
+  ['CET-1CEST,M3.5.0,M10.5.0/3', 'UTC+01 with daylight saving', [1, 2]],
+  ['UTC0', 'UTC', [0]],
+];
+
+export const timezone = defineField({
+  id: 'timezone',
+  show(zone) {
+    if (!isUtc(zone)) return zone.offset === undefined ? nameOf(zone) : `${nameOf(zone)} (${hours(zone.offset)})`;
+    return /\//.test(nameOf(zone)) && !/^Etc|UTC/.test(nameOf(zone)) ? `UTC (${nameOf(zone)} is not found)` : nameOf(zone);
+  },
+  compare(local, remote) {
+    const alike = nameOf(local) === nameOf(remote) ? 'same' : 'equivalent';
+    if (local.offsets && remote.offsets) return local.offsets === remote.offsets ? alike : 'differs';
+    if (isUtc(local) && isUtc(remote)) return alike;
+    if (local.tzname.join() !== remote.tzname.join()) return 'differs';
+    if (local.declared && local.declared === remote.declared) return 'same';
+    return { status: 'unknown', note: 'the abbreviations match, but many zones share them' };
+  },
+  decision: () => ({
+    first: 'Set TZ=UTC on both sides, and make datetimes timezone-aware',
+    notYet: 'Patching datetime.now in the test alone',
+  }),
+  moves({ own, other }) {
+    if (own.offsets === other.offsets && own.tzname.join() === other.tzname.join()) return [];
+    const exact = (receipt: Receipt) => receipt.timezone?.offsets === other.offsets;
+    const today = (receipt: Receipt) => receipt.timezone?.tzname.join() === other.tzname.join();
+    const name = isUtc(other) ? 'UTC' : other.name;
+    const byRule = other.rule ? zoneMove(other.rule, nameOf(other), today) : undefined;
+    const byName = name ? zoneMove(name, name, exact) : undefined;
+    const move = byName ? { ...byName, fallback: byRule } : byRule;
+    return move ? [move] : [];
+  },
+  shakes: (own) =>
+    SHAKEN_ZONES.filter(([, label]) => label !== 'UTC' || !isUtc(own)).flatMap(
+      ([rule, label, offsets]) =>
+        zoneMove(rule, label, ({ timezone }) => offsets.includes((timezone?.offset ?? Number.NaN) / 3600)) ?? [],
+    ),
+});
+
+export function isUtc(zone: Zone): boolean {
+  return zone.offsets ? zone.offsets === 'utc' : zone.tzname.every((name) => /^(?:UTC|UCT|GMT|Coordinated Universal Time)$/.test(name));
+}
+
+function nameOf(zone: Zone): string {
+  return zone.name || zone.declared || [...new Set(zone.tzname)].join('/');
+}
+
+function hours(seconds: number): string {
+  const minutes = Math.round(Math.abs(seconds) / 60);
+  const pad = (value: number) => String(value).padStart(2, '0');
+  return `${seconds < 0 ? '-' : '+'}${pad(Math.floor(minutes / 60))}:${pad(minutes % 60)}`;
+}
+
+function zoneMove(value: string, label: string, took: Move['took']): Move | undefined {
+  return isInert('TZ', value) ? { field: 'timezone', label, conditions: { env: { TZ: value } }, took } : undefined;
+}

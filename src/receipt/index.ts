@@ -1,0 +1,15 @@
+export { formatBlock } from './block.ts';
+export { compareReceipts, isDrift, type ReceiptDiff } from './compare.ts';
+export { type Conditions, combine, conditionsSchema } from './conditions.ts';
+export { type Decision, decisionSchema, type FieldRow, fieldRowSchema, type Move, type Status } from './field.ts';
+export { lastName, marksOf, withoutMarks } from './fields/cwd.ts';
+export { ESSENTIAL_VARIABLES, variableShakes } from './fields/env.ts';
+export { seedMove } from './fields/hashseed.ts';
+export { LOCALE_KINDS } from './fields/locale.ts';
+export { listingMove } from './fields/machine.ts';
+export { differingPackages } from './fields/packages.ts';
+export { octal } from './fields/process.ts';
+export { FIELDS, fieldById, isCore, movesToward } from './fields.ts';
+export { FROZEN_ENV, type Rules, refusePair, refuseSide } from './refusal.ts';
+export { foreignModuleSchema, line, type Receipt, receiptSchema, storable } from './schema.ts';
+export { isPlainSetting, LOCALE_VARIABLE, SHOWN_VARIABLES } from './variables.ts';
