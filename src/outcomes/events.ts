@@ -6,7 +6,12 @@ const session = z.string().max(64);
 
 /** What the probe says about tests. One command may start pytest several times; each is a session. */
 export const testEventSchemas = [
-  z.object({ kind: z.literal('items'), session, selected: z.boolean(), tests: z.array(z.tuple([id, z.number().int()])) }),
+  z.object({
+    kind: z.literal('items'),
+    session,
+    selected: z.boolean(),
+    tests: z.array(z.tuple([id, z.number().int()])),
+  }),
   z.object({ kind: z.literal('module'), session, id, outcome: z.enum(['failed', 'skipped']), failure: failureSchema }),
   z.object({ kind: z.literal('start'), session, id, worker: z.string().max(64) }),
   z.object({

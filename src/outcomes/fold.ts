@@ -43,7 +43,10 @@ export class OutcomeFold {
     const key = event.session + event.id;
     if (event.kind === 'module') {
       test.module = true;
-      this.settle(test, { outcome: event.outcome === 'failed' ? 'error' : 'skipped', failure: this.clean(event.failure) });
+      this.settle(test, {
+        outcome: event.outcome === 'failed' ? 'error' : 'skipped',
+        failure: this.clean(event.failure),
+      });
     } else if (event.kind === 'start') {
       if (event.worker) test.worker = oneLine(event.worker);
       this.spend(this.running.size > 1000 ? key.length + 1000 : 0);
@@ -143,7 +146,11 @@ export class OutcomeFold {
     };
     // Past half the limit a failure keeps its message alone; the log still has the rest.
     if (this.textBytes > LIMITS.runTextBytes / 2) return failure;
-    return { ...failure, ...(text && { text: this.keep(printable(text)) }), ...(output && { output: this.keep(printable(output)) }) };
+    return {
+      ...failure,
+      ...(text && { text: this.keep(printable(text)) }),
+      ...(output && { output: this.keep(printable(output)) }),
+    };
   }
 
   private keep(text: string): string {
@@ -153,7 +160,8 @@ export class OutcomeFold {
 
   private spend(bytes: number): void {
     this.textBytes += bytes;
-    if (this.textBytes > LIMITS.runTextBytes) throw tooMuch(`more than ${LIMITS.runTextBytes >> 20} MB of test ids and messages`);
+    if (this.textBytes > LIMITS.runTextBytes)
+      throw tooMuch(`more than ${LIMITS.runTextBytes >> 20} MB of test ids and messages`);
   }
 }
 

@@ -1,5 +1,15 @@
 import * as z from 'zod';
-import { brief, briefFailureSchema, type Counts, countsSchema, isFailure, type Outcome, outcomeSchema, severity, type TestResult } from './outcome.ts';
+import {
+  brief,
+  briefFailureSchema,
+  type Counts,
+  countsSchema,
+  isFailure,
+  type Outcome,
+  outcomeSchema,
+  severity,
+  type TestResult,
+} from './outcome.ts';
 import { covers, type Located, missingResult, pairTests } from './pair.ts';
 
 export const testRowSchema = z.object({
@@ -11,7 +21,10 @@ export const testRowSchema = z.object({
   remoteFailure: briefFailureSchema.optional(),
   localRepeats: countsSchema.optional(),
   remoteRepeats: countsSchema.optional(),
-  flaky: z.array(z.enum(['local', 'remote'])).optional().describe('The sides on which it varied under --repeat'),
+  flaky: z
+    .array(z.enum(['local', 'remote']))
+    .optional()
+    .describe('The sides on which it varied under --repeat'),
 });
 export type TestRow = z.infer<typeof testRowSchema>;
 

@@ -42,7 +42,9 @@ export function pairTests(one: Located, other: Located): Map<TestResult, TestRes
   }
   const pairs = new Map<TestResult, TestResult>();
   for (const test of one.tests.values()) {
-    const twin = other.tests.get(test.id) ?? (waiting.size > 0 ? takeTwin(waiting.get(stableId(test.id, one.root)), test) : undefined);
+    const twin =
+      other.tests.get(test.id) ??
+      (waiting.size > 0 ? takeTwin(waiting.get(stableId(test.id, one.root)), test) : undefined);
     if (twin) pairs.set(test, twin);
   }
   return pairs;
@@ -56,7 +58,13 @@ function takeTwin(candidates: TestResult[] | undefined, test: TestResult): TestR
 /** Whether a module's failure to be collected, or its skip, accounts for a test. */
 export function covers(moduleId: string, id: string): boolean {
   const scope = moduleId.replace(/\/?conftest\.py$/, '');
-  return scope === '' || scope === '.' || id.startsWith(`${scope}::`) || id.startsWith(`${scope}/`) || id.startsWith(`${scope}[`);
+  return (
+    scope === '' ||
+    scope === '.' ||
+    id.startsWith(`${scope}::`) ||
+    id.startsWith(`${scope}/`) ||
+    id.startsWith(`${scope}[`)
+  );
 }
 
 /** What stands for a test in a run that has no result under its id. */

@@ -4,5 +4,5 @@ export { type BrokenPin, brokenPins, normaliseName } from './locks/versions.ts';
 export { isCacheOrEnvironment } from './names.ts';
 export { findProject, type Project } from './root.ts';
 export { suggestSetup } from './setup.ts';
-export { stateFolder } from './state.ts';
+export { replaceFile, STATE_FOLDER, stateFolder } from './state.ts';
 export { type Entry, readTree, type Tree, type TreeOptions } from './tree.ts';

@@ -20,7 +20,10 @@ export const conditionsSchema = z
     copy: z
       .strictObject({
         name: z.string().regex(FOLDER_NAME),
-        marks: z.string().regex(/^[^/\0]{0,20}$/).describe('Characters to put into the path'),
+        marks: z
+          .string()
+          .regex(/^[^/\0]{0,20}$/)
+          .describe('Characters to put into the path'),
         length: z.number().int().max(1000),
         parents: z.boolean().describe('Whether the folders above hold what they hold above the original'),
         hide: z.array(z.string()),
@@ -28,7 +31,9 @@ export const conditionsSchema = z
       .partial()
       .describe('Run in a throwaway copy of the tree, which is like the original where nothing is said'),
     select: z.strictObject({
-      tests: z.array(z.tuple([z.string(), z.number().int()])).describe("Each id, and its place among its function's cases"),
+      tests: z
+        .array(z.tuple([z.string(), z.number().int()]))
+        .describe("Each id, and its place among its function's cases"),
       ordered: z.boolean().describe('Run exactly these, in this order and in one process'),
     }),
   })

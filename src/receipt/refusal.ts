@@ -24,7 +24,11 @@ export function refuseSide(name: string, receipt: Receipt, rules: Rules): Twinru
     const judged = source.compare(receipt.source, { ...receipt.source, differing: [], foreign: [] });
     const note = typeof judged === 'string' ? undefined : judged.note;
     const { first } = source.decision({ id: 'source', status: 'differs', local: '', remote: '', note });
-    return refused('source-differs', `${name} did not test this source: ${note}`, `${first}. To go on anyway: --allow source`);
+    return refused(
+      'source-differs',
+      `${name} did not test this source: ${note}`,
+      `${first}. To go on anyway: --allow source`,
+    );
   }
   if (!rules.freeze && !rules.requireFrozen) return undefined;
   const thawed = [
@@ -43,7 +47,11 @@ export function refuseSide(name: string, receipt: Receipt, rules: Rules): Twinru
         `--freeze did not take effect on ${name}: ${values.join('; ')}.`,
         `Look for a wrapper that sets it again, python -I, -E or -R, or a missing C.UTF-8 locale. To go on anyway: --allow ${thawed[0]?.field.id}`,
       )
-    : refused('not-frozen', `${name} is not frozen: ${values.join('; ')}.`, 'Add --freeze, or set PYTHONHASHSEED=0 and TZ=UTC there.');
+    : refused(
+        'not-frozen',
+        `${name} is not frozen: ${values.join('; ')}.`,
+        'Add --freeze, or set PYTHONHASHSEED=0 and TZ=UTC there.',
+      );
 }
 
 /** Why two sides cannot be compared. */

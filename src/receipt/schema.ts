@@ -75,7 +75,7 @@ export const receiptSchema = z
     limits: z.object({ openFiles: z.number() }),
     listing_order: z.object({ temp: line.optional(), workspace: line.optional() }),
     filesystem: z.object({ caseSensitive: z.boolean() }),
-    clock: z.object({ skew: z.number().describe("Seconds ahead of the machine that ran twinrun") }),
+    clock: z.object({ skew: z.number().describe('Seconds ahead of the machine that ran twinrun') }),
     order: z.object({ digest: line, count }),
     ignored_file: lines,
   })

@@ -13,7 +13,14 @@ export function compareVariables(local: Receipt, remote: Receipt): { rows: Field
     const status = statusOf(name, local, remote);
     if (status === 'same') continue;
     if (ALWAYS_DIFFERS.test(name)) folded += status === 'differs' ? 1 : 0;
-    else rows.push({ id: `env:${name}`, status, local: show(name, local), remote: show(name, remote), ...pathDetails(name, local, remote) });
+    else
+      rows.push({
+        id: `env:${name}`,
+        status,
+        local: show(name, local),
+        remote: show(name, remote),
+        ...pathDetails(name, local, remote),
+      });
   }
   return { rows, folded };
 }
@@ -59,7 +66,9 @@ function statusOf(name: string, one: Receipt, other: Receipt): Status {
     return left.digest === right.digest ? 'same' : 'differs';
   }
   if (left.value === right.value) return 'same';
-  return PATH_LISTS.includes(name) && entries(name, one).join() === entries(name, other).join() ? 'equivalent' : 'differs';
+  return PATH_LISTS.includes(name) && entries(name, one).join() === entries(name, other).join()
+    ? 'equivalent'
+    : 'differs';
 }
 
 function variableOf({ env = {} }: Receipt, name: string) {
@@ -89,7 +98,10 @@ function entries(name: string, receipt: Receipt): string[] {
 
 function abstracted(entry: string, receipt: Receipt): string {
   if (entry === receipt.interpreter?.executable.replace(/\/[^/]*$/, '')) return '<python>';
-  for (const [prefix, label] of [[receipt.cwd?.root, '<root>'], [receipt.env?.HOME?.value, '~']]) {
+  for (const [prefix, label] of [
+    [receipt.cwd?.root, '<root>'],
+    [receipt.env?.HOME?.value, '~'],
+  ]) {
     if (prefix && `${entry}/`.startsWith(`${prefix}/`)) return label + entry.slice(prefix.length);
   }
   return entry;
@@ -113,7 +125,11 @@ function variableMove(name: string, own: Receipt, other: Receipt, here: boolean)
   const shared = [...entries(name, other), '<python>'];
   const kept = (mine.value ?? '').split(':').filter((entry) => shared.includes(abstracted(entry, own)));
   if (kept.join(':') === mine.value) return undefined;
-  return { ...approximate, label: `the host's part of ${name}`, conditions: { env: { [name]: kept.join(':') || null } } };
+  return {
+    ...approximate,
+    label: `the host's part of ${name}`,
+    conditions: { env: { [name]: kept.join(':') || null } },
+  };
 }
 
 function setMove(name: string, value: string | null): Move {

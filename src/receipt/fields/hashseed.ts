@@ -18,7 +18,8 @@ export const hashseed = defineField({
     first: 'Rerun both sides with PYTHONHASHSEED=0: the seed orders sets, and all that is built from them',
     notYet: 'Editing golden strings',
   }),
-  moves: ({ own, other }) => (other.effective === null || other.effective === own.effective ? [] : [seedMove(other.effective)]),
+  moves: ({ own, other }) =>
+    other.effective === null || other.effective === own.effective ? [] : [seedMove(other.effective)],
   shakes: (own, seed) =>
     Array.from({ length: 8 }, (_, index) => 1 + ((seed + index * 7919) % 99_991))
       .filter((value) => value !== own.effective)

@@ -5,7 +5,9 @@ export const interpreter = defineField({
   refuses: true,
   show: ({ implementation = 'Python', version, abi = '' }) => `${implementation} ${version}${abi}`,
   compare(local, remote) {
-    const known = (['implementation', 'version', 'abi'] as const).filter((key) => local[key] !== undefined && remote[key] !== undefined);
+    const known = (['implementation', 'version', 'abi'] as const).filter(
+      (key) => local[key] !== undefined && remote[key] !== undefined,
+    );
     if (known.some((key) => local[key] !== remote[key])) return 'differs';
     return sameOr(local.executable === remote.executable, 'equivalent');
   },
@@ -19,7 +21,8 @@ export const pythonBuild = defineField({
   id: 'python_build',
   weight: 30,
   show: ({ version, kind }) => (kind ? `${version} (${kind})` : version),
-  compare: (local, remote) => sameOr(local.version === remote.version && (!local.kind || !remote.kind || local.kind === remote.kind)),
+  compare: (local, remote) =>
+    sameOr(local.version === remote.version && (!local.kind || !remote.kind || local.kind === remote.kind)),
   decision: () => ({
     first: 'Use one patch release, in the same kind of environment',
     notYet: 'Skipping the test by version',

@@ -1,4 +1,4 @@
-import { defineField, type Move } from '../field.ts';
+import { defineField, type Field, type Move } from '../field.ts';
 import type { Receipt } from '../schema.ts';
 import { isInert, LOCALE_VARIABLE } from '../variables.ts';
 
@@ -12,13 +12,15 @@ export const LOCALE_KINDS: Record<string, string[]> = {
   'an encoding other than UTF-8': ['ru_RU.KOI8-R', 'en_US.ISO-8859-1', 'en_US.ISO8859-1', 'de_DE.ISO-8859-1'],
 };
 
-export const locale = defineField({
+export const locale: Field = defineField({
   id: 'locale',
   show(value) {
     if (!value.categories) return value.declared.LC_ALL || reportedName(value) || 'unknown';
     if (value.missing?.length) return `C (${value.missing.join(', ')} is not installed)`;
     const main = value.categories.LC_CTYPE ?? 'C';
-    const others = Object.entries(value.categories).filter(([category, name]) => behaviour(category, name) !== behaviour(category, main));
+    const others = Object.entries(value.categories).filter(
+      ([category, name]) => behaviour(category, name) !== behaviour(category, main),
+    );
     const mode = value.utf8Mode ? ['UTF-8 mode'] : main.includes('.') ? [] : [ascii(value.encoding ?? '')];
     const extras = [...others.map(([category, name]) => `${category}=${name}`), ...mode];
     return extras.length > 0 ? `${main} (${extras.join(', ')})` : main;
@@ -40,15 +42,26 @@ export const locale = defineField({
   }),
   moves({ own, other }) {
     if (meaning(own) === meaning(other)) return [];
-    const theirs = Object.entries(other.declared).filter(([name, value]) => LOCALE_VARIABLE.test(name) && isInert(name, value));
+    const theirs = Object.entries(other.declared).filter(
+      ([name, value]) => LOCALE_VARIABLE.test(name) && isInert(name, value),
+    );
     // A locale that the other side names and lacks means C there, wherever it is installed.
     const wanted = theirs.map(([name, value]) => [name, other.missing?.includes(value) ? 'C' : value]);
     const env = changes(own, Object.fromEntries(wanted));
     const label = locale.show(other);
-    return [{ field: 'locale', label, conditions: { env }, took: ({ locale }) => !!locale && meaning(locale) === meaning(other) }];
+    return [
+      {
+        field: 'locale',
+        label,
+        conditions: { env },
+        took: ({ locale }) => !!locale && meaning(locale) === meaning(other),
+      },
+    ];
   },
   shakes(own) {
-    const names = Object.values(LOCALE_KINDS).flatMap((kind) => kind.find((name) => own.installed?.includes(name)) ?? []);
+    const names = Object.values(LOCALE_KINDS).flatMap(
+      (kind) => kind.find((name) => own.installed?.includes(name)) ?? [],
+    );
     const plainC: Move = {
       field: 'locale',
       label: 'C with UTF-8 mode off',
@@ -61,7 +74,10 @@ export const locale = defineField({
 
 export function isPlainUtf8(value: Locale): boolean {
   const categories = Object.entries(value.categories ?? {});
-  return categories.length > 0 && categories.every(([category, name]) => behaviour(category, name) === behaviour(category, 'C.UTF-8'));
+  return (
+    categories.length > 0 &&
+    categories.every(([category, name]) => behaviour(category, name) === behaviour(category, 'C.UTF-8'))
+  );
 }
 
 function localeMove(own: Locale, name: string): Move {
@@ -90,7 +106,10 @@ function behaviour(category: string, name: string): string {
 }
 
 function normal(name: string): string {
-  return name.toLowerCase().replaceAll('-', '').replace(/^posix$/, 'c');
+  return name
+    .toLowerCase()
+    .replaceAll('-', '')
+    .replace(/^posix$/, 'c');
 }
 
 function ascii(encoding: string): string {
@@ -107,5 +126,9 @@ function roughName(value: Locale): string | undefined {
 function reportedName({ reported }: Locale): string | undefined {
   if (/^\(None, None\)$/.test(reported)) return 'C';
   const parts = [...reported.matchAll(/'([^']+)'/g)].map((match) => match[1]);
-  return parts.length > 0 ? parts.join('.') : /^[\w.@-]+$/.test(reported) && reported !== 'unknown' ? reported : undefined;
+  return parts.length > 0
+    ? parts.join('.')
+    : /^[\w.@-]+$/.test(reported) && reported !== 'unknown'
+      ? reported
+      : undefined;
 }

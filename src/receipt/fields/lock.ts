@@ -6,18 +6,22 @@ type Lock = NonNullable<Receipt['lock']>;
 
 export const lock = defineField({
   id: 'lock',
-  show: ({ hash, broken = [] }) => `${hash ?? 'missing'}${broken.length > 0 ? ` (${plural(broken.length, 'pin')} broken)` : ''}`,
+  show: ({ hash, broken = [] }) =>
+    `${hash ?? 'missing'}${broken.length > 0 ? ` (${plural(broken.length, 'pin')} broken)` : ''}`,
   compare(local, remote) {
     if (!local.hash && !remote.hash) return 'unknown';
     const allFiles = (side: Lock) => Object.values(side.files ?? {}).join();
-    if (local.hash !== remote.hash || (local.files && remote.files && allFiles(local) !== allFiles(remote))) return 'differs';
+    if (local.hash !== remote.hash || (local.files && remote.files && allFiles(local) !== allFiles(remote)))
+      return 'differs';
     const [left, right] = [brokenPins(local), brokenPins(remote)];
     if (local.broken && remote.broken && left.join() !== right.join()) {
       const names = new Set([...local.broken, ...remote.broken].map(({ name }) => name));
       const details = [...names].map((name) => ({ local: pinState(local, name), remote: pinState(remote, name) }));
       return { status: 'differs', details };
     }
-    const unreadable = local.unreadable?.length ? `pins not checked: ${listed(local.unreadable)} could not be parsed` : undefined;
+    const unreadable = local.unreadable?.length
+      ? `pins not checked: ${listed(local.unreadable)} could not be parsed`
+      : undefined;
     const broken = [...new Set([...left, ...right])];
     return { status: 'same', note: broken.length > 0 ? `installed against the pins: ${listed(broken)}` : unreadable };
   },

@@ -1,12 +1,13 @@
 import type { Conditions } from '../conditions.ts';
-import { defineField, type Move, sameOr } from '../field.ts';
+import { defineField, type Field, type Move, sameOr } from '../field.ts';
 
 const HARMLESS_SKEW = 5;
 
-export const platform = defineField({
+export const platform: Field = defineField({
   id: 'platform',
   weight: 45,
-  show: ({ system, machine, libc, description }) => (system ? [system, machine, libc].filter(Boolean).join(' ') : description),
+  show: ({ system, machine, libc, description }) =>
+    system ? [system, machine, libc].filter(Boolean).join(' ') : description,
   compare(local, remote) {
     if (local.description === remote.description) return 'same';
     if (!local.system || !remote.system) return 'unknown';
@@ -32,7 +33,8 @@ export const filesystem = defineField({
 export const clock = defineField({
   id: 'clock',
   weight: 30,
-  show: ({ skew }) => (Math.abs(skew) <= HARMLESS_SKEW ? 'in step' : `${Math.round(Math.abs(skew))} s ${skew > 0 ? 'ahead' : 'behind'}`),
+  show: ({ skew }) =>
+    Math.abs(skew) <= HARMLESS_SKEW ? 'in step' : `${Math.round(Math.abs(skew))} s ${skew > 0 ? 'ahead' : 'behind'}`,
   compare: (local, remote) => sameOr(Math.abs(local.skew - remote.skew) <= HARMLESS_SKEW),
   decision: () => ({
     first: "Set the host's clock by NTP",
@@ -56,7 +58,9 @@ export const listingOrder = defineField({
   shakes: (_, seed) => [
     listingMove('sorted listings', { mode: 'sorted' }),
     listingMove('reversed listings', { mode: 'reversed' }),
-    ...[0, 1, 2, 3, 4].map((index) => listingMove(`shuffled listings (seed ${seed + index})`, { mode: 'shuffled', seed: seed + index })),
+    ...[0, 1, 2, 3, 4].map((index) =>
+      listingMove(`shuffled listings (seed ${seed + index})`, { mode: 'shuffled', seed: seed + index }),
+    ),
   ],
 });
 

@@ -8,7 +8,10 @@ export const order = defineField({
   show: ({ count }) => plural(count, 'test'),
   compare(local, remote) {
     if (local.digest === remote.digest) return 'same';
-    return { status: 'differs', note: local.count === remote.count ? 'as many tests, but in another sequence' : undefined };
+    return {
+      status: 'differs',
+      note: local.count === remote.count ? 'as many tests, but in another sequence' : undefined,
+    };
   },
   decision: () => ({
     first: 'Run the same tests in one order: look at PYTEST_ADDOPTS, and try -p no:randomly',

@@ -7,7 +7,8 @@ export const packages = defineField({
   id: 'packages',
   weight: 70,
   show: ({ versions }) => plural(Object.keys(versions).length, 'package'),
-  compare: (local, remote) => compareVersions(local.versions, remote.versions, [...(local.imported ?? []), ...(remote.imported ?? [])]),
+  compare: (local, remote) =>
+    compareVersions(local.versions, remote.versions, [...(local.imported ?? []), ...(remote.imported ?? [])]),
   decision: () => ({
     first: 'Install the same versions on both sides, starting with those that the run imported',
     notYet: 'Loosening the assertion',
@@ -37,5 +38,8 @@ function compareVersions(local: Versions, remote: Versions, imported: string[]):
   const names = differingPackages(local, remote).sort((a, b) => rank(a) - rank(b));
   const version = (side: Versions, name: string) => (side[name] ? `${name} ${side[name]}` : `no ${name}`);
   if (names.length === 0) return { status: 'same' };
-  return { status: 'differs', details: names.map((name) => ({ local: version(local, name), remote: version(remote, name) })) };
+  return {
+    status: 'differs',
+    details: names.map((name) => ({ local: version(local, name), remote: version(remote, name) })),
+  };
 }

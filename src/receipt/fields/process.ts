@@ -52,7 +52,8 @@ export const limits = defineField({
     first: 'Set one limit with ulimit -Sn, then look for files that stay open',
     notYet: 'Retrying on OSError',
   }),
-  moves: ({ own, other }) => (other.openFiles < 16 || other.openFiles === own.openFiles ? [] : [limitMove(other.openFiles)]),
+  moves: ({ own, other }) =>
+    other.openFiles < 16 || other.openFiles === own.openFiles ? [] : [limitMove(other.openFiles)],
   // The default on macOS.
   shakes: ({ openFiles }) => (openFiles < 0 || openFiles > 256 ? [limitMove(256)] : []),
 });
@@ -62,7 +63,12 @@ export function octal(mask: number): string {
 }
 
 function umaskMove(mask: number): Move {
-  return { field: 'umask', label: `umask ${octal(mask)}`, conditions: { umask: mask }, took: (receipt) => receipt.umask === mask };
+  return {
+    field: 'umask',
+    label: `umask ${octal(mask)}`,
+    conditions: { umask: mask },
+    took: (receipt) => receipt.umask === mask,
+  };
 }
 
 function cpuMove(cpus: number): Move {

@@ -18,7 +18,9 @@ export const timezone = defineField({
   id: 'timezone',
   show(zone) {
     if (!isUtc(zone)) return zone.offset === undefined ? nameOf(zone) : `${nameOf(zone)} (${hours(zone.offset)})`;
-    return /\//.test(nameOf(zone)) && !/^Etc|UTC/.test(nameOf(zone)) ? `UTC (${nameOf(zone)} is not found)` : nameOf(zone);
+    return /\//.test(nameOf(zone)) && !/^Etc|UTC/.test(nameOf(zone))
+      ? `UTC (${nameOf(zone)} is not found)`
+      : nameOf(zone);
   },
   compare(local, remote) {
     const alike = nameOf(local) === nameOf(remote) ? 'same' : 'equivalent';
@@ -50,7 +52,9 @@ export const timezone = defineField({
 });
 
 export function isUtc(zone: Zone): boolean {
-  return zone.offsets ? zone.offsets === 'utc' : zone.tzname.every((name) => /^(?:UTC|UCT|GMT|Coordinated Universal Time)$/.test(name));
+  return zone.offsets
+    ? zone.offsets === 'utc'
+    : zone.tzname.every((name) => /^(?:UTC|UCT|GMT|Coordinated Universal Time)$/.test(name));
 }
 
 function nameOf(zone: Zone): string {

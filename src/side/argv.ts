@@ -1,0 +1,32 @@
+import { posix } from 'node:path';
+import { split } from 'shlex';
+import { badInput, messageOf } from '../error.ts';
+import type { Project } from '../project/index.ts';
+import type { Settings } from './job.ts';
+
+const SHELL_SYNTAX = /[|&;<>()$`*?~\n]|^\s*\w+=/;
+
+/** The words that start pytest on a side. A wrapper line goes to a shell only if it needs one; arguments never do. */
+export function pytestArgv({ command, args }: Pick<Settings, 'command' | 'args'>, python: string): string[] {
+  if (command === undefined) return [python, '-m', 'pytest', ...args];
+  const words = commandWords(command);
+  return SHELL_SYNTAX.test(command) ? ['/bin/sh', '-c', `${command.trim()} "$@"`, 'sh', ...args] : [...words, ...args];
+}
+
+export function commandWords(command: string): string[] {
+  const hint = "Give it as one quoted line, such as --command 'uv run pytest'.";
+  try {
+    const words = split(command);
+    if (words.length > 0) return words;
+  } catch (error) {
+    throw badInput('bad-usage', `--command cannot be read: ${messageOf(error)}.`, hint, error);
+  }
+  throw badInput('bad-usage', '--command is empty.', hint);
+}
+
+/** In a copy, an absolute path into the project would lead back to the original, so it becomes a relative one. */
+export function withinCopy(word: string, { root, subfolder }: Project): string {
+  const [, option = '', path = ''] = /^(--?[\w-]+=)?(.*)$/s.exec(word) ?? [];
+  if (!`${path}/`.startsWith(`${root}/`)) return word;
+  return `${option}./${posix.relative(`/${subfolder}`, '/') || '.'}${path.slice(root.length)}`.replace('././', './');
+}

@@ -1,0 +1,45 @@
+import type { Config } from '../config/index.ts';
+import type { Project, Tree } from '../project/index.ts';
+import type { Secrets } from '../text/secrets.ts';
+
+/** What the user asked every side to run. */
+export interface Settings {
+  args: string[];
+  /** A wrapper that starts pytest, as one shell line. */
+  command?: string;
+  env: Record<string, string>;
+  /** Seconds for one pytest run. */
+  timeout?: number;
+}
+
+/** Where work in progress is told. */
+export interface Progress {
+  /** A side has reached a new stage. */
+  stage(side: string, text: string): void;
+  /** The same, for news too frequent for a line each. */
+  count(side: string, text: string): void;
+  /** Shown under --verbose. */
+  step(side: string, text: string): void;
+  notice(text: string): void;
+  /** A piece of what a setup command printed, already safe to show. */
+  output(side: string, text: string): void;
+  withTerminal?<T>(ask: () => Promise<T>): Promise<T>;
+}
+
+/** All that the sides of one command share. */
+export interface Job {
+  project: Project;
+  config: Config;
+  settings: Settings;
+  /** The working tree as it was when the command began. */
+  tree(): Promise<Tree>;
+  secrets: Secrets;
+  /** Keys the digests of variables. It lives as long as the command. */
+  digestKey: string;
+  /** The calling shell's soft limit on open files, which Node raised for itself; undefined if it cannot be known. */
+  openFiles: number | undefined;
+  /** Seconds after which a silent side, or a pytest that will not exit, is given up. */
+  patience: number;
+  progress: Progress;
+  signal: AbortSignal;
+}

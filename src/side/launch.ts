@@ -1,0 +1,35 @@
+import { readdirSync, readFileSync } from 'node:fs';
+
+const PYTHON_FOLDER = new URL('../python/', import.meta.url);
+/** In import order. */
+const AGENT_MODULES = ['wire', 'files', 'processes', 'workspace', 'interpreter', 'copies', 'run', 'main'];
+/** Python changes the first at start-up, and a pyenv shim the others, so the agent is told what they were. */
+const KEPT_VARIABLES = ['LC_CTYPE', 'PATH', 'PYENV_VERSION', 'PYENV_DIR', 'PYENV_HOOK_PATH'];
+/** Where a host may have a Python that a login without a terminal does not find. */
+const HIDDEN_PYTHONS = ['.pyenv/versions/3*', '.local/share/uv/python/*', '*conda3', 'miniforge3', '.local'].map(
+  (folder) => `"$HOME"/${folder}/bin/python3`,
+);
+
+export const NO_PYTHON = 'twinrun: no Python';
+
+/** The shell line that starts Python at the far end, and the program that it then reads from its stdin. */
+export function launcher(preferred: string[]): { script: string; program: Buffer } {
+  const sources = Object.fromEntries(AGENT_MODULES.map((name) => [name, pythonSource(`twinrun_agent/${name}.py`)]));
+  // JSON of strings is a Python literal too.
+  const program = Buffer.from(`${pythonSource('loader.py')}\nload("twinrun_agent", ${JSON.stringify(sources)})\n`);
+  const safe = preferred.filter((path) => /^\/[^'"`$!\\\n]+$/.test(path)).map((path) => `"${path}"`);
+  const kept = KEPT_VARIABLES.map((name) => `"${name}\${${name}+=}\${${name}-}"`).join(' ');
+  const start = `exec "$p" -ISB -X utf8 -c "import sys;exec(sys.stdin.buffer.read(${program.length}))" ${kept}`;
+  const candidates = [...safe, 'python3', 'python', ...HIDDEN_PYTHONS].join(' ');
+  const script = `for p in ${candidates}; do command -v "$p" >/dev/null 2>&1 && ${start}; done; echo "${NO_PYTHON}" >&2`;
+  return { script, program };
+}
+
+export function probeSources(): Record<string, string> {
+  const files = readdirSync(new URL('twinrun_probe', PYTHON_FOLDER)).filter((name) => name.endsWith('.py'));
+  return Object.fromEntries(files.map((name) => [name.slice(0, -3), pythonSource(`twinrun_probe/${name}`)]));
+}
+
+export function pythonSource(path: string): string {
+  return readFileSync(new URL(path, PYTHON_FOLDER), 'utf8');
+}

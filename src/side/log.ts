@@ -1,0 +1,86 @@
+import { closeSync, openSync, writeSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import { incomplete, messageOf } from '../error.ts';
+import { LIMITS } from '../limits.ts';
+import { printable, printableStream } from '../text/printable.ts';
+import type { Secrets } from '../text/secrets.ts';
+
+const END_BYTES = 1024 * 1024;
+const TAIL_BYTES = 8192;
+
+/** A stream of a side's bytes as text that is safe to show: decoded, printable and masked. */
+export function safeText(secrets: Secrets, keepColour = false): { write(bytes: Buffer): string; end(): string } {
+  const [decoder, strip, masking] = [new StringDecoder(), printableStream(keepColour), secrets.stream()];
+  return { write: (bytes) => masking.write(strip(decoder.write(bytes))), end: () => masking.end() };
+}
+
+/** One run's output. The file opens with the receipt block, and keeps only the start and the end of a flood. */
+export class Log {
+  private readonly text;
+  private descriptor: number | undefined;
+  /** What a wrapper prints before pytest starts waits here for the block. */
+  private early = '';
+  private written = 0;
+  private readonly recent: Buffer[] = [];
+  private recentBytes = 0;
+  private skipped = 0;
+
+  constructor(
+    private readonly secrets: Secrets,
+    private readonly file: string | undefined,
+  ) {
+    this.text = safeText(secrets);
+  }
+
+  begin(block: string): void {
+    if (!this.file || this.descriptor !== undefined) return;
+    this.write(block + this.early);
+    this.early = '';
+  }
+
+  add(bytes: Buffer): void {
+    this.recent.push(bytes);
+    this.recentBytes += bytes.length;
+    while (this.recentBytes - (this.recent[0]?.length ?? 0) > END_BYTES)
+      this.recentBytes -= this.recent.shift()?.length ?? 0;
+    if (!this.file) return;
+    if (this.written >= LIMITS.logBytes - 2 * END_BYTES) {
+      this.skipped += bytes.length;
+      return;
+    }
+    this.written += bytes.length;
+    if (this.descriptor === undefined) this.early += this.text.write(bytes);
+    else this.write(this.text.write(bytes));
+  }
+
+  /** Returns the end of the output. */
+  end(): string {
+    const recent = Buffer.concat(this.recent);
+    if (this.file) {
+      const kept = Math.min(this.skipped, recent.length);
+      const rest = recent.subarray(recent.length - kept);
+      const gap = `\n[twinrun: ${this.skipped - kept} bytes of output were left out here]\n`;
+      this.begin('');
+      this.write(kept < this.skipped ? gap + this.fromMiddle(rest) : this.text.write(rest) + this.text.end());
+      if (this.descriptor !== undefined) closeSync(this.descriptor);
+    }
+    return recent.length > TAIL_BYTES
+      ? this.fromMiddle(recent.subarray(-TAIL_BYTES))
+      : this.secrets.mask(printable(recent.toString()));
+  }
+
+  /** The first line may begin inside a secret, where masking cannot know it. */
+  private fromMiddle(bytes: Buffer): string {
+    return this.secrets.mask(printable(bytes.toString())).replace(/^.*\n?/, '');
+  }
+
+  private write(text: string): void {
+    try {
+      this.descriptor ??= openSync(this.file ?? '', 'wx', 0o600);
+      const bytes = Buffer.from(text);
+      for (let done = 0; done < bytes.length; ) done += writeSync(this.descriptor, bytes, done);
+    } catch (error) {
+      throw incomplete('log-failed', `Cannot write ${this.file}: ${messageOf(error)}.`, 'Free some space here.', error);
+    }
+  }
+}

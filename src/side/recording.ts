@@ -1,0 +1,131 @@
+import { createHash } from 'node:crypto';
+import { LIMITS } from '../limits.ts';
+import { OutcomeFold, type Outcomes, stableId } from '../outcomes/index.ts';
+import { formatBlock, type Receipt } from '../receipt/index.ts';
+import type { Secrets } from '../text/secrets.ts';
+import { Log, safeText } from './log.ts';
+import { eventSchema, type ProbeEvent } from './protocol.ts';
+import type { Change, Run, RunOptions } from './run.ts';
+
+const MOST_SESSIONS = 1000;
+const MOST_LISTINGS = 2000;
+const MOST_CHANGES = 200;
+
+type Ending = Pick<Run, 'ended' | 'exitCode' | 'leftovers'>;
+type Recorded = Omit<Run, 'side' | 'argv' | 'problem'>;
+
+/** Gathers what one run sends, as it arrives. */
+export class Recording {
+  private readonly fold: OutcomeFold;
+  private readonly log: Log;
+  private readonly live;
+  private readonly start = performance.now();
+  private readonly sessions = new Map<string, number | null>();
+  private readonly changes = new Map<string, Change>();
+  private readonly listings = new Map<string, number[]>();
+  private collection: Pick<Run, 'rootdir' | 'narrowed'> | undefined;
+  private receipt: Receipt | null = null;
+  private completed: Promise<void> = Promise.resolve();
+  private unfinishedLine = '';
+
+  /** `complete` adds to the probe's receipt what is known from outside the process. */
+  constructor(
+    private readonly secrets: Secrets,
+    private readonly options: RunOptions,
+    private readonly complete: (receipt: Receipt) => Promise<void>,
+  ) {
+    this.fold = new OutcomeFold((text) => secrets.mask(text));
+    this.log = new Log(secrets, options.log);
+    this.live = options.onOutput && safeText(secrets, options.probe?.color);
+  }
+
+  onOutput = (bytes: Buffer): void => {
+    this.log.add(bytes);
+    if (this.live) this.options.onOutput?.(this.live.write(bytes));
+  };
+
+  onEvents = (bytes: Buffer): void => {
+    // The probe writes ASCII, so a chunk can end anywhere.
+    const lines = bytes.toString('latin1').split('\n');
+    lines[0] = this.unfinishedLine + lines[0];
+    this.unfinishedLine = lines.pop() ?? '';
+    if (this.unfinishedLine.length > LIMITS.frameBytes)
+      throw new RangeError(`an event of over ${LIMITS.frameBytes >> 20} MB`);
+    for (const line of lines) this.add(eventSchema.parse(JSON.parse(line)));
+    if (this.collection) this.options.onCount?.(this.fold.finished, this.fold.selected, this.fold.failed);
+  };
+
+  async finish(ending: Ending): Promise<Recorded> {
+    const seconds = (performance.now() - this.start) / 1000;
+    await this.completed;
+    if (this.live) this.options.onOutput?.(this.live.end());
+    const sessions = [...this.sessions.values()];
+    const died = ending.ended === 'exited' && sessions.includes(null);
+    const outcomes = this.fold.result(
+      ending.ended === 'timeout' ? 'timeout' : died ? 'crashed' : 'not-run',
+      !!this.collection,
+    );
+    const root = this.receipt?.cwd?.root;
+    if (this.receipt && this.collection) this.receipt.order = orderOf(outcomes, root);
+    return {
+      ...ending,
+      ...outcomes,
+      ...(this.collection ?? { rootdir: '.', narrowed: [] }),
+      root,
+      receipt: this.receipt,
+      sessions,
+      changes: [...this.changes.values()],
+      listings: Object.fromEntries(this.listings),
+      seconds,
+      log: this.options.log,
+      tail: this.log.end(),
+    };
+  }
+
+  private add(event: ProbeEvent): void {
+    if (event.kind === 'receipt') this.addSession(event.session, event.receipt);
+    else if (event.kind === 'collected' || event.kind === 'end') this.addStage(event);
+    else if (event.kind === 'note') this.options.onNote?.(event);
+    else if (event.kind !== 'listing') this.fold.add(event);
+    else if (this.listings.size < MOST_LISTINGS) this.listings.set(event.key, event.order);
+  }
+
+  private addSession(session: string, receipt: Receipt): void {
+    if (this.sessions.size >= MOST_SESSIONS) throw new RangeError(`more than ${MOST_SESSIONS} pytest sessions`);
+    this.sessions.set(session, null);
+    if (this.receipt) return;
+    this.receipt = receipt;
+    this.completed = this.complete(receipt).then(() => {
+      this.log.begin(formatBlock(receipt));
+      this.options.onReceipt?.(receipt);
+    });
+    this.completed.catch(() => {});
+  }
+
+  private addStage(event: Extract<ProbeEvent, { kind: 'collected' | 'end' }>): void {
+    const mask = (text: string) => this.secrets.mask(text);
+    if (event.kind === 'collected') this.collection ??= { rootdir: event.rootdir, narrowed: event.narrowed.map(mask) };
+    else if (event.status !== null && this.sessions.has(event.session)) this.sessions.set(event.session, event.status);
+    for (const { field, to, by } of event.changes) {
+      const change = { field, to: mask(to), by: by && mask(by) };
+      if (this.changes.size < MOST_CHANGES) this.changes.set(`${field} ${by}`, change);
+    }
+    const { packages, source } = this.receipt ?? {};
+    if (packages) {
+      const imported = event.imported.filter((name) => Object.hasOwn(packages.versions, name));
+      packages.imported = [...new Set([...(packages.imported ?? []), ...imported])];
+    }
+    if (this.receipt && source && source.foreign.length === 0 && event.foreign.length > 0) {
+      source.foreign = event.foreign;
+      // This refuses the run, so whoever listens need not wait for its end.
+      const { receipt } = this;
+      this.completed = this.completed.then(() => this.options.onReceipt?.(receipt));
+    }
+  }
+}
+
+function orderOf({ sequence }: Outcomes, root: string | undefined): Receipt['order'] {
+  const hash = createHash('sha256');
+  for (const id of sequence) hash.update(`${stableId(id, root)}\n`);
+  return { digest: hash.digest('hex').slice(0, 12), count: sequence.length };
+}

@@ -1,0 +1,61 @@
+import { badInput, incomplete, type TwinrunError } from '../error.ts';
+
+const OTHER_DIR = 'set "dir" in hosts.json to another folder';
+
+/** What an agent's error code means to the user. */
+export function agentRefusal(side: string, { code, detail }: { code: string; detail: string }): TwinrunError {
+  switch (code) {
+    case 'dir-not-owned':
+      return incomplete(
+        code,
+        `${detail} on ${side} is not empty and twinrun did not make it, so it was left alone.`,
+        'Set "dir" to a new or empty folder, or add "sync": false to test the checkout that is there.',
+      );
+    case 'dir-in-project':
+      return badInput(
+        code,
+        `The workspace of ${side}, ${detail}, lies inside this project.`,
+        `Remove "dir", or ${OTHER_DIR}.`,
+      );
+    case 'dir-missing':
+      return incomplete(
+        code,
+        `${detail} does not exist on ${side}.`,
+        'Check out the project there, or remove "sync": false.',
+      );
+    case 'workspace-busy':
+      return incomplete(code, `Another twinrun still holds ${detail} on ${side}.`, `Let it finish, or ${OTHER_DIR}.`);
+    case 'workspace-unreadable':
+      return incomplete(
+        code,
+        `The record of the workspace ${detail} on ${side} is damaged, or from a newer twinrun.`,
+        'Upgrade twinrun, or remove the workspace with twinrun clean.',
+      );
+    case 'workspace-full':
+      return incomplete(
+        code,
+        `${side} has no room (${detail}).`,
+        `Free some space, "exclude" large files, or ${OTHER_DIR}.`,
+      );
+    case 'workspace-read-only':
+      return incomplete(code, `Cannot write on ${side} (${detail}).`, `Make it writable, or ${OTHER_DIR}.`);
+    case 'cannot-start':
+      return incomplete(
+        code,
+        `The command could not be started on ${side} (${detail}).`,
+        'Check that it is installed or synced there, that it is executable, and that a script begins with #!.',
+      );
+    case 'copy-too-large':
+      return incomplete(
+        code,
+        `${detail} on ${side} is too large to copy for an experiment.`,
+        'Move large data out of it.',
+      );
+    default:
+      return incomplete(
+        'workspace-failed',
+        `The workspace on ${side} cannot be used (${detail}).`,
+        `Mend that, or ${OTHER_DIR}.`,
+      );
+  }
+}

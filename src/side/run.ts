@@ -1,0 +1,73 @@
+import type { TwinrunError } from '../error.ts';
+import type { Located } from '../outcomes/index.ts';
+import type { Conditions, Receipt } from '../receipt/index.ts';
+import type { Note, Reply } from './protocol.ts';
+
+/** Something that the process changed in itself after start-up. */
+export interface Change {
+  field: string;
+  to: string;
+  /** The test after which it stayed changed; null for a conftest or plugin. */
+  by: string | null;
+}
+
+/** One pytest command on one side, however it ended. */
+export interface Run extends Located {
+  side: string;
+  argv: string[];
+  receipt: Receipt | null;
+  ended: Reply<'run'>['ended'] | 'lost';
+  /** The command's own exit code; negative for a signal. */
+  exitCode: number | null;
+  /** pytest's exit status in each session that the command started; null for one that never reached its end. */
+  sessions: (number | null)[];
+  /** Why this run is no full answer. Without one, tests ran and every selected test has an outcome. */
+  problem?: TwinrunError;
+  /** pytest's rootdir, which ids start from, relative to the project root. */
+  rootdir: string;
+  /** The paths and options that chose among the tests. */
+  narrowed: string[];
+  changes: Change[];
+  /** Recorded directory orders, when the conditions asked for that. */
+  listings: Record<string, number[]>;
+  /** How many processes the tests left running, all since stopped. */
+  leftovers: number;
+  seconds: number;
+  log?: string;
+  /** The end of its output. */
+  tail: string;
+}
+
+export interface RunOptions {
+  conditions?: Conditions;
+  /** A file for the receipt block and the output. */
+  log?: string;
+  /** In place of the job's pytest arguments. */
+  args?: string[];
+  /** A shell line to run in place of the job's command, as the user would type it: with nothing added to PATH. */
+  line?: string;
+  timeout?: number;
+  /** Files to replace for this run, by path. Only applies under `conditions.copy`. */
+  patch?: Record<string, string>;
+  /** Switches in the probe's plan. */
+  probe?: {
+    /** Leave once the receipt is out. */
+    receiptOnly?: boolean;
+    /** Go on after failures, and leave pytest's cache and the user's JUnit file alone. */
+    experiment?: boolean;
+    color?: boolean;
+    /** Keep what passing tests print. */
+    keepOutput?: boolean;
+    tracePackages?: boolean;
+    tryLocales?: string[];
+    /** Python source with a class `Plugin(plan, channel)`, to register beside the probe. */
+    plugin?: { source: string; [key: string]: unknown };
+  };
+  /** Stops this run alone; the side stays open. */
+  stop?: AbortSignal;
+  onReceipt?(receipt: Receipt): void;
+  onCount?(finished: number, selected: number, failed: number): void;
+  /** The output as it comes, safe to show. */
+  onOutput?(text: string): void;
+  onNote?(note: Note): void;
+}

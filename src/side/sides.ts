@@ -1,0 +1,115 @@
+import { resolve } from 'node:path';
+import type { Host } from '../config/index.ts';
+import { interrupted } from '../error.ts';
+import { SECRET_NAME } from '../text/secrets.ts';
+import { connect } from '../transport/index.ts';
+import { Agent } from './agent.ts';
+import { baseEnv } from './environment.ts';
+import type { Job } from './job.ts';
+import { launcher, probeSources } from './launch.ts';
+import { enterCheckout, prepareHost, workspaceOf } from './open.ts';
+import type { Reply } from './protocol.ts';
+import { Side } from './side.ts';
+
+export const LOCAL = 'local';
+
+/** Opens the sides of one job, and sees to it that all are closed, on Ctrl-C too. */
+export class Sides {
+  private readonly agents: Agent[] = [];
+  private readonly connecting: Promise<unknown>[] = [];
+  private readonly closing = new AbortController();
+  private checkout: Promise<Side> | undefined;
+
+  constructor(readonly job: Job) {
+    job.signal.addEventListener('abort', () => void this.close());
+  }
+
+  /** The user's own checkout. */
+  local(): Promise<Side> {
+    this.checkout ??= this.open(undefined);
+    return this.checkout;
+  }
+
+  /** Each call starts an agent of its own. Without a host, it is one more on the user's checkout. */
+  async open(host: Host | undefined): Promise<Side> {
+    const { job } = this;
+    const started = this.start(host);
+    const localPython =
+      host &&
+      this.local().then(
+        (side) => side.place.python,
+        () => null,
+      );
+    const { agent, skew } = await started;
+    try {
+      const place = await (host && localPython
+        ? prepareHost(agent, job, host, localPython)
+        : enterCheckout(agent, job));
+      return new Side(host?.name ?? LOCAL, host, { ...place, skew: await skew }, agent, job, await job.tree());
+    } catch (error) {
+      await agent.close();
+      // The greeting fails first, and so holds the cause.
+      await skew;
+      throw error;
+    }
+  }
+
+  /** Removes a host's workspace, if twinrun made it. */
+  async clean(host: Host): Promise<Reply<'clean'>> {
+    const { agent } = await this.start(host);
+    const onWaiting = () => this.job.progress.stage(host.name, 'waiting for another twinrun to leave the workspace');
+    return agent.request('clean', workspaceOf(this.job, host), { onWaiting }).finally(() => agent.close());
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    const closeAll = () => Promise.all(this.agents.map((agent) => agent.close(interrupted())));
+    await Promise.all([closeAll(), Promise.allSettled(this.connecting)]);
+    await closeAll();
+  }
+
+  private start(host: Host | undefined): Promise<{ agent: Agent; skew: Promise<number> }> {
+    const starting = this.connect(host).then((agent) => {
+      const here = !host || host.route.kind === 'process';
+      const greeting = { patience: this.job.patience, probe: probeSources(), secretName: SECRET_NAME.source };
+      const skew = agent.request('hello', { ...greeting, baseEnv: here ? baseEnv(host) : undefined }).then((reply) => {
+        this.job.secrets.add(reply.secrets);
+        return here ? 0 : Math.round(reply.time - Date.now() / 1000) || 0;
+      });
+      skew.catch(() => {});
+      return { agent, skew };
+    });
+    this.connecting.push(starting);
+    return starting;
+  }
+
+  private async connect(host: Host | undefined): Promise<Agent> {
+    const { progress, patience } = this.job;
+    const name = host?.name ?? LOCAL;
+    const route = host?.route ?? { kind: 'process' };
+    const { script, program } = launcher(route.kind === 'process' ? this.pythonsHere() : [host?.python ?? '']);
+    if (route.kind !== 'process') progress.stage(name, 'connecting');
+    const link = await connect(route, {
+      name,
+      script,
+      signal: this.closing.signal,
+      onStep: (step) => progress.step(name, step),
+      onNotice: (notice) => progress.notice(notice),
+      withTerminal: progress.withTerminal,
+    });
+    link.input.write(program);
+    const agent = new Agent(name, link, patience);
+    this.agents.push(agent);
+    if (this.closing.signal.aborted) throw interrupted();
+    return agent;
+  }
+
+  /** Any Python can be the agent, so one that is not behind a slow shim comes first. */
+  private pythonsHere(): string[] {
+    const { project, config } = this.job;
+    const active = process.env.VIRTUAL_ENV && `${process.env.VIRTUAL_ENV}/bin/python`;
+    return [config.local.python, active, '.venv/bin/python'].flatMap((path) =>
+      path?.includes('/') ? resolve(project.root, path) : [],
+    );
+  }
+}
