@@ -1,0 +1,41 @@
+import { type Decision, isCore } from '../receipt/index.ts';
+import type { Result } from '../result/index.ts';
+import { columns, commandLine, LABEL_WIDTH, labelled, paint, type Style, withLabel } from './layout.ts';
+import { shownDrift } from './receipts.ts';
+
+/** The matching rows of the decision table, for all hosts at once. */
+export function decisionSection(result: Result, style: Style): string[] {
+  const rows = new Map<string, Decision & { brief: boolean }>();
+  const allPass = result.verdict === 'pass' && result.comparisons.some(({ outcomes }) => outcomes);
+  for (const comparison of result.comparisons) {
+    const shown = new Set(shownDrift(comparison, style).map(({ id }) => id));
+    for (const decision of comparison.decisions.filter(({ field }) => isCore(field) || shown.has(field))) {
+      const unfrozen = comparison.fields.find(({ id }) => id === decision.field)?.status === 'unfrozen';
+      const brief = allPass && (unfrozen || !isCore(decision.field));
+      if (rows.get(decision.field)?.brief !== false) rows.set(decision.field, { ...decision, brief });
+    }
+  }
+  const title = paint(style, 'bold', 'Decision');
+  if (rows.size === 0) {
+    const compared = result.comparisons.some(({ fields }) => fields.length > 0);
+    return compared ? labelled(style, title, 'Nothing to align: no field differs') : [];
+  }
+  const room = Math.min(style.width, 140) - LABEL_WIDTH;
+  const widths = [LABEL_WIDTH, Math.round(room * 0.62), room - Math.round(room * 0.62)];
+  const full = [...rows.values()].filter(({ brief }) => !brief);
+  const heading = ['', 'Do this first', full.length > 0 ? 'Not yet' : ''].map((text) => paint(style, 'bold', text));
+  const commands = new Set(full.flatMap(({ command }) => command ?? []));
+  return [
+    ...withLabel(title, columns(widths, [heading])),
+    ...full.flatMap(({ field, first, notYet }) => withLabel(`  ${field}`, columns(widths, [['', first, notYet]]))),
+    ...[...rows.values()].filter(({ brief }) => brief).map((row) => briefLine(row, style)),
+    ...[...commands].map((command) => commandLine(style, 'next', command)),
+  ];
+}
+
+function briefLine({ field, first }: Decision, style: Style): string {
+  const line = `${`  ${field}`.padEnd(LABEL_WIDTH - 1)} ${first}`;
+  // Cut at the end of a clause, so that what is left still reads as advice.
+  const clause = line.length > style.width ? /^(.{20,}?)(?:[:,] |$)/.exec(line.slice(LABEL_WIDTH))?.[1] : undefined;
+  return paint(style, 'dim', clause ? line.slice(0, LABEL_WIDTH) + clause : line);
+}

@@ -1,0 +1,3 @@
+export type { Style } from './layout.ts';
+export { problemText } from './notes.ts';
+export { earlyText, resultText } from './text.ts';

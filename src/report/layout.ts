@@ -1,0 +1,90 @@
+import Table from 'cli-table3';
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+
+export interface Style {
+  width: number;
+  color: boolean;
+  verbose: boolean;
+}
+
+/** Where the text beside a heading or a field's name begins. */
+export const LABEL_WIDTH = 15;
+
+const CODES = {
+  bold: [1, 22],
+  dim: [2, 22],
+  red: [31, 39],
+  green: [32, 39],
+  yellow: [33, 39],
+  cyan: [36, 39],
+} as const;
+export type Ink = keyof typeof CODES;
+
+const BORDERS =
+  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle';
+const NO_BORDERS = Object.fromEntries(BORDERS.split(' ').map((name) => [name, '']));
+
+export function paint(style: Style, ink: Ink | undefined, text: string): string {
+  return style.color && ink && text ? `\x1b[${CODES[ink][0]}m${text}\x1b[${CODES[ink][1]}m` : text;
+}
+
+/** Rows in columns of fixed widths, so that rows printed later still line up. Cells wrap, and nothing is cut. */
+export function columns(widths: number[], rows: string[][]): string[] {
+  const table = new Table({
+    chars: NO_BORDERS,
+    colWidths: widths,
+    style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [], compact: true },
+  });
+  const room = (index: number) => (widths[index] ?? 0) - (index === widths.length - 1 ? 0 : 2);
+  table.push(...rows.map((row) => widths.map((_, index) => wrap(row[index] ?? '', room(index)).join('\n'))));
+  return rows.length > 0
+    ? table
+        .toString()
+        .split('\n')
+        .map((line) => line.trimEnd())
+    : [];
+}
+
+/** A label, and text that wraps beside it. A label too long for its column gets a line of its own. */
+export function labelled(style: Style, label: string, text: string, labelWidth = LABEL_WIDTH): string[] {
+  const lines = wrap(text, style.width - labelWidth).map((line) => ' '.repeat(labelWidth) + line);
+  return withLabel(label, lines, labelWidth);
+}
+
+/** Puts `label` into the blank start of the first line, or above it. */
+export function withLabel(label: string, lines: string[], labelWidth = LABEL_WIDTH): string[] {
+  const [first = '', ...rest] = lines;
+  if (stringWidth(label) >= labelWidth) return first.trim() ? [label, ...lines] : [label, ...rest];
+  return [(pad(label, labelWidth) + first.slice(labelWidth)).trimEnd(), ...rest];
+}
+
+export function indented(style: Style, indent: number, text: string): string[] {
+  return wrap(text, style.width - indent).map((line) => ' '.repeat(indent) + line);
+}
+
+/** Never wrapped, so that it can be pasted. */
+export function commandLine(style: Style, label: string, command: string, indent = 2): string {
+  return `${' '.repeat(indent)}${label}: ${paint(style, 'cyan', command)}`;
+}
+
+export function pad(text: string, width: number): string {
+  return text + ' '.repeat(Math.max(0, width - stringWidth(text)));
+}
+
+export function clipped(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}
+
+/** Sections with a blank line between them. */
+export function page(sections: string[][]): string {
+  return sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.join('\n')}\n`)
+    .join('\n');
+}
+
+function wrap(text: string, width: number): string[] {
+  const fits = text.length <= width && /^[ -~]*$/.test(text);
+  return fits ? [text] : wrapAnsi(text, Math.max(width, 8), { hard: true }).split('\n');
+}

@@ -1,0 +1,44 @@
+import { dirname, relative } from 'node:path';
+import type { Problem, Result } from '../result/index.ts';
+import { listed, plural } from '../text/words.ts';
+import { labelled, paint, type Style } from './layout.ts';
+
+/** What is worth knowing about the runs and changes no verdict. */
+export function noteSection(result: Result, style: Style): string[] {
+  const notes = result.sides.flatMap(({ name, passedOnRerun = [], leftovers = 0, sessions = 1 }) => [
+    ...(passedOnRerun.length > 0
+      ? [`${name}: passed only on a rerun: ${listed(passedOnRerun, style.verbose ? 1000 : 3)}`]
+      : []),
+    ...(leftovers > 0
+      ? [`${name}: stopped ${plural(leftovers, 'process', 'processes')} that the run left behind`]
+      : []),
+    ...(sessions > 1 ? [`${name}: the command started pytest ${sessions} times; the receipt is from the first`] : []),
+  ]);
+  if (result.withheld?.length) {
+    notes.push(
+      `Withheld as secrets, unless "include" names them: ${listed(result.withheld, style.verbose ? 1000 : 5)}`,
+    );
+  }
+  const log = result.sides.find((side) => side.log)?.log;
+  return [
+    ...notes.flatMap((note, index) => labelled(style, index === 0 ? paint(style, 'bold', 'Notes') : '', note)),
+    ...(log && result.verdict !== 'pass'
+      ? [`${paint(style, 'bold', 'Logs')}           ${relative('.', dirname(log))}`]
+      : []),
+  ];
+}
+
+/** Each distinct thing that kept the command from a full answer, for stderr. */
+export function problemText(result: Result, style: Style): string {
+  const all = [
+    result.error,
+    ...result.comparisons.map(({ error }) => error),
+    ...result.sides.map(({ error }) => error),
+  ];
+  const problems = new Map(
+    all.flatMap((problem): [string, Problem][] => (problem ? [[problem.message, problem]] : [])),
+  );
+  return [...problems.values()]
+    .map(({ message, hint }) => `${paint(style, 'red', 'twinrun:')} ${message}\n${hint.replace(/^/gm, '  ')}\n`)
+    .join('');
+}

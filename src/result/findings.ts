@@ -1,0 +1,44 @@
+import * as z from 'zod';
+import { briefFailureSchema, countsSchema, outcomeSchema } from '../outcomes/index.ts';
+
+export const findingSchema = z.object({
+  test: z.string(),
+  host: z.string(),
+  kind: z.enum(['confirmed', 'narrowed', 'flaky', 'unexplained']),
+  causes: z.array(z.string()).describe('Field ids. Confirmed: all are needed together. Narrowed: those that remain'),
+  polluters: z.array(z.string()).describe('With the cause "order": the tests that break it by running first'),
+  reproduce: z.string().nullable().describe('A shell line for this machine, which was run and seen to fail'),
+  runs: z.number().int().describe('pytest runs that this test was part of, on all sides'),
+  detail: z.string(),
+  outcome: outcomeSchema.describe('The outcome that is explained'),
+  side: z.string().describe('The side that has that outcome'),
+  failure: briefFailureSchema.optional(),
+  needs: z.array(z.string()).optional().describe('With the cause "order": the tests that must run before it'),
+  packages: z.array(z.string()).optional().describe('The differing packages that the test used'),
+  counts: z.record(z.string(), countsSchema).optional().describe('Its outcomes under unchanged conditions, by side'),
+  ruledOut: z.array(z.string()).describe('Fields that were moved without effect'),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+/** What `why` and `shake` add to a result. */
+export const diagnosisShape = {
+  findings: z.array(findingSchema),
+  alreadyFailing: z.array(z.string()),
+  flaky: z.array(z.string()),
+  notCovered: z.array(z.string()).describe('Variations that could not be tried, each with the reason'),
+  experiments: z
+    .object({
+      runs: z.number().int(),
+      stopped: z.string().nullable().describe('Why the search ended before its plan did'),
+      seed: z.number().int().optional(),
+      tests: z.number().int().optional(),
+      suiteRuns: z.number().int().optional().describe('Runs of the whole suite under varied conditions'),
+      covered: z.record(z.string(), z.array(z.string())).optional().describe('The values that were tried, by field'),
+      broke: z
+        .array(z.object({ causes: z.array(z.string()), detail: z.string() }))
+        .optional()
+        .describe('Variations that stopped pytest itself'),
+      unsettled: z.array(z.string()).optional().describe('Tests that changed, and for which the search did not finish'),
+    })
+    .optional(),
+};

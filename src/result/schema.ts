@@ -1,0 +1,61 @@
+import * as z from 'zod';
+import { briefFailureSchema, countsSchema, joinedSchema, outcomeSchema } from '../outcomes/index.ts';
+import { decisionSchema, fieldRowSchema, receiptSchema } from '../receipt/index.ts';
+import { diagnosisShape } from './findings.ts';
+import { proofShape } from './proof.ts';
+import { verdictSchema } from './verdict.ts';
+
+export const RESULT_FORMAT = 1;
+
+export const problemSchema = z.object({ code: z.string(), message: z.string(), hint: z.string() });
+export type Problem = z.infer<typeof problemSchema>;
+
+export const sideResultSchema = z.object({
+  name: z.string(),
+  receipt: receiptSchema.nullable(),
+  exitCode: z.number().int().nullable().describe("The pytest command's own"),
+  counts: countsSchema.describe('Empty when outcomes are withheld'),
+  error: problemSchema.nullable().describe('Why this side gave no full answer'),
+  seconds: z.number().optional(),
+  log: z.string().optional(),
+  workspace: z.string().optional(),
+  sent: z.object({ files: z.number().int(), bytes: z.number().int() }).optional(),
+  sessions: z.number().int().optional().describe('How often the command started pytest; the receipt is from the first'),
+  changed: z
+    .array(z.object({ field: z.string(), to: z.string(), by: z.string().nullable() }))
+    .optional()
+    .describe('Changes after start-up; `by` is the test that left one behind, or null for a conftest or plugin'),
+  passedOnRerun: z.array(z.string()).optional(),
+  leftovers: z.number().int().optional().describe('Processes that the tests left running, since stopped'),
+  failures: z
+    .array(z.object({ id: z.string(), outcome: outcomeSchema, failure: briefFailureSchema.optional() }))
+    .optional()
+    .describe('From commands that run one side'),
+});
+export type SideResult = z.infer<typeof sideResultSchema>;
+
+export const comparisonSchema = z.object({
+  host: z.string(),
+  verdict: verdictSchema,
+  error: problemSchema.nullable(),
+  fields: z.array(fieldRowSchema).describe('Empty when a side has no receipt'),
+  decisions: z.array(decisionSchema),
+  foldedVariables: z.number().int().describe('Variables that differ as they do between any two logins'),
+  outcomes: joinedSchema.nullable().describe('Null when refused, or when there are none'),
+});
+export type Comparison = z.infer<typeof comparisonSchema>;
+
+export const resultSchema = z.object({
+  format: z.literal(RESULT_FORMAT),
+  command: z.string(),
+  verdict: verdictSchema,
+  exitCode: z.number().int(),
+  error: problemSchema.nullable(),
+  sides: z.array(sideResultSchema),
+  comparisons: z.array(comparisonSchema),
+  withheld: z.array(z.string()).optional().describe('Files that look like secrets and were not sent'),
+  next: z.string().optional().describe('The command to run next'),
+  ...diagnosisShape,
+  ...proofShape,
+});
+export type Result = z.infer<typeof resultSchema>;
