@@ -1,0 +1,45 @@
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { TestResult } from '../outcomes/index.ts';
+import { type Project, stateFolder } from '../project/index.ts';
+import type { Result } from '../result/index.ts';
+
+export const RUNS_KEPT = 20;
+
+export type TestsBySide = Record<string, TestResult[]>;
+
+/** The folder under .twinrun/runs that keeps one command's logs and result. It is made when first needed. */
+export class RunFolder {
+  private made: string | undefined;
+  private readonly logs = new Map<string, string>();
+
+  constructor(private readonly project: Project) {}
+
+  file(name: string): string {
+    this.made ??= this.make();
+    return join(this.made, name);
+  }
+
+  /** A host's name may hold anything, and two may differ only in what a file name cannot. */
+  logFor = (side: string, round = 1): string => {
+    const plain = side.replace(/[^\w@.-]+|^\./g, '_').slice(0, 80);
+    const name =
+      this.logs.get(side) ?? ([...this.logs.values()].includes(plain) ? `${plain}_${this.logs.size}` : plain);
+    this.logs.set(side, name);
+    return this.file(round > 1 ? `${name}+${round}.log` : `${name}.log`);
+  };
+
+  save(result: Result, tests: TestsBySide): void {
+    writeFileSync(this.file('tests.json'), JSON.stringify({ format: 1, sides: tests }));
+    writeFileSync(this.file('result.json'), `${JSON.stringify(result, null, 2)}\n`);
+  }
+
+  private make(): string {
+    const runs = join(stateFolder(this.project), 'runs');
+    const folder = join(runs, `${new Date().toISOString().replace(/[-:]|Z/g, '')}-${process.pid}`);
+    mkdirSync(folder, { recursive: true });
+    for (const old of readdirSync(runs).sort().slice(0, -RUNS_KEPT))
+      rmSync(join(runs, old), { recursive: true, force: true });
+    return folder;
+  }
+}

@@ -1,0 +1,227 @@
+import * as z from 'zod';
+
+const text = z.string().min(1, 'needs a value');
+const flag = z.boolean().default(false);
+const seconds = z.coerce.number('takes a number of seconds').positive('takes a number of seconds above 0');
+const count = z.coerce
+  .number('takes a whole number')
+  .int('takes a whole number')
+  .positive('takes a whole number above 0');
+const list = z.array(text).default([]);
+
+export interface OptionSpec {
+  schema: z.ZodType;
+  describe: string;
+  /** The name of its value, in the help. A flag has none. */
+  value?: string;
+  alias?: string;
+  repeatable?: boolean;
+  /** Its value may be left out. */
+  bare?: boolean;
+}
+
+/** Every option. Parsing, the help and docs/cli.md all come from this table and the next. */
+export const OPTIONS = {
+  host: {
+    schema: list,
+    value: 'NAME',
+    alias: 'H',
+    repeatable: true,
+    describe: 'A name in hosts.json, an ssh alias or user@host[:port]',
+  },
+  config: {
+    schema: text.optional(),
+    value: 'FILE',
+    describe: "Default: hosts.json in the project root, else in the user's config folder",
+  },
+  command: {
+    schema: z.string().optional(),
+    value: 'LINE',
+    describe: 'A wrapper that starts pytest. Default: PYTHON -m pytest',
+  },
+  freeze: {
+    schema: flag,
+    describe: 'Set PYTHONHASHSEED=0 TZ=UTC LC_ALL=C.UTF-8 on every side, and check that it took',
+  },
+  'require-frozen': { schema: flag, describe: 'Refuse a side whose seed is not 0 or whose zone is not UTC' },
+  env: {
+    schema: list,
+    value: 'K=V',
+    repeatable: true,
+    describe: "Set a variable on every side; K alone passes on this shell's value",
+  },
+  strict: { schema: flag, describe: 'Refuse when a core field differs or is unfrozen' },
+  allow: { schema: list, value: 'FIELD', repeatable: true, describe: 'Show this difference, but never refuse over it' },
+  repeat: {
+    schema: count.default(1),
+    value: 'N',
+    describe: 'Run each side N times, and report tests that vary as flaky',
+  },
+  serial: { schema: flag, describe: 'Run the sides in turn' },
+  parallel: { schema: flag, describe: 'Run the sides at once, a second process too' },
+  timeout: { schema: seconds.optional(), value: 'SECONDS', describe: 'The limit for one pytest run' },
+  jobs: {
+    schema: count.optional(),
+    value: 'N',
+    describe: 'How many hosts run at once (default 8); for shake, how many runs (default 1)',
+  },
+  receipt: { schema: text.optional(), value: 'FILE', describe: 'Where to write the stamped receipt' },
+  budget: {
+    schema: seconds.optional(),
+    value: 'SECONDS',
+    describe: 'Stop experimenting after this long, and report what is known',
+  },
+  seed: {
+    schema: z.coerce
+      .number('takes a whole number')
+      .int('takes a whole number')
+      .min(0, 'takes a whole number from 0')
+      .optional(),
+    value: 'N',
+    describe: 'Replay the plan that this seed makes',
+  },
+  only: { schema: list, value: 'FIELD', repeatable: true, describe: 'Vary only this field' },
+  skip: { schema: list, value: 'FIELD', repeatable: true, describe: 'Do not vary this field' },
+  changed: {
+    schema: z.string().optional(),
+    value: 'REF',
+    bare: true,
+    describe: 'Keep to the test files changed since REF (default: the merge base with the default branch)',
+  },
+  nonce: {
+    schema: text.optional(),
+    value: 'VALUE',
+    describe: 'A challenge from whoever verifies, which the receipt must carry',
+  },
+  replay: {
+    schema: text.optional(),
+    value: 'FILE',
+    describe: 'Run under the saved conditions of an experiment; writes no receipt',
+  },
+  rerun: { schema: flag, describe: 'Run the tests again here, and compare' },
+  'require-full': { schema: flag, describe: 'Reject a run of a subset of the tests' },
+  'require-proof': { schema: flag, describe: 'Reject a receipt without a passing result of prove' },
+  'allow-plain': { schema: flag, describe: 'Accept the unstamped receipt of a hand-written wrapper' },
+  base: {
+    schema: text.optional(),
+    value: 'REF',
+    describe: 'What the change is measured from. Default: the merge base with the default branch',
+  },
+  script: { schema: flag, describe: 'Print a standalone Python file that prints the receipt anywhere' },
+  markdown: { schema: text.optional(), value: 'FILE', describe: 'Write a Markdown report as well' },
+  junit: { schema: text.optional(), value: 'FILE', describe: 'Write a JUnit report as well' },
+  verbose: { schema: flag, describe: "Show every difference, and the connection's steps" },
+  json: { schema: flag, describe: 'Print one JSON document on stdout, and nothing else there' },
+} satisfies Record<string, OptionSpec>;
+
+export type OptionName = keyof typeof OPTIONS;
+
+export type Options = { [Name in OptionName]: z.output<(typeof OPTIONS)[Name]['schema']> } & {
+  /** The words before `--` that are not options. */
+  words: string[];
+  /** The words after `--`. */
+  args: string[];
+};
+
+export interface CommandSpec {
+  describe: string;
+  /** As yargs writes them: `<needed>` and `[optional]`. */
+  words?: string;
+  /** It takes pytest's arguments after `--`. */
+  args?: boolean;
+  options: OptionName[];
+  examples: [command: string, purpose: string][];
+}
+
+const OUTPUT: OptionName[] = ['config', 'markdown', 'junit', 'verbose', 'json'];
+const RULES: OptionName[] = ['require-frozen', 'strict', 'allow'];
+const SIDE: OptionName[] = ['host', 'command', 'env', 'freeze', 'timeout', ...RULES];
+const SIDES: OptionName[] = [...SIDE, 'serial', 'parallel', 'jobs'];
+
+export const COMMANDS = {
+  compare: {
+    describe: 'Run pytest here and on each host: receipts, decisions, then outcomes',
+    args: true,
+    options: [...SIDES, 'repeat', 'receipt', 'nonce', ...OUTPUT],
+    examples: [
+      ['twinrun -- -q', 'Against every configured host, else a second process'],
+      ['twinrun -H me@box --freeze', 'Against one server, with seed, zone and locale aligned'],
+    ],
+  },
+  why: {
+    describe: 'Compare, then find the cause of each diverging test by experiment',
+    args: true,
+    options: [...SIDES, 'repeat', 'budget', ...OUTPUT],
+    examples: [['twinrun why -H box --budget 300', 'Experiment for five minutes at most']],
+  },
+  shake: {
+    describe: 'Run one side under varied conditions, to find tests that depend on them',
+    args: true,
+    options: [...SIDE, 'budget', 'seed', 'only', 'skip', 'changed', 'jobs', ...OUTPUT],
+    examples: [
+      ['twinrun shake --changed', 'Shake the test files of this branch'],
+      ['twinrun shake --only order', 'Look for tests that depend on each other'],
+    ],
+  },
+  doctor: {
+    describe: 'Check that each host is a fair twin of this machine; runs no tests',
+    options: [...SIDES, ...OUTPUT],
+    examples: [['twinrun doctor -H me@box', 'Check a new server']],
+  },
+  run: {
+    describe: "Run one side with pytest's own output, and write a stamped test-receipt.json",
+    args: true,
+    options: [...SIDE, 'repeat', 'receipt', 'nonce', 'replay', ...OUTPUT],
+    examples: [
+      ['twinrun run -- -q', 'Run here'],
+      ['twinrun run -H box --nonce 81f2', "Run on a host, answering a verifier's challenge"],
+    ],
+  },
+  verify: {
+    describe: 'Check that a receipt is real, green and for this source',
+    words: '[file]',
+    options: [...SIDE, 'nonce', 'rerun', 'require-full', 'require-proof', 'allow-plain', ...OUTPUT],
+    examples: [['twinrun verify --rerun --require-full', 'The last gate, in CI']],
+  },
+  prove: {
+    describe: 'Check that the tests call the change, and fail when it is broken',
+    args: true,
+    options: [...SIDE, 'base', 'receipt', 'nonce', 'budget', ...OUTPUT],
+    examples: [['twinrun prove --base main', 'Try the tests of this branch']],
+  },
+  receipt: {
+    describe: "Print one side's runtime receipt",
+    options: [...SIDE, 'script', ...OUTPUT],
+    examples: [
+      ['twinrun receipt > laptop.txt', 'Save it, for diff'],
+      ['twinrun receipt --script > receipt.py', 'Make a script for a CI job'],
+    ],
+  },
+  diff: {
+    describe: 'Compare two saved receipts or logs, with no connection',
+    words: '<a> <b> [junit..]',
+    options: [...RULES, ...OUTPUT],
+    examples: [
+      ['twinrun diff laptop.txt ci.log', 'Compare this machine with a CI job'],
+      ['twinrun diff a.log b.log a.xml b.xml', 'With outcomes from two JUnit files'],
+    ],
+  },
+  show: {
+    describe: "Print the last result again, or one test's failure on each side",
+    words: '[test]',
+    options: OUTPUT,
+    examples: [['twinrun show test_label', 'The failure and output of one test']],
+  },
+  init: {
+    describe: 'Write hosts.json from what this project and machine have',
+    options: ['host', 'config', 'verbose', 'json'],
+    examples: [['twinrun init -H me@box', 'Configure one server']],
+  },
+  clean: {
+    describe: 'Remove the workspaces on hosts, and old runs here',
+    options: ['host', 'config', 'verbose', 'json'],
+    examples: [['twinrun clean -H box', 'Leave nothing behind on a server']],
+  },
+} satisfies Record<string, CommandSpec>;
+
+export type CommandName = keyof typeof COMMANDS;

@@ -1,0 +1,113 @@
+import type { Style } from '../report/index.ts';
+import type { Progress } from '../side/index.ts';
+import { oneLine, printable } from '../text/printable.ts';
+
+const REDRAW_MS = 100;
+const CLEAR_LINE = '\r\x1b[K';
+
+/** stdout for results, stderr for progress: one live line on a terminal, and plain lines elsewhere. */
+export class Terminal implements Progress {
+  verbose = false;
+  /** Under --json, stdout is kept for the document and all other text goes to stderr. */
+  json = false;
+  readonly withTerminal: Progress['withTerminal'];
+  private readonly live = !!process.stderr.isTTY && process.env.TERM !== 'dumb';
+  private readonly states = new Map<string, string>();
+  private readonly partial = new Map<string, string>();
+  private timer: NodeJS.Timeout | undefined;
+  private drawn = false;
+  private lent = false;
+  private prompts: Promise<unknown> = Promise.resolve();
+  private shown = '';
+
+  constructor() {
+    // A reader that has gone, as with `| head`, is no reason to leave sides running.
+    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+    if (process.stdin.isTTY && process.stderr.isTTY) this.withTerminal = (ask) => this.lend(ask);
+  }
+
+  style(stream: NodeJS.WriteStream = process.stdout): Style {
+    const { NO_COLOR, FORCE_COLOR, TERM, COLUMNS } = process.env;
+    const forced = !!FORCE_COLOR && !['0', 'false'].includes(FORCE_COLOR);
+    const color = !NO_COLOR && (forced || (!!stream.isTTY && TERM !== 'dumb'));
+    return { width: Math.max(60, stream.columns || Number(COLUMNS) || 80), color, verbose: this.verbose };
+  }
+
+  /** The start of the result, ahead of the rest. */
+  printEarly(text: string): void {
+    if (this.json) return;
+    this.shown = text;
+    this.write(process.stdout, text);
+  }
+
+  printResult(text: string): void {
+    this.states.clear();
+    this.write(process.stdout, text.startsWith(this.shown) ? text.slice(this.shown.length) : `\n${text}`);
+  }
+
+  printError(text: string): void {
+    this.states.clear();
+    this.write(process.stderr, text);
+  }
+
+  /** pytest's own output. */
+  printLive(text: string): void {
+    this.states.clear();
+    this.write(this.json ? process.stderr : process.stdout, text);
+  }
+
+  stage(side: string, text: string): void {
+    if (this.live) this.count(side, text);
+    if (!this.live || this.verbose) this.notice(`${side}: ${oneLine(text)}`);
+  }
+
+  count(side: string, text: string): void {
+    if (!this.live) return;
+    this.states.set(side, oneLine(text));
+    this.timer ??= setTimeout(() => this.draw(), REDRAW_MS).unref();
+  }
+
+  step(side: string, text: string): void {
+    if (this.verbose) this.notice(`${side}: ${text}`);
+  }
+
+  notice(text: string): void {
+    this.write(process.stderr, `${printable(text)}\n`);
+  }
+
+  output(side: string, text: string): void {
+    const lines = ((this.partial.get(side) ?? '') + text).split('\n');
+    const last = lines.pop() ?? '';
+    this.partial.set(side, last.length > 4096 ? '' : last);
+    if (last.length > 4096) lines.push(last);
+    this.write(process.stderr, lines.flatMap((line) => (line ? `${side} | ${line}\n` : [])).join(''));
+  }
+
+  private write(stream: NodeJS.WriteStream, text: string): void {
+    if (this.drawn) process.stderr.write(CLEAR_LINE);
+    this.drawn = false;
+    if (text) stream.write(text);
+    if (this.states.size > 0) this.timer ??= setTimeout(() => this.draw(), REDRAW_MS).unref();
+  }
+
+  private draw(): void {
+    this.timer = undefined;
+    if (this.lent || this.states.size === 0) return;
+    const line = [...this.states].map(([side, text]) => `${side}: ${text}`).join('  |  ');
+    // With wrapping off, a long line cannot spill onto a second one that would be left behind.
+    process.stderr.write(`${CLEAR_LINE}\x1b[?7l${line}\x1b[?7h`);
+    this.drawn = true;
+  }
+
+  private lend<T>(ask: () => Promise<T>): Promise<T> {
+    const answer = this.prompts.then(() => {
+      this.lent = true;
+      this.write(process.stderr, '');
+      return ask().finally(() => {
+        this.lent = false;
+      });
+    });
+    this.prompts = answer.catch(() => {});
+    return answer;
+  }
+}

@@ -1,0 +1,1 @@
+export { readReplay, replaySchema, writeReplay } from './replay.ts';
