@@ -34,7 +34,12 @@ export async function parseArguments(argv: string[]): Promise<Parsed> {
       'unknown-options-as-args': true,
     })
     .fail((message, error) => {
-      throw error ?? usageError(`${message}.`, chosen);
+      throw usageError(
+        `${message ?? error.message}.`
+          .replace('Not enough arguments following: ', 'A value is missing after --')
+          .replace(/--H\./, '-H.'),
+        chosen,
+      );
     });
   for (const [name, spec] of Object.entries(COMMANDS) as [CommandName, CommandSpec][]) {
     parser.command(name === 'compare' ? [name, '$0'] : name, spec.describe, (command) => {

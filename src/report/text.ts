@@ -1,8 +1,11 @@
 import type { Result } from '../result/index.ts';
 import { decisionSection } from './decisions.ts';
+import { findingSection } from './findings.ts';
+import { gateSection } from './gate.ts';
 import { page, type Style } from './layout.ts';
 import { noteSection } from './notes.ts';
 import { outcomeSection } from './outcomes.ts';
+import { proofSection } from './proof.ts';
 import { changeSection, coreSections, receiptSections } from './receipts.ts';
 
 /** A result for the terminal: receipts, then decisions, then outcomes. */
@@ -12,6 +15,9 @@ export function resultText(result: Result, style: Style): string {
     changeSection(result, style),
     decisionSection(result, style),
     outcomeSection(result, style),
+    findingSection(result, style),
+    proofSection(result, style),
+    gateSection(result, style),
     noteSection(result, style),
   ]);
 }

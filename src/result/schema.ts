@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { briefFailureSchema, countsSchema, joinedSchema, outcomeSchema } from '../outcomes/index.ts';
 import { decisionSchema, fieldRowSchema, receiptSchema } from '../receipt/index.ts';
 import { diagnosisShape } from './findings.ts';
+import { gateShape } from './gate.ts';
 import { proofShape } from './proof.ts';
 import { verdictSchema } from './verdict.ts';
 
@@ -57,5 +58,6 @@ export const resultSchema = z.object({
   next: z.string().optional().describe('The command to run next'),
   ...diagnosisShape,
   ...proofShape,
+  ...gateShape,
 });
 export type Result = z.infer<typeof resultSchema>;

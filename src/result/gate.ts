@@ -1,0 +1,2 @@
+/** What `run` and `verify` add to a result. */
+export const gateShape = {};
