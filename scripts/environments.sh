@@ -1,0 +1,33 @@
+#!/bin/sh
+# Makes the Python environments that the tests use, under .cache/environments, with micromamba from conda-forge.
+# Usage: scripts/environments.sh [NAME...]    Default: oldest middle newest plugins. Those that exist are skipped.
+set -eu
+
+folder=$(cd "$(dirname "$0")/.." && pwd)/.cache/environments
+
+packages_of() {
+  case $1 in
+    oldest) echo python=3.8 pytest=7 ;;
+    middle) echo python=3.12 pytest=8 pytest-subtests setuptools pip ;;
+    newest) echo python=3.15 pytest=9 ;;
+    plugins) echo python=3.14 pytest=9 pytest-xdist pytest-cov pytest-randomly pytest-rerunfailures pytest-env \
+      pytest-asyncio tox uv ;;
+    third-party) echo python=3.12 pytest=8 pytest-xdist toolz networkx sympy ;;
+    *) echo "There is no environment named $1. Choose from oldest, middle, newest, plugins and third-party." >&2; return 2 ;;
+  esac
+}
+
+[ $# -gt 0 ] || set -- oldest middle newest plugins
+for name in "$@"; do
+  packages=$(packages_of "$name")
+  # An install that was cut short leaves a folder behind, so ask the interpreter.
+  if "$folder/$name/bin/python" -c 'import pytest' 2>/dev/null; then
+    echo "$name: already there"
+    continue
+  fi
+  command -v micromamba >/dev/null || { echo 'micromamba is not on PATH. Install it, then run this again.' >&2; exit 2; }
+  echo "$name: installing $packages"
+  rm -rf "${folder:?}/$name"
+  # shellcheck disable=SC2086
+  micromamba create --quiet --yes --prefix "$folder/$name" --override-channels --channel conda-forge $packages
+done
