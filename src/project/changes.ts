@@ -1,0 +1,125 @@
+import { badInput, type TwinrunError } from '../error.ts';
+import { git, isGitInstalled } from './git.ts';
+import type { Project } from './root.ts';
+import type { Tree } from './tree.ts';
+
+export interface ChangedFile {
+  path: string;
+  /** Its path in the base, when it was renamed. */
+  oldPath?: string;
+}
+
+/** Beyond these sizes, a file that was moved without git's knowledge counts as new. */
+const MOVE_LIMITS = { files: 200, bytes: 1024 * 1024 };
+
+/** The commit that the current work started from: the merge base of HEAD with `ref` or the default branch. */
+export async function findBase(project: Project, ref?: string): Promise<string> {
+  if (!isGitInstalled()) throw badInput('git-missing', 'git is not installed.', 'Install git, or add it to PATH.');
+  if (!project.git) {
+    const message = `${project.root} is not a git repository, so there is no change to look at.`;
+    throw badInput('no-repository', message, 'Run `git init` and commit the code as it was before the change.');
+  }
+  if (!(await commitOf(project, 'HEAD'))) {
+    const hint = 'Commit the code as it was before the change.';
+    throw badInput('no-commits', 'This branch has no commits, so there is no change to look at.', hint);
+  }
+  const name = ref ?? (await defaultBranch(project));
+  const other = name && (await commitOf(project, name));
+  const base = other && (await git(project, ['merge-base', 'HEAD', other], [0, 1])).trim();
+  if (base) return base;
+  throw await noBase(project, name, Boolean(other));
+}
+
+/** The files of `tree` that differ from `base`, committed or not, in the tree's order. */
+export async function changedFiles(project: Project, base: string, tree: Tree): Promise<ChangedFile[]> {
+  const [diff, others] = await Promise.all([
+    git(project, ['diff', '-z', '--name-status', '--find-renames', '--ignore-submodules', base, '--']),
+    git(project, ['ls-files', '-z', '--others', '--exclude-standard']),
+  ]);
+  const origins = new Map<string, string>();
+  const deleted: string[] = [];
+  const words = diff.split('\0').slice(0, -1).reverse();
+  for (let status = words.pop(); status; status = words.pop()) {
+    const oldPath = words.pop() ?? '';
+    if (status === 'D') deleted.push(oldPath);
+    else origins.set(status.startsWith('R') ? (words.pop() ?? '') : oldPath, oldPath);
+  }
+  const untracked = new Set(others.split('\0'));
+  const moves = await unstagedMoves(project, base, tree, deleted, untracked);
+  return tree.entries
+    .filter(({ path }) => origins.has(path) || untracked.has(path))
+    .map(({ path }) => {
+      const oldPath = moves.get(path) ?? origins.get(path) ?? path;
+      return oldPath === path ? { path } : { path, oldPath };
+    });
+}
+
+async function commitOf(project: Project, ref: string): Promise<string | undefined> {
+  if (ref.startsWith('-') || ref.startsWith('^')) return undefined;
+  // Two steps, since a suffix would become part of a search such as ":/fix".
+  const find = async (name: string) => (await git(project, ['rev-parse', '-q', '--verify', name], [0, 1, 128])).trim();
+  const object = await find(ref);
+  return (/^[0-9a-f]+$/.test(object) && (await find(`${object}^{commit}`))) || undefined;
+}
+
+/** A remote's branch comes before the local one, which may be stale or hold commits that nobody has reviewed. */
+async function defaultBranch(project: Project): Promise<string | undefined> {
+  const ask = async (...args: string[]) => (await git(project, args, [0, 1, 128])).trim();
+  const [remoteHead, configured, current, branches] = await Promise.all([
+    ask('symbolic-ref', '-q', 'refs/remotes/origin/HEAD'),
+    ask('config', 'init.defaultBranch'),
+    ask('symbolic-ref', '-q', 'HEAD'),
+    ask('for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes/origin'),
+  ]);
+  const existing = new Set(branches.split('\n'));
+  for (const name of [remoteHead.replace('refs/remotes/origin/', ''), 'main', 'master', configured]) {
+    const local = `refs/heads/${name}`;
+    if (local === current && (await commitOf(project, '@{upstream}'))) return '@{upstream}';
+    const found = [`refs/remotes/origin/${name}`, local].find((ref) => existing.has(ref));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+async function noBase(project: Project, name: string | undefined, exists: boolean): Promise<TwinrunError> {
+  const shown = name?.replace(/^refs\/(heads|remotes)\//, '');
+  if ((await git(project, ['rev-parse', '--is-shallow-repository'])).trim() === 'true') {
+    const message = `This clone is shallow, and holds no commit shared with ${shown ?? 'the default branch'}.`;
+    const hint = 'Run `git fetch --unshallow` and fetch that branch; with actions/checkout, set `fetch-depth: 0`.';
+    return badInput('shallow-clone', message, hint);
+  }
+  const hint = 'Name the branch, tag or commit that the change started from; `git branch -a` lists the branches.';
+  if (shown === undefined) return badInput('no-default-branch', 'Cannot tell which branch is the default one.', hint);
+  if (!exists) return badInput('bad-ref', `git knows no commit named "${shown}".`, hint);
+  return badInput('no-merge-base', `HEAD shares no history with ${shown}.`, hint);
+}
+
+/** Git follows only staged renames. After a plain `mv`, pair files that share half their lines, as it would. */
+async function unstagedMoves(project: Project, base: string, tree: Tree, deleted: string[], untracked: Set<string>) {
+  const moves = new Map<string, string>();
+  const added = tree.entries.filter(({ path, size }) => untracked.has(path) && size <= MOVE_LIMITS.bytes);
+  if (!added.length || !deleted.length || Math.max(added.length, deleted.length) > MOVE_LIMITS.files) return moves;
+  const news = added.map((entry) => ({
+    path: entry.path,
+    lines: linesOf(Buffer.concat([...tree.content(entry)]).toString()),
+  }));
+  const pairs: { path: string; oldPath: string; share: number }[] = [];
+  for (const oldPath of deleted) {
+    const old = linesOf(await git(project, ['cat-file', 'blob', `${base}:${oldPath}`]));
+    for (const { path, lines } of news) {
+      const share = [...lines].filter((line) => old.has(line)).length / Math.max(lines.size, old.size);
+      if (share >= 0.5) pairs.push({ path, oldPath, share });
+    }
+  }
+  const taken = new Set<string>();
+  for (const { path, oldPath } of pairs.sort((a, b) => b.share - a.share)) {
+    if (moves.has(path) || taken.has(oldPath)) continue;
+    moves.set(path, oldPath);
+    taken.add(oldPath);
+  }
+  return moves;
+}
+
+function linesOf(text: string): Set<string> {
+  return new Set(text.split(/\r?\n/).filter((line) => line.trim()));
+}
