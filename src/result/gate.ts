@@ -1,2 +1,19 @@
+import * as z from 'zod';
+import { countsSchema } from '../outcomes/index.ts';
+
+const gateSchema = z.object({
+  file: z.string().describe('The receipt that was written or checked'),
+  junit: z.string().optional(),
+  rung: z
+    .enum(['none', 'plain', 'stamped', 'proved', 'repeated'])
+    .describe('How far the evidence reaches; "none" for a receipt that the gate rejects'),
+  counts: countsSchema.optional(),
+  subset: z.array(z.string()).optional().describe('What kept the run from being the whole suite; empty if nothing'),
+  stale: z.array(z.string()).optional().describe('Source files that are not as they were when the run began'),
+  failures: z.array(z.object({ id: z.string(), place: z.string().nullable(), message: z.string() })).optional(),
+  notes: z.array(z.string()),
+});
+export type Gate = z.infer<typeof gateSchema>;
+
 /** What `run` and `verify` add to a result. */
-export const gateShape = {};
+export const gateShape = { gate: gateSchema.optional() };

@@ -1,7 +1,16 @@
+import { badInput } from '../../error.ts';
 import { compareSides } from '../comparison.ts';
 import type { Answer, Invocation } from '../invocation.ts';
-import { withSession } from '../session.ts';
+import { withReceipt } from '../stamping.ts';
 
 export default function compare(invocation: Invocation): Promise<Answer> {
-  return withSession(invocation, (session) => compareSides(invocation, session));
+  const { receipt, nonce } = invocation.options;
+  if (nonce && !receipt) throw badInput('bad-usage', '--nonce goes into a receipt.', 'Add --receipt FILE.');
+  return withReceipt(invocation, async (session, stamp) => {
+    const compared = await compareSides(invocation, session, { keepOpen: !!receipt });
+    const visits = [compared.local, ...compared.hosts];
+    const runs = visits.flatMap(({ run }) => run ?? []);
+    const sides = visits.flatMap(({ side }) => side ?? []);
+    return { ...compared, result: await stamp(compared.result, runs, sides) };
+  });
 }

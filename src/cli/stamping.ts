@@ -1,0 +1,84 @@
+import { join, resolve } from 'node:path';
+import { interrupted } from '../error.ts';
+import {
+  clearReceipt,
+  RECEIPT_FILE,
+  rungOf,
+  type StampedReceipt,
+  secretsInArguments,
+  watchSource,
+  wordsOf,
+  writeReceipt,
+} from '../gate/index.ts';
+import { findProject } from '../project/index.ts';
+import { junitXml } from '../report/index.ts';
+import type { Gate } from '../result/gate.ts';
+import type { Result } from '../result/index.ts';
+import type { Run, Side } from '../side/index.ts';
+import { oneLine } from '../text/printable.ts';
+import type { Invocation } from './invocation.ts';
+import { type Session, withSession } from './session.ts';
+
+/**
+ * Writes the receipt, if one is due, and gives the result with its `gate`. `runs` are those of the unchanged source,
+ * one a side. `sides`, if still open, are asked whether their copy of the source changed.
+ */
+export type Stamp = (result: Result, runs: Run[], sides?: Side[]) => Promise<Result>;
+
+/** `withSession` for a command that may write a receipt. The old one is gone before anything can go wrong. */
+export async function withReceipt<T>(
+  invocation: Invocation,
+  work: (session: Session, stamp: Stamp) => Promise<T>,
+): Promise<T> {
+  const { options, secrets, signal } = invocation;
+  secrets.add(secretsInArguments([...wordsOf(options.command), ...options.args]));
+  const file = await receiptFile(invocation);
+  if (!file) return withSession(invocation, (session) => work(session, async (result) => result));
+  clearReceipt(file);
+
+  const stamping = async (session: Session) => {
+    const { job } = session;
+    const own = [file, job.config.file, options.markdown, options.junit].flatMap((path) => (path ? resolve(path) : []));
+    const finish = await watchSource(job, own);
+    return work(session, async (result, all, sides = []) => {
+      const watched = await finish();
+      if (signal.aborted) throw interrupted();
+      // A refusal withholds outcomes from the receipt too.
+      const runs = result.verdict === 'refused' ? all.map((run) => ({ ...run, tests: new Map() })) : all;
+      const remote = sides.filter((side) => !side.onThisMachine).map(({ name }) => name);
+      const evidence = { result, runs, remote, junit: receiptJunit(runs), watched, nonce: options.nonce };
+      const receipt = await writeReceipt(job, file, evidence);
+      return { ...result, gate: gateOf(file, job.project.root, receipt) };
+    });
+  };
+  return withSession(invocation, stamping, [file]);
+}
+
+/** In one order and without times, so that a rerun can make the same file again. */
+export function receiptJunit(runs: Run[]): string {
+  const suites = runs.map(({ side, tests }) => ({
+    name: runs.length > 1 ? side : 'pytest',
+    tests: [...tests.values()].sort((a, b) => (a.id < b.id ? -1 : 1)),
+  }));
+  return junitXml(suites, { times: false });
+}
+
+async function receiptFile({ command, options }: Invocation): Promise<string | undefined> {
+  if (options.replay) return undefined;
+  if (options.receipt) return resolve(options.receipt);
+  return command === 'run' ? join((await findProject(process.cwd())).root, RECEIPT_FILE) : undefined;
+}
+
+function gateOf(file: string, root: string, receipt: StampedReceipt): Gate {
+  const stale = receipt.source.changed.map(oneLine);
+  const advice = 'The source changed during the run, so verify will reject this receipt. Run again.';
+  return {
+    file,
+    junit: join(root, receipt.junit_path),
+    rung: stale.length > 0 ? 'none' : rungOf(receipt),
+    counts: receipt.sides.length > 1 ? undefined : receipt.counts,
+    subset: receipt.subset.map(oneLine),
+    stale,
+    notes: stale.length > 0 ? [advice] : [],
+  };
+}

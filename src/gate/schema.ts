@@ -1,0 +1,94 @@
+import * as z from 'zod';
+import { countsSchema, outcomeSchema } from '../outcomes/index.ts';
+import { line, receiptSchema } from '../receipt/index.ts';
+import { verdictSchema } from '../result/verdict.ts';
+
+export const RECEIPT_FILE = 'test-receipt.json';
+export const RECEIPT_FORMAT = 1;
+export const WRAPPER = 'twinrun';
+
+/** In `source.created`, for a file that each run may write anew. */
+export const ANY_CONTENT = '*';
+
+const count = z.number().int();
+const sha256 = z.string().regex(/^[0-9a-f]{64}$/i);
+/** Kept as it is, in order to match a file or to be passed on. It must be made printable before it is shown. */
+const raw = z.string().regex(/^[^\0]*$/);
+
+const sourceSchema = z.object({
+  digest: sha256,
+  files: count,
+  changed: z.array(line).describe('Source files that changed while the tests ran'),
+  exclude: z.array(raw.max(1000)).max(1000).describe("The patterns of hosts.json's exclude"),
+  omitted: z.array(raw).describe("twinrun's own inputs and outputs"),
+  created: z.record(raw, z.string()).describe('What tests wrote: a short hash, or "*" for any content'),
+  commit: z
+    .string()
+    .regex(/^[0-9a-f]{40,64}$/)
+    .nullable(),
+  hashes: z
+    .record(raw, z.string().nullable())
+    .nullable()
+    .describe('Short hashes of every file or, with `partial`, of those that differ from the commit'),
+  partial: z.boolean(),
+});
+export type Source = z.infer<typeof sourceSchema>;
+
+/** What hand-written wrappers write. */
+export const plainSchema = z.object({
+  ok: z.boolean(),
+  exit_code: count.nullable(),
+  command: z.union([z.array(raw), raw]),
+  cwd: raw.nullish(),
+  nonce: z.union([z.string(), z.number()]).nullish(),
+  junit_path: raw.nullish(),
+  junit_sha256: z.string().nullish(),
+  wrapper: line.nullish(),
+});
+export type PlainReceipt = z.infer<typeof plainSchema>;
+
+export const stampedSchema = z.object({
+  format: z.literal(RECEIPT_FORMAT),
+  wrapper: z.literal(WRAPPER),
+  ok: z.boolean(),
+  verdict: verdictSchema.describe('On the test run; that of prove is under `prove`'),
+  exit_code: count.nullable().describe("The pytest command's own"),
+  problem: z.object({ code: line, message: line }).nullable().describe('Why the run is no full answer'),
+  counts: countsSchema,
+  failures: z.array(z.object({ id: line, side: line, place: line.nullable(), message: line })),
+  subset: z.array(line).describe('What kept the run from being the whole suite'),
+  command: z.array(raw),
+  args: z.array(raw).describe('The words after --, with paths into the project made relative'),
+  python: line.nullable(),
+  cwd: line,
+  subfolder: raw,
+  nonce: z.string(),
+  pid: count,
+  finished_at: line,
+  duration_sec: z.number(),
+  junit_path: raw,
+  junit_sha256: sha256,
+  tests_digest: sha256.describe("Over each test's function and outcome"),
+  outcomes: z.record(line, outcomeSchema).describe('The tests that did not pass, worst first'),
+  outcomes_omitted: count.describe('How many more there were'),
+  prove: z
+    .object({
+      verdict: verdictSchema,
+      tests: z.array(z.looseObject({ id: line, verdict: line })),
+      changes: z.array(z.looseObject({ file: line, function: line, noticedBy: z.array(line) })),
+      proof: z.unknown().optional(),
+    })
+    .optional(),
+  sides: z.array(
+    z.object({
+      name: line,
+      remote: z.boolean().describe('Reached over SSH or exec'),
+      exit_code: count.nullable(),
+      counts: countsSchema,
+      receipt: receiptSchema.nullish().describe('The core fields, for each side but the first'),
+    }),
+  ),
+  receipt: receiptSchema.nullable().describe('The runtime receipt of the first side'),
+  source: sourceSchema,
+});
+export type StampedReceipt = z.infer<typeof stampedSchema>;
