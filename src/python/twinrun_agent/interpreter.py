@@ -78,6 +78,9 @@ def inspect(program: str, root: str, env: dict[str, str]) -> Message | None:
         installed = {"site-packages", "dist-packages"} & set(real.split("/")) or any(
             files.is_inside(real, os.path.realpath(folder) + "/lib") for folder in (prefix, base_prefix)
         )
+        # pip keeps editable dependencies in the environment's own src folder.
+        environment = os.path.realpath(prefix)
+        installed = installed or (files.is_inside(real, environment) and not files.is_inside(root, environment))
         return os.path.relpath(real, root) if files.is_inside(real, root) and not installed else None
 
     declared = {os.path.normpath(os.path.join(root, entry)) for entry in env.get("PYTHONPATH", "\0").split(":")}
@@ -85,9 +88,15 @@ def inspect(program: str, root: str, env: dict[str, str]) -> Message | None:
     renamed = {}
     for name, target in mapped:
         place = in_project(target[: -len("/__init__.py")] if target.endswith("/__init__.py") else target)
-        if place and os.path.basename(place) in (name, name + ".py"):
-            roots.append(os.path.dirname(place) or ".")
-        elif place and "." not in name:
+        if not place:
+            continue
+        place = place[:-3] if place.endswith(".py") else place
+        in_step = ("/" + place).endswith("/" + name.replace(".", "/"))
+        if in_step:
+            roots.append(place[: -len(name)].rstrip("/") or ".")
+        # A namespace package may have other parts elsewhere, so it is found through its folder on sys.path.
+        namespace = "." in name or (os.path.isdir(target) and not os.path.isfile(target + "/__init__.py"))
+        if not (in_step and namespace):
             renamed[name] = place
     return {
         "executable": executable,

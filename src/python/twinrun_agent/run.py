@@ -27,7 +27,7 @@ def run_pytest(
         put_first_on_path(env, request["bin"])
     if origins and "PYTHONPATH" in env:
         env["PYTHONPATH"] = ":".join(moved(entry, origins, root) for entry in env["PYTHONPATH"].split(":"))
-    import_roots = find_import_roots(request["editable"], root, folder) if request["redirect"] else []
+    import_roots = write_redirect(request["editable"], root, origins, scratch) if request["redirect"] else []
     plan = {
         **request["plan"],
         "root": root,
@@ -78,16 +78,18 @@ def moved(path: str, origins: list[str], root: str) -> str:
     return path
 
 
-def find_import_roots(editable: Message, root: str, folder: str) -> list[str]:
-    """PYTHONPATH entries that lead to this tree wherever an editable install leads to the original."""
-    roots = [os.path.normpath(os.path.join(root, relative)) for relative in editable["roots"]]
-    if editable["renamed"]:
-        roots.append(os.path.join(folder, "renamed"))
-        os.mkdir(roots[-1])
-        for name, relative in editable["renamed"].items():
-            target = os.path.join(root, relative)
-            os.symlink(target, os.path.join(roots[-1], name if os.path.isdir(target) else name + ".py"))
-    return roots
+def write_redirect(editable: Message, root: str, origins: list[str], scratch: str) -> list[str]:
+    """PYTHONPATH entries that make each Python of the run find this tree where an editable install leads elsewhere."""
+    if not editable["roots"] and not editable["renamed"]:
+        return []
+    folder = os.path.join(scratch, "run", "redirect")
+    os.mkdir(folder)
+    with open(os.path.join(scratch, "probe", "twinrun_probe", "redirect.py"), encoding="utf-8") as file:
+        source = f"{file.read()}\nredirect(*{(root, origins, editable['roots'], editable['renamed'], folder)!a})\n"
+    # Under this file name coverage.py leaves it out.
+    line = f"exec(compile({source!a}, '<twinrun redirect>', 'exec'), {{'__name__': __name__}})\n"
+    files.write_text(os.path.join(folder, "sitecustomize.py"), line)
+    return [folder]
 
 
 def lingers(folder: str, patience: float) -> bool:

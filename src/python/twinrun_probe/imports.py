@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from functools import lru_cache
 from typing import Any, Iterable
@@ -11,10 +12,11 @@ from . import runtime
 from .channel import Plan
 
 STANDARD_LIBRARY = os.path.dirname(os.path.realpath(os.__file__)) + "/"
+STARTING_FOLDER = os.getcwd()
 
 
 def survey(plan: Plan) -> dict[str, Any]:
-    modules = dict(sys.modules)
+    modules = {name: module for name, module in sys.modules.copy().items() if isinstance(name, str)}
     return {"imported": owners(modules), "foreign": foreign_modules(modules, plan)[:20]}
 
 
@@ -42,54 +44,84 @@ def top_levels() -> list[tuple[str, set[str]]]:
 
 def foreign_modules(modules: dict[str, Any], plan: Plan) -> list[dict[str, Any]]:
     """Modules that the tree has and that were loaded from outside it, or from the checkout that it is a copy of."""
-    root = plan["root"]
-    folders = {os.path.join(root, relative) for relative in [".", "src", *plan["editable"]["roots"]]}
-    folders.update(os.path.join(os.getcwd(), relative) for relative in (".", "src") if inside(os.getcwd(), root))
+    root, renamed = plan["root"], plan["editable"]["renamed"]
+    starts = [".", "src", *plan["editable"]["roots"]]
+    if inside(STARTING_FOLDER, root):
+        starts += [STARTING_FOLDER, STARTING_FOLDER + "/src"]
+    folders = sorted({os.path.normpath(os.path.join(root, start)) for start in starts})
     names = {name.partition(".")[0] for folder in filter(os.path.isdir, folders) for name in os.listdir(folder)}
+    names.update(renamed)
+    files = module_files(modules)
+    loaded = set(files.values())
+    # An environment may lie inside the project, with editable dependencies in its own src folder.
+    prefix = os.path.realpath(sys.prefix)
+    holds_project = any(inside(tree, prefix) for tree in [root, *plan["origins"]])
     found = []
-    for name, module in modules.items():
-        # Through __dict__, so that lazy modules stay unloaded.
-        file = object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
-        if not isinstance(file, str) or not file.endswith(".py") or name.startswith("__"):
-            continue
+    for name, file in files.items():
+        top, _, rest = name.partition(".")
         from_origin = any(inside(file, origin) for origin in plan["origins"])
-        if not from_origin and name.partition(".")[0] not in names:
+        if not from_origin and top not in names:
             continue
         file = os.path.realpath(file)
         installed = "/site-packages/" in file or "/dist-packages/" in file
         if not installed and (inside(file, root) or file.startswith(STANDARD_LIBRARY)):
             continue
-        relative = name.replace(".", "/") + ("/__init__.py" if file.endswith("/__init__.py") else ".py")
-        own = [path for path in (os.path.join(folder, relative) for folder in folders) if os.path.isfile(path)]
-        if any(os.path.realpath(path) == file for path in own):
+        installed = installed or (inside(file, prefix) and not holds_project)
+        ending = "/__init__.py" if file.endswith("/__init__.py") else ".py"
+        places = [(folder, os.path.join(folder, *name.split(".")) + ending) for folder in folders]
+        if top in renamed:
+            places.append((root, os.path.join(root, renamed[top], *filter(None, rest.split("."))) + ending))
+        own = [(folder, path) for folder, path in places if os.path.isfile(path)]
+        if any(os.path.realpath(path) == file for _, path in own):
             continue
-        if installed and own and not any(same_content(file, path) for path in own) and provides_package(own, name):
-            found.append({"module": name, "path": file})
-        elif not installed and (own or from_origin):
+        if installed:
+            stale = not any(same_content(file, path) for _, path in own)
+            foreign = stale and any(is_source_of(name, folder, path, path in loaded) for folder, path in own)
+        else:
+            foreign = bool(own) or from_origin
+        if foreign:
             found.append({"module": name, "path": file})
     return found
 
 
-def provides_package(own: list[str], name: str) -> bool:
-    """A loose script or an empty `__init__.py` that shares a dependency's name is not that dependency's source."""
-    return any(
-        os.path.getsize(path) and ("." in name or "/src/" in path or path.endswith("/__init__.py") or installs(path))
-        for path in own
-    )
+def module_files(modules: dict[str, Any]) -> dict[str, str]:
+    """Through `type` and `__dict__`, so that lazy modules stay unloaded and proxies untouched."""
+    files = {}
+    for name, module in modules.items():
+        if issubclass(type(module), type(sys)) and not name.startswith("__") and name != "sitecustomize":
+            file = object.__getattribute__(module, "__dict__").get("__file__")
+            if isinstance(file, str) and file.endswith(".py"):
+                files[name] = file
+    return files
 
 
-def installs(path: str) -> bool:
-    """Whether the packaging files beside a top-level module name it."""
-    folder, name = os.path.split(path)
+def is_source_of(name: str, folder: str, path: str, loaded: bool) -> bool:
+    """Whether a file of the tree is what an installed module was built from, or merely shares its name."""
+    in_src = os.path.basename(folder) == "src"
+    declared = declared_names(os.path.dirname(folder) if in_src else folder)
+    if declared & {name.partition(".")[0].lower(), *(owner.replace("-", "_") for owner in owners([name]))}:
+        return True
+    # As when src/celery.py is imported as src.celery, beside the real celery.
+    if loaded or not os.path.getsize(path):
+        return False
+    if in_src and os.path.isfile(os.path.join(folder, "__init__.py")):
+        return False
+    return "." in name or path.endswith("/__init__.py") or (in_src and not declared)
+
+
+@lru_cache(maxsize=None)
+def declared_names(folder: str) -> set[str]:
+    """The words that a folder's packaging files give as the project's name or its modules."""
+    words: set[str] = set()
     for settings in ("pyproject.toml", "setup.cfg", "setup.py"):
         try:
             with open(os.path.join(folder, settings), encoding="utf-8", errors="replace") as file:
-                lines = [line.replace("-", "_") for line in file]
+                text = file.read().lower().replace("-", "_")
         except OSError:
             continue
-        if any(name[:-3] in line for line in lines if line.strip().startswith(("name", "py_modules"))):
-            return True
-    return False
+        for value in re.findall(r"(?:^|[(,])\s*(?:name|py_modules)\s*=\s*(\[[^]]*|[^,\n]*)", text, re.MULTILINE):
+            words.update(re.findall(r"\w+", value.replace(".", "_")))
+    return words
 
 
 def inside(path: str, folder: str) -> bool:
