@@ -25,6 +25,8 @@ export const testEventSchemas = [
     failure: failureSchema.optional(),
     output: z.string().max(100_000).optional(),
   }),
+  // Collection was cut short, so a test that is missing may well exist.
+  z.object({ kind: z.literal('cut'), session }),
   z.object({ kind: z.literal('finish'), session, id }),
 ] as const;
 

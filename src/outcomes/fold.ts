@@ -27,6 +27,7 @@ export class OutcomeFold {
   /** Each selection of a test is owed a finish, so a second session cannot hide behind the first. */
   private readonly owed = new Map<TestResult, number>();
   private textBytes = 0;
+  private cut = false;
 
   constructor(private readonly mask: (text: string) => string) {}
 
@@ -35,6 +36,10 @@ export class OutcomeFold {
   }
 
   add(event: TestEvent): void {
+    if (event.kind === 'cut') {
+      this.cut = true;
+      return;
+    }
     if (event.kind === 'items') {
       for (const [id, ordinal] of event.tests) this.collect(this.testFor(id, ordinal), event.selected);
       return;
@@ -68,7 +73,7 @@ export class OutcomeFold {
       this.settle(test, inFlight === 'not-run' && isFailure(attempt.outcome) ? attempt : { outcome: inFlight });
     }
     for (const [test, debt] of this.owed) if (debt > 0 && !isFailure(test.outcome)) test.outcome = 'not-run';
-    return { tests: this.tests, sequence: this.sequence, collected };
+    return { tests: this.tests, sequence: this.sequence, collected: collected && !this.cut };
   }
 
   private collect(test: TestResult, selected: boolean): void {
@@ -81,9 +86,12 @@ export class OutcomeFold {
 
   private report(test: TestResult, attempt: Attempt, event: Report): void {
     test.seconds += event.seconds;
-    if (event.outcome === 'rerun') {
+    // The words of pytest-rerunfailures and pytest-retry.
+    if (event.outcome === 'rerun' || event.outcome === 'retried') {
       test.reruns = (test.reruns ?? 0) + 1;
       attempt.rerun = true;
+      // A pass whose teardown is being retried is no result yet.
+      if (!isFailure(attempt.outcome)) attempt.outcome = 'not-run';
       return;
     }
     const outcome = outcomeOf(event);
@@ -129,7 +137,7 @@ export class OutcomeFold {
     // Only parameters can hold a secret; the rest of an id is source code.
     const bracket = rawId.indexOf('[');
     let id = oneLine(bracket < 0 ? rawId : rawId.slice(0, bracket) + this.mask(rawId.slice(bracket)));
-    if (this.tests.has(id)) id += `#${ordinal || this.tests.size}`;
+    while (this.tests.has(id)) id += `#${ordinal || this.tests.size}`;
     this.spend(rawId.length);
     const test: TestResult = { id, outcome: 'absent', ordinal, seconds: 0 };
     this.byRawId.set(rawId, test);

@@ -17,4 +17,5 @@ export {
   type TestResult,
   testResultSchema,
 } from './outcome.ts';
-export { covers, type Located, missingResult, pairTests, stableId } from './pair.ts';
+export { covers, type Located, missingResult, pairTests, translateId } from './pair.ts';
+export { stableId, stableText } from './volatile.ts';

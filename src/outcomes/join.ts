@@ -10,7 +10,7 @@ import {
   severity,
   type TestResult,
 } from './outcome.ts';
-import { covers, type Located, missingResult, pairTests } from './pair.ts';
+import { covers, type Located, missingResult, pairTests, translateId } from './pair.ts';
 
 export const testRowSchema = z.object({
   id: z.string(),
@@ -39,7 +39,7 @@ export type Joined = z.infer<typeof joinedSchema>;
 export function joinOutcomes(local: Located, remote: Located): Joined {
   const joined: Joined = { total: 0, diverging: [], failing: [], notRun: 0 };
   for (const [left, right] of sideBySide(local, remote)) {
-    if (left.outcome === 'deselected' && right.outcome === 'deselected') continue;
+    if (leftOut(left, right) || leftOut(right, left)) continue;
     joined.total += 1;
     const flaky = [...(varies(left) ? ['local' as const] : []), ...(varies(right) ? ['remote' as const] : [])];
     if (flaky.length > 0) joined.diverging.push({ ...rowOf(left, right), ...contrast(left, right), flaky });
@@ -64,21 +64,31 @@ function sideBySide(one: Located, other: Located, foldModules = true): [TestResu
   const pairs = pairTests(one, other);
   const paired = new Set(pairs.values());
   // A module that one side could not collect has one row, not one for each of its tests.
-  const accountedFor = (run: Located) => {
+  const accountedFor = (run: Located, asker: Located) => {
     const modules = foldModules ? [...run.tests.values()].filter((test) => test.module) : [];
-    return (test: TestResult) => modules.some((module) => covers(module.id, test.id));
+    return (test: TestResult) => modules.some((module) => covers(module.id, translateId(test.id, asker, run)));
   };
-  const [foldedHere, foldedThere] = [accountedFor(one), accountedFor(other)];
+  const [foldedHere, foldedThere] = [accountedFor(one, other), accountedFor(other, one)];
   const rows: [TestResult, TestResult][] = [];
   for (const test of one.tests.values()) {
     const twin = pairs.get(test);
     if (twin) rows.push([test, twin]);
-    else if (test.module || !foldedThere(test)) rows.push([test, missingResult(other, test)]);
+    else if (test.module || !foldedThere(test)) rows.push([test, standIn(test, one, other)]);
   }
   for (const test of other.tests.values()) {
-    if (!paired.has(test) && (test.module || !foldedHere(test))) rows.push([missingResult(one, test), test]);
+    if (!paired.has(test) && (test.module || !foldedHere(test))) rows.push([standIn(test, other, one), test]);
   }
   return rows;
+}
+
+function standIn(test: TestResult, own: Located, lacking: Located): TestResult {
+  return missingResult(lacking, { ...test, id: translateId(test.id, own, lacking) });
+}
+
+/** A module that was skipped whole is no difference where none of its tests was asked for. */
+function leftOut(one: TestResult, other: TestResult): boolean {
+  const skippedWhole = !!other.module && other.outcome === 'skipped';
+  return one.outcome === 'deselected' && (other.outcome === 'deselected' || skippedWhole);
 }
 
 function rowOf(left: TestResult, right: TestResult): TestRow {

@@ -5,6 +5,7 @@ import {
   type Joined,
   OUTCOMES,
   type Outcome,
+  stableText,
   type TestRow,
 } from '../outcomes/index.ts';
 import { isCore } from '../receipt/index.ts';
@@ -96,8 +97,9 @@ function sentence({ host, verdict, outcomes, fields, error }: Comparison, result
   }
   if (verdict === 'incomplete')
     return `${paint(style, 'yellow', 'No full answer')}: no test is known to differ${unfinished}`;
+  const unlike = failing.filter((row) => row.localFailure?.type !== row.remoteFailure?.type).length;
   const counts = countsText(result.sides.find(({ name }) => name === host)?.counts ?? {});
-  return `${paint(style, failing.length > 0 ? 'red' : 'green', 'The same on both sides')}: ${counts}`;
+  return `${paint(style, failing.length > 0 ? 'red' : 'green', 'The same on both sides')}: ${counts}${unlike > 0 ? `; ${plural(unlike, 'test')} with different exceptions` : ''}`;
 }
 
 function linesOf(groups: HostGroup[]): [diverging: Line[], failing: Line[]] {
@@ -124,7 +126,7 @@ function linesOf(groups: HostGroup[]): [diverging: Line[], failing: Line[]] {
 /** Tests with the same outcomes and the same failure are shown together, and the failure once. */
 function matrix(lines: Line[], names: string[], style: Style, withHeading = true): string[] {
   if (lines.length === 0) return [];
-  const sameness = ({ outcome, failure, repeats }: Cell) => [outcome, repeats, failure && headline(failure)];
+  const sameness = ({ outcome, failure, repeats }: Cell) => [outcome, repeats, failure && gist(failure)];
   const groups = groupBy(lines, ({ cells }) => JSON.stringify(cells.map(sameness)));
   const shown = style.verbose ? groups : groups.slice(0, GROUPS_SHOWN);
   const testsOf = (group: Line[]) => (style.verbose ? group : group.slice(0, TESTS_SHOWN));
@@ -169,12 +171,13 @@ function explanation(cells: Cell[], names: string[], style: Style): string[] {
   });
   const failures = groupBy(
     named.filter((cell) => cell.failure),
-    ({ failure }) => `${failure?.type} ${failure?.place}`,
+    ({ failure }) => `${failure?.place} ${failure && gist(failure)}`,
   );
+  const kinds = new Set(failures.map(([{ failure }]) => `${failure?.type} ${failure?.place}`));
   const several = failures.length > 1;
   return [
     ...repeats,
-    ...(several && named.every(({ outcome }) => outcome && isFailure(outcome))
+    ...(kinds.size > 1 && named.every(({ outcome }) => outcome && isFailure(outcome))
       ? [paint(style, 'yellow', '    the failures are not the same')]
       : []),
     ...failures.flatMap((group) =>
@@ -185,6 +188,11 @@ function explanation(cells: Cell[], names: string[], style: Style): string[] {
       ),
     ),
   ];
+}
+
+/** What makes two failures one, whatever paths and addresses they mention. */
+function gist(failure: BriefFailure): string {
+  return stableText([headline(failure), ...(failure.compared ?? [])].join('\n'));
 }
 
 function outcomeText(outcome: Outcome | undefined, style: Style): string {

@@ -5,9 +5,9 @@ import { lastLines, listed, plural } from '../text/words.ts';
 import type { Run } from './run.ts';
 
 /** pytest's exit statuses for a session that gave up. */
-const INTERRUPTED = 2;
 const INTERNAL_ERROR = 3;
 const USAGE_ERROR = 4;
+const NO_TESTS = 5;
 
 /** Why a run is no full answer, if it is not. Exit code 0 proves nothing, so only events count. */
 export function problemOf(run: Run, receiptOnly: boolean): TwinrunError | undefined {
@@ -32,6 +32,11 @@ export function problemOf(run: Run, receiptOnly: boolean): TwinrunError | undefi
     const hint = 'Look for a thread that a test left running, or an exit handler that blocks.';
     return incomplete('pytest-did-not-exit', `pytest finished on ${side} but never exited, and was stopped.`, hint);
   }
+  const gaveUp = run.sessions.some((status) => status === null || status === INTERNAL_ERROR || status === USAGE_ERROR);
+  if (!run.collected && !gaveUp && having('error').length > 0) {
+    const message = `pytest on ${side} stopped collecting at ${listed(having('error'))}.`;
+    return incomplete('tests-not-run', message, `Mend that error, or leave out -x. ${seeLog}`);
+  }
   if (!run.collected || run.sessions.includes(USAGE_ERROR)) {
     return incomplete('no-tests', `pytest on ${side} ended (${exitOf(run)}) without running tests.${output}`, seeLog);
   }
@@ -45,7 +50,7 @@ export function problemOf(run: Run, receiptOnly: boolean): TwinrunError | undefi
 
 /** All tests passed and yet the command failed, as under a coverage threshold or a wrapper's later step. */
 export function failedOutsideTests(run: Run): boolean {
-  const failed = run.exitCode !== 0 || run.sessions.some((status) => status === 1 || status === INTERRUPTED);
+  const failed = run.exitCode !== 0 || run.sessions.some((status) => status !== 0 && status !== NO_TESTS);
   return !run.problem && failed && ![...run.tests.values()].some((test) => isFailure(test.outcome));
 }
 
@@ -77,7 +82,7 @@ function unfinished(run: Run, seeLog: string): TwinrunError | undefined {
 }
 
 function noReceipt(run: Run, output: string): TwinrunError {
-  if (run.tail.includes('twinrun_probe')) {
+  if (/No module named '?twinrun_probe/.test(run.tail)) {
     return refused(
       'no-receipt',
       `pytest on ${run.side} could not load twinrun's probe: the command replaces PYTHONPATH, or runs python -I or -E.`,

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { LIMITS } from '../limits.ts';
-import { OutcomeFold, type Outcomes, stableId } from '../outcomes/index.ts';
+import { OutcomeFold, type Outcomes, stableId, translateId } from '../outcomes/index.ts';
 import { formatBlock, type Receipt } from '../receipt/index.ts';
 import type { Secrets } from '../text/secrets.ts';
 import { Log, safeText } from './log.ts';
@@ -66,7 +66,7 @@ export class Recording {
       !!this.collection,
     );
     const root = this.receipt?.cwd?.root;
-    if (this.receipt && this.collection) this.receipt.order = orderOf(outcomes, root);
+    if (this.receipt && this.collection) this.receipt.order = orderOf(outcomes, root, this.collection.rootdir);
     return {
       ...ending,
       ...outcomes,
@@ -124,8 +124,8 @@ export class Recording {
   }
 }
 
-function orderOf({ sequence }: Outcomes, root: string | undefined): Receipt['order'] {
+function orderOf({ sequence }: Outcomes, root: string | undefined, rootdir: string): Receipt['order'] {
   const hash = createHash('sha256');
-  for (const id of sequence) hash.update(`${stableId(id, root)}\n`);
+  for (const id of sequence) hash.update(`${stableId(translateId(id, { rootdir }, { rootdir: '.' }), root)}\n`);
   return { digest: hash.digest('hex').slice(0, 12), count: sequence.length };
 }

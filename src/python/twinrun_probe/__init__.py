@@ -3,45 +3,26 @@
 PYTEST_DONT_REWRITE
 """
 
-from __future__ import annotations
-
-import os
 import sys
-from typing import Any
+from importlib.machinery import FileFinder
 
-from . import runtime
-from .channel import Channel, disarm, read_plan
-from .recorder import Recorder
+# coverage.py leaves out code whose file name starts with "<". Otherwise the probe would count in the project's total.
+LOADER = """
+class Loader:
+    def __init__(self, name, path):
+        self.name, self.path = name, path
 
+    def create_module(self, spec):
+        return None
 
-def pytest_addoption(pluginmanager: Any) -> None:
-    """The earliest hook, before any conftest: a broken one still leaves a receipt."""
-    plan = read_plan()
-    if plan is None:
-        return
-    rearm = disarm(plan)
-    channel = Channel(plan)
-    if plan.get("listing"):
-        from . import listing
+    def exec_module(self, module):
+        with open(self.path, "rb") as file:
+            code = compile(file.read(), f"<{self.name}>", "exec")
+        exec(code, module.__dict__)
+"""
+exec(LOADER)
+sys.path_importer_cache[__path__[0]] = FileFinder(__path__[0], (globals()["Loader"], [".py"]))
 
-        listing.install(plan["listing"], channel)
-    if not channel.worker:
-        receipt = runtime.measure(plan)
-        distributions = {
-            runtime.package_key(d.project_name): d.version for _, d in pluginmanager.list_plugin_distinfo()
-        }
-        channel.emit("receipt", receipt={**receipt, "plugins": distributions})
-    if plan.get("receiptOnly"):
-        sys.stdout.flush()
-        os._exit(0)
-    if plan.get("keepTreeClean"):
-        sys.dont_write_bytecode = True
-    pluginmanager.register(Recorder(plan, channel, rearm), "twinrun-recorder")
-    if plan.get("experiment") or plan.get("select"):
-        from .experiment import Experiment
+from .start import pytest_addoption  # noqa: E402
 
-        pluginmanager.register(Experiment(plan, channel), "twinrun-experiment")
-    if plan.get("plugin"):
-        scope: dict[str, Any] = {"__name__": "twinrun_plugin"}
-        exec(compile(plan["plugin"]["source"], "<twinrun plugin>", "exec"), scope)
-        pluginmanager.register(scope["Plugin"](plan, channel), "twinrun-plugin")
+__all__ = ["pytest_addoption"]

@@ -37,18 +37,25 @@ class ChangeWatch:
             self._last = now
 
     def leaked(self) -> list[State]:
-        return self._changes()
+        """What tests changed, less what fixtures have put back since, as they do late under -x."""
+        undone = set(self._changed_by) - set(differing(self._start, expand(self._read())))
+        # pytest itself goes back to the starting folder, which is no excuse for the test that left it.
+        return [change for change in self._changes() if change["field"] not in undone - {"cwd"}]
 
     def _changes(self) -> list[State]:
         now = expand(self._last)
+        fields = differing(self._start, now)
         return [
             {"field": field, "to": self._shown(field, now.get(field)), "by": self._changed_by.get(field)}
-            for field in differing(self._start, now)[:200]
+            for field in fields[:200]
+            if field != "env:TZ" or "timezone" not in fields
         ]
 
     def _shown(self, field: str, value: str | None) -> str:
         if value is None:
             return "unset"
+        if field == "cwd" and (value + "/").startswith(self.plan["root"] + "/"):
+            return value[len(self.plan["root"]) + 1 :] or "."
         return str(runtime.variable(field[4:], value, self.plan).get("value", "set")) if ":" in field else value
 
     def _read(self) -> State:

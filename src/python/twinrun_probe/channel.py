@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from functools import partial
 from typing import Any, Callable, Dict
 
 Plan = Dict[str, Any]
@@ -16,10 +17,13 @@ class Channel:
     """An append-only file: descriptors do not survive wrappers, and an unbuffered line survives a crash."""
 
     def __init__(self, plan: Plan) -> None:
-        session, _, self.worker = os.environ.pop(WORKER_VARIABLE, "").partition(":")
+        session, role, self.worker = os.environ.pop(WORKER_VARIABLE, ":first:").split(":", 2)
+        # xdist workers all collect the same tests, so only the first one lists them.
+        self.lists_tests = role == "first"
         self.session = session or os.urandom(4).hex()
         # Bound now, because tests replace `open`, `os` and `json`.
-        self._write = open(os.path.join(plan["folder"], "events"), "ab", buffering=0).write
+        # A file object would warn when it is collected, which -W error turns into a failure.
+        self._write = partial(os.write, os.open(os.path.join(plan["folder"], "events"), os.O_WRONLY | os.O_APPEND))
         self._encode = json.JSONEncoder(separators=(",", ":")).encode
 
     def emit(self, kind: str, **event: Any) -> None:
@@ -58,9 +62,10 @@ os.environ.update(variables, PYTEST_PLUGINS=plugins)
 """
 
 
-def arm_worker(node: Any, plan: Plan, channel: Channel) -> None:
+def arm_worker(node: Any, plan: Plan, channel: Channel, first: bool) -> None:
     """An xdist worker inherits the disarmed environment, so it gets the probe over its own gateway."""
     remote = node.gateway.remote_exec(ARM_WORKER)
-    variables = {PLAN_VARIABLE: plan["file"], WORKER_VARIABLE: f"{channel.session}:{node.gateway.id}"}
+    worker = f"{channel.session}:{'first' if first else 'other'}:{node.gateway.id}"
+    variables = {PLAN_VARIABLE: plan["file"], WORKER_VARIABLE: worker}
     remote.send((plan["probePath"], variables))
     remote.waitclose()

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import pprint
 import traceback
+from json import dumps, loads
 from typing import Any
 
 MESSAGE_CHARS, TEXT_CHARS, OUTPUT_CHARS = 2000, 12000, 8000
@@ -24,11 +24,16 @@ def of_exception(error: BaseException, root: str) -> dict[str, Any]:
     return {"type": type(error).__name__, "message": shortened(message, MESSAGE_CHARS), "place": place}
 
 
+def attach(report: Any, failure: dict[str, Any]) -> None:
+    """As ASCII text, since xdist sends a report's attributes along and dies on a str subclass or a lone surrogate."""
+    report.twinrun = dumps(failure)
+
+
 def of_report(report: Any) -> dict[str, Any]:
-    if isinstance(report.longrepr, tuple):
+    if isinstance(report.longrepr, (tuple, list)) and len(report.longrepr) == 3:
         return {"type": "Skipped", "message": shortened(str(report.longrepr[2]), MESSAGE_CHARS), "place": None}
     text = report.longreprtext
-    failure = getattr(report, "twinrun", None)
+    failure = loads(getattr(report, "twinrun", "null"))
     if not failure:
         crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", text)
         failure = {"type": "Failed", "message": shortened(crash, MESSAGE_CHARS), "place": None}
@@ -38,7 +43,7 @@ def of_report(report: Any) -> dict[str, Any]:
 
 
 def output_of(report: Any, most: int) -> str:
-    return shortened("".join(f"--- {title}{os.linesep}{text}" for title, text in report.sections), most)
+    return shortened("".join(f"--- {title}\n{text}" for title, text in report.sections), most)
 
 
 def shown(value: object) -> str:

@@ -25,6 +25,16 @@ class Recorder:
         self.distributed = False
         self.id_prefix = ""
         self._cases: dict[str, int] = {}
+        self._workers: set[str] = set()
+        self._handling = sys.exc_info()[1]
+        # Read now, because tests replace both.
+        self._getpid, self._pid = os.getpid, os.getpid()
+        self._is_program = sys.argv[0].endswith(("pytest", "py.test", "pytest/__main__.py"))
+
+    def _emit(self, kind: str, **event: Any) -> None:
+        """A test's forked child can fall back into pytest and run on. Its results are not the run's."""
+        if self._getpid() == self._pid:
+            self.channel.emit(kind, **event)
 
     def test_id(self, nodeid: str) -> str:
         return nodeid[len(self.id_prefix) :] if nodeid.startswith(self.id_prefix) else nodeid
@@ -40,7 +50,14 @@ class Recorder:
         error = outcome.excinfo and outcome.excinfo[1]
         if type(error).__name__ == "ConftestImportFailure":
             failure = failures.of_exception(error.__cause__ or error, root)
-            self.channel.emit("module", id=os.path.relpath(error.path, rootdir), outcome="failed", failure=failure)
+            self._emit("module", id=os.path.relpath(error.path, rootdir), outcome="failed", failure=failure)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        yield
+        # Wrappers often print the version first. That has no session to finish, and is no crash.
+        if any(getattr(config.option, option, None) for option in ("version", "help", "markers")):
+            self._emit("end", status=0, changes=[], imported=[], foreign=[])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
@@ -49,8 +66,9 @@ class Recorder:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
+        arm_worker(node, self.plan, self.channel, first=not self.distributed)
         self.distributed = True
-        arm_worker(node, self.plan, self.channel)
+        self._workers.add(node.gateway.id)
 
     def pytest_itemcollected(self, item: Any) -> None:
         function = item.nodeid.partition("[")[0]
@@ -62,26 +80,33 @@ class Recorder:
         if report.when == "collect" and call.excinfo:
             error = call.excinfo.value
             wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure")
-            report.twinrun = failures.of_exception((wrapped and error.__cause__) or error, self.plan["root"])
+            failures.attach(report, failures.of_exception((wrapped and error.__cause__) or error, self.plan["root"]))
         yield
 
     def pytest_collectreport(self, report: Any) -> None:
-        if not report.passed and not self.distributed:
-            module = self.test_id(report.nodeid) or "."
-            self.channel.emit("module", id=module, outcome=report.outcome, failure=failures.of_report(report))
+        # The xdist controller repeats what workers said, but it alone sees that they collected different tests.
+        mismatch = report.nodeid in self._workers
+        if not report.passed and (mismatch or not self.distributed):
+            module = "(collection on xdist workers)" if mismatch else self.test_id(report.nodeid) or "."
+            self._emit("module", id=module, outcome=report.outcome, failure=failures.of_report(report))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection_finish(self, session: Any) -> Iterator[None]:
+        # pytest calls this hook from a `finally`, so also when -x or pytest.exit has cut collection short.
+        cut = sys.exc_info()[1] is not self._handling
         yield
-        if self.channel.worker not in ("", "gw0"):
+        if not self.channel.lists_tests:
             self.watch.after_collection()
             return
-        chosen = set(session.items)
-        for selected, items in ((True, session.items), (False, [i for i in self.collected if i not in chosen])):
+        if cut:
+            self._emit("cut")
+        chosen = self.collected if cut else session.items
+        kept = set(chosen)
+        for selected, items in ((True, chosen), (False, [i for i in self.collected if i not in kept])):
             for start in range(0, len(items), CHUNK):
                 tests = [[self.test_id(i.nodeid), self.ordinals.get(i, 0)] for i in items[start : start + CHUNK]]
-                self.channel.emit("items", selected=selected, tests=tests)
-        self.channel.emit(
+                self._emit("items", selected=selected, tests=tests)
+        self._emit(
             "collected",
             rootdir=os.path.relpath(self.rootdir, self.plan["root"]),
             narrowed=narrowing(session.config),
@@ -92,7 +117,7 @@ class Recorder:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if not self.distributed:
             self.compared = None
-            self.channel.emit("start", id=self.test_id(nodeid), worker=self.channel.worker)
+            self._emit("start", id=self.test_id(nodeid), worker=self.channel.worker)
 
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
         self.compared = [failures.shown(left), failures.shown(right)] if op == "==" else None
@@ -101,9 +126,10 @@ class Recorder:
     def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
         outcome: Any = yield
         if call.excinfo and not outcome.excinfo and outcome.get_result().failed:
-            compared = self.compared if call.excinfo.type is AssertionError else None
             failure = failures.of_exception(call.excinfo.value, self.plan["root"])
-            outcome.get_result().twinrun = {**failure, "compared": compared}
+            # The last comparison may belong to an earlier assertion that the test caught.
+            own = call.excinfo.type is AssertionError and " == " in failure["message"]
+            failures.attach(outcome.get_result(), {**failure, "compared": self.compared if own else None})
             self.compared = None
 
     def pytest_runtest_logreport(self, report: Any) -> None:
@@ -121,28 +147,28 @@ class Recorder:
             event["failure"] = failures.of_report(report)
         elif self.plan.get("keepOutput") and report.sections:
             event["output"] = failures.output_of(report, 2000)
-        self.channel.emit("report", id=self.test_id(report.nodeid), **event)
+        self._emit("report", id=self.test_id(report.nodeid), **event)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         if not self.distributed:
             self.watch.after_test(self.test_id(nodeid))
-            self.channel.emit("finish", id=self.test_id(nodeid))
+            self._emit("finish", id=self.test_id(nodeid))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: Any) -> Iterator[None]:
-        # pytest goes back to the starting folder before this hook, so a leaked chdir was noted test by test.
-        changes = self.watch.leaked()
         yield
+        # Workers inherit what plugins did to the controller, which collects nothing and so has not said it yet.
+        changes = self.watch.after_collection() if self.distributed else self.watch.leaked()
         status = None if self.channel.worker else int(session.exitstatus)
-        self.channel.emit("end", status=status, changes=changes, **imports.survey(self.plan))
+        self._emit("end", status=status, changes=changes, **imports.survey(self.plan))
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
-        if self.channel.worker:
+        if self.channel.worker or self._getpid() != self._pid:
             return
-        if sys.argv[0].endswith(("pytest", "py.test", "pytest/__main__.py")):
-            with open(os.path.join(self.plan["folder"], "leaving"), "w") as file:
-                file.write(str(os.getpid()))
+        if self._is_program:
+            with open(os.path.join(self.plan["folder"], "leaving"), "wb") as file:
+                file.write(b"%d" % self._pid)
         else:
             # A script that calls pytest.main() may call it again.
             self.rearm()

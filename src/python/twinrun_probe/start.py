@@ -1,0 +1,54 @@
+"""Sends the receipt and registers the plugins that the plan asks for. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+from . import runtime
+from .channel import Channel, disarm, read_plan
+from .recorder import Recorder
+
+
+def pytest_addoption(pluginmanager: Any) -> None:
+    """The earliest hook, before any conftest: a broken one still leaves a receipt."""
+    plan = read_plan()
+    if plan is None:
+        return
+    rearm = disarm(plan)
+    leave_coverage()
+    channel = Channel(plan)
+    if plan.get("listing"):
+        from . import listing
+
+        listing.install(plan["listing"], channel)
+    if not channel.worker:
+        receipt = runtime.measure(plan)
+        distributions = {
+            runtime.package_key(d.project_name): d.version for _, d in pluginmanager.list_plugin_distinfo()
+        }
+        channel.emit("receipt", receipt={**receipt, "plugins": distributions})
+    if plan.get("receiptOnly"):
+        sys.stdout.flush()
+        os._exit(0)
+    if plan.get("keepTreeClean"):
+        sys.dont_write_bytecode = True
+    pluginmanager.register(Recorder(plan, channel, rearm), "twinrun-recorder")
+    if plan.get("experiment") or plan.get("select"):
+        from .experiment import Experiment
+
+        pluginmanager.register(Experiment(plan, channel), "twinrun-experiment")
+    if plan.get("plugin"):
+        scope: dict[str, Any] = {"__name__": "twinrun_plugin"}
+        exec(compile(plan["plugin"]["source"], "<twinrun plugin>", "exec"), scope)
+        pluginmanager.register(scope["Plugin"](plan, channel), "twinrun-plugin")
+
+
+def leave_coverage() -> None:
+    """Under `coverage run`, the package's own file was measured before it could hide the others."""
+    try:
+        measured = sys.modules["coverage"].Coverage.current()._collector.data
+        measured.pop(os.path.realpath(os.path.join(os.path.dirname(__file__), "__init__.py")))
+    except (KeyError, AttributeError):
+        pass
