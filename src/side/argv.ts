@@ -5,12 +5,31 @@ import type { Project } from '../project/index.ts';
 import type { Settings } from './job.ts';
 
 const SHELL_SYNTAX = /[|&;<>()$`*?~\n]|^\s*\w+=/;
+const PYTEST = /(?:^|[\s/])py\.?test(?:\s|$)/;
 
 /** The words that start pytest on a side. A wrapper line goes to a shell only if it needs one; arguments never do. */
 export function pytestArgv({ command, args }: Pick<Settings, 'command' | 'args'>, python: string): string[] {
   if (command === undefined) return [python, '-m', 'pytest', ...args];
   const words = commandWords(command);
-  return SHELL_SYNTAX.test(command) ? ['/bin/sh', '-c', `${command.trim()} "$@"`, 'sh', ...args] : [...words, ...args];
+  return SHELL_SYNTAX.test(command) ? ['/bin/sh', '-c', takingArgs(command, args), 'sh', ...args] : [...words, ...args];
+}
+
+/** Arguments go at the end of the line, unless it says where. After `pytest || true` they would be lost unnoticed. */
+function takingArgs(command: string, args: string[]): string {
+  const line = command.trim().replace(/(?<!\\);$/, '');
+  if (args.length === 0 || /\$\{?[@*]/.test(line)) return line;
+  const steps = line.replace(/'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|\\.|[<>]&/gs, '_').split(/&&|\|\||[|;&\n)]|\s#/);
+  const last = steps.pop() ?? '';
+  // Steps that only prepare the shell cannot be the one that starts pytest.
+  const prepared = steps.every((step) =>
+    /^\s*(?:(?:cd|export|unset|source|\.|set|umask|ulimit)\s|\w+=\S*\s*$)/.test(step),
+  );
+  if (prepared || (PYTEST.test(last) && !steps.some((step) => PYTEST.test(step)))) return `${line} "$@"`;
+  throw badInput(
+    'bad-usage',
+    '--command has several steps, so it is unclear which of them gets the arguments after --.',
+    `Write "$@" where they belong, as in --command 'pytest "$@" | tee log'.`,
+  );
 }
 
 export function commandWords(command: string): string[] {

@@ -3,6 +3,9 @@ import { ESSENTIAL_VARIABLES } from '../receipt/index.ts';
 import type { Job } from './job.ts';
 import type { Python } from './protocol.ts';
 
+/** Where tox.ini, tox.toml and pyproject.toml keep the settings that all environments share. */
+const TOX_TABLES = ['testenv', 'env_run_base', 'tool.tox.env_run_base'];
+
 export type EnvChanges = Record<string, string | null>;
 
 /** The variables that a side on this machine starts from. */
@@ -40,7 +43,9 @@ export function wrapperEnv(
 ): Record<string, string> {
   const passed = new Set(['TWINRUN_PLAN', 'PYTEST_PLUGINS', 'PYTHONPATH', ...Object.keys(changes)]);
   return {
-    TOX_OVERRIDE: [ownOverride, `testenv.pass_env+=${[...passed].join(',')}`].filter(Boolean).join(';'),
+    TOX_OVERRIDE: [ownOverride, ...TOX_TABLES.map((table) => `${table}.pass_env+=${[...passed].join(',')}`)]
+      .filter(Boolean)
+      .join(';'),
     ...(borrowed?.environment && { UV_PROJECT_ENVIRONMENT: borrowed.environment, UV_NO_SYNC: '1' }),
   };
 }

@@ -1,0 +1,186 @@
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { type Files, writeFiles } from '../support/folder.ts';
+import { pythonOf } from '../support/pythons.ts';
+import { field, PASSING, PYTHON, Scene } from '../support/scene.ts';
+import { verdictOf } from './suite.ts';
+
+const IGNORE = { '.gitignore': '.venv\n__pycache__\n*.egg-info\n' };
+
+/** Passes only if `module` comes from the tree that the test is in, here and in a subprocess started elsewhere. */
+const ownTree = (module: string, file: string) => `
+import pathlib, subprocess, sys
+import ${module}
+OWN = str(pathlib.Path(__file__).parents[1] / "${file}")
+def test_here(): assert ${module}.__file__ == OWN
+def test_subprocess():
+    code = "import ${module}; print(${module}.__file__, end='')"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd="/", text=True) == OWN
+`;
+
+/** Gives the project a .venv that borrows pytest from `python`. Returns its site-packages. */
+async function addEnvironment(scene: Scene, python = PYTHON): Promise<string> {
+  const script = `
+import glob, os, pytest, venv
+venv.create(".venv", symlinks=True)
+site = os.path.abspath(glob.glob(".venv/lib/python3*/site-packages")[0])
+with open(site + "/base.pth", "w") as file:
+    file.write(os.path.dirname(os.path.dirname(pytest.__file__)))
+print(site)`;
+  const { stdout } = await execa(python, ['-c', script], { cwd: scene.root });
+  scene.configure({ local: { python: join(scene.root, '.venv/bin/python') } });
+  return stdout;
+}
+
+function digestOf(folder: string): string {
+  const hash = createHash('sha256');
+  for (const entry of readdirSync(folder, { recursive: true, withFileTypes: true })) {
+    const path = join(entry.parentPath, entry.name);
+    if (entry.isFile() && !path.includes('__pycache__')) hash.update(path).update(readFileSync(path));
+  }
+  return hash.digest('hex');
+}
+
+test('.pth and egg-link installs: each side tests its own tree, and the environment stays as it was', async () => {
+  const scene = new Scene({
+    ...IGNORE,
+    'src/shop/__init__.py': 'NAME = "shop"\n',
+    'src/colorsys.py': 'raise ImportError("the standard library comes first")\n',
+    'old/legacy.py': 'NAME = "legacy"\n',
+    'tests/test_shop.py': ownTree('shop', 'src/shop/__init__.py'),
+    'tests/test_legacy.py': ownTree('legacy', 'old/legacy.py'),
+    'tests/test_rest.py': `
+import builtins, os, subprocess
+def test_standard_library(): import colorsys
+def test_editable_dependency(): import dependency
+def test_own_sitecustomize(): assert builtins.CUSTOMIZED
+def test_console_script(): assert subprocess.check_output(["shop-cli"], text=True).startswith(os.getcwd() + "/src/")
+`,
+  });
+  const site = await addEnvironment(scene);
+  writeFiles(site, {
+    '_shop.pth': `${scene.root}/src\n`,
+    'legacy.egg-link': `${scene.root}/old\n.`,
+    'easy-install.pth': `${scene.root}/old\n${scene.root}/.venv/src/dependency\n`,
+  });
+  writeFiles(scene.base, { 'custom/sitecustomize.py': 'import builtins\nbuiltins.CUSTOMIZED = True\n' });
+  scene.write({
+    '.venv/src/dependency/dependency.py': 'NAME = "dependency"\n',
+    '.venv/bin/shop-cli': `#!${scene.root}/.venv/bin/python\nimport shop\nprint(shop.__file__)\n`,
+  });
+  const before = digestOf(join(scene.root, '.venv'));
+  const result = await scene.json([], { env: { PYTHONPATH: join(scene.base, 'custom') } });
+  expect(verdictOf(result)).toBe('pass');
+  expect(result.comparisons[0]?.decisions.map((row) => row.field)).toEqual(['hashseed']);
+  expect(digestOf(join(scene.root, '.venv'))).toBe(before);
+  expect(scene.git('status', '--short')).toBe('');
+});
+
+test("setuptools' finder, with a renamed package_dir, on a second process and on a host without the install", async (context) => {
+  const python = pythonOf('middle', context);
+  const scene = new Scene({
+    ...IGNORE,
+    'setup.py': `from setuptools import setup\nsetup(name="shop", packages=["shop", "cart"], py_modules=["till"], package_dir={"shop": "lib"})\n`,
+    'lib/__init__.py': 'NAME = "shop"\n',
+    'cart/__init__.py': 'NAME = "cart"\n',
+    'till.py': 'NAME = "till"\n',
+    'scratch.py': '',
+    'tests/test_shop.py': ownTree('shop', 'lib/__init__.py'),
+    'tests/test_cart.py': ownTree('cart', 'cart/__init__.py'),
+    'tests/test_till.py': ownTree('till', 'till.py'),
+    'tests/test_rest.py': 'import importlib.util\ndef test_no_more(): assert not importlib.util.find_spec("scratch")\n',
+  });
+  const site = await addEnvironment(scene, python);
+  const install = await scene.shell('.venv/bin/python -m pip install -q --no-index --no-build-isolation -e .');
+  expect([install.code, readdirSync(site).some((name) => name.endsWith('_finder.py'))]).toEqual([0, true]);
+  scene.write({ '.venv/bin/pytest': `#!${scene.root}/.venv/bin/python\nimport pytest\nexit(pytest.console_main())\n` });
+  scene.configure({ hosts: { second: {} } });
+  await scene.addHost('box', { entry: { python } });
+  const result = await scene.json(['--command', 'pytest']);
+  expect(verdictOf(result)).toBe('pass');
+  expect(result.sides.map(({ counts }) => counts.passed)).toEqual([7, 7, 7]);
+});
+
+test('uv run uses the project environment on both sides, and does not point it at the copy', async (context) => {
+  const backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n';
+  const scene = new Scene({
+    ...IGNORE,
+    'pyproject.toml': `[project]\nname = "shop"\nversion = "1"\nrequires-python = ">=3.9"\n${backend}`,
+    'src/shop/__init__.py': 'NAME = "shop"\n',
+    'tests/test_shop.py': ownTree('shop', 'src/shop/__init__.py'),
+  });
+  const python = pythonOf('plugins', context);
+  await addEnvironment(scene, python);
+  const env = { UV_OFFLINE: '1', PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1', PATH: `${scene.env.PATH}:${join(python, '..')}` };
+  expect(await scene.shell('uv sync -q && uv run -q true', { env })).toMatchObject({ code: 0 });
+  const before = digestOf(join(scene.root, '.venv'));
+  expect(verdictOf(await scene.json(['--command', 'uv run python -m pytest'], { env }))).toBe('pass');
+  expect(digestOf(join(scene.root, '.venv'))).toBe(before);
+});
+
+const SHOP = {
+  ...IGNORE,
+  'src/shop/__init__.py': 'PRICE = 2\n',
+  'tests/test_shop.py': 'import shop\ndef test_price(): assert shop.PRICE\n',
+};
+
+test('an old installed copy of the project is refused', async () => {
+  const scene = new Scene(SHOP);
+  writeFiles(await addEnvironment(scene), { 'shop/__init__.py': 'PRICE = 1\n' });
+  const result = await scene.json();
+  expect(verdictOf(result)).toMatch(/^refused\nsource-differs: .*shop was imported from .*site-packages/);
+});
+
+test.for([
+  ['another checkout', 'other', 'local'],
+  ["the user's checkout, from the copy", 'shop', 'second'],
+] as const)('a sys.path entry that leads to %s is refused', async ([, folder, side]) => {
+  const scene = new Scene(SHOP);
+  writeFiles(join(scene.base, 'other'), SHOP);
+  scene.write({ 'conftest.py': `import sys\nsys.path.insert(0, "${scene.base}/${folder}/src")\n` });
+  const result = await scene.json();
+  expect(verdictOf(result)).toMatch(new RegExp(`^refused\nsource-differs: ${side} did not test this source`));
+});
+
+test('an identical installed copy, and files that only share a name with a dependency, are not refused', async () => {
+  const dependencies: Files = { 'celery.py': 'A = 1\n', 'redis/__init__.py': 'A = 1\n', 'six.py': 'A = 1\n' };
+  const scene = new Scene(
+    {
+      ...SHOP,
+      'pyproject.toml': '[project]\nname = "shop"\nversion = "1"\n',
+      'src/celery.py': 'import celery\n',
+      'src/redis/__init__.py': 'import redis\n',
+      'six.py': 'print("a script")\n',
+      'tests/test_names.py': `
+import os, sys
+sys.path.append(sys.path.pop(sys.path.index(os.getcwd())))
+def test_names(): import celery, six, src.redis
+`,
+    },
+    { name: 'src/shop' },
+  );
+  writeFiles(await addEnvironment(scene), { ...dependencies, 'shop/__init__.py': SHOP['src/shop/__init__.py'] });
+  expect(verdictOf(await scene.json())).toBe('pass');
+});
+
+test('from a subfolder, with a submodule and pytest settings above the checkout', async () => {
+  const scene = new Scene({
+    ...PASSING,
+    'api/test_api.py': `
+import pathlib
+def test_folder(): assert pathlib.Path.cwd() == pathlib.Path(__file__).parent
+def test_submodule(): assert pathlib.Path("../vendor/data.txt").read_text() == "data"
+`,
+  });
+  const library = new Scene({ 'data.txt': 'data' }, { name: 'library' });
+  scene.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', library.root, 'vendor');
+  writeFiles(scene.base, { 'pytest.ini': '[pytest]\n' });
+  await scene.addHost();
+  const result = await scene.json([], { cwd: 'api' });
+  expect([verdictOf(result), result.sides[1]?.counts]).toEqual(['pass', { passed: 2 }]);
+  expect(field(result, 'cwd')?.local).toMatch(/^api/);
+  expect(field(result, 'order')?.status).toBe('same');
+});

@@ -1,0 +1,135 @@
+import { expect, test } from 'vitest';
+import { type Environment, pythonOf } from '../support/pythons.ts';
+import { PYTHON, Scene } from '../support/scene.ts';
+import { outcomesOf, testsOf } from './suite.ts';
+
+const FILES = {
+  'pytest.ini':
+    '[pytest]\nfilterwarnings = error\naddopts = --doctest-modules --continue-on-collection-errors -k "not unwanted"\n',
+  'conftest.py': 'pytest_plugins = ["pytester"]\n',
+  'double.py': 'def good():\n    """\n    >>> 1\n    1\n    """\ndef bad():\n    """\n    >>> 1\n    2\n    """\n',
+  'test_broken.py': 'import no_such_module\n',
+  'test_optional.py': 'import pytest\npytest.skip("not here", allow_module_level=True)\n',
+  'test_all.py': `
+import os, subprocess, sys, unittest, warnings
+import pytest
+
+@pytest.fixture
+def bad_setup():
+    raise OSError("setup")
+
+@pytest.fixture
+def bad_teardown():
+    yield
+    raise OSError("teardown")
+
+class Text(str):
+    pass
+
+class Proxy:
+    @property
+    def __class__(self):
+        raise RuntimeError("outside a request")
+
+def test_pass(): sys.modules["a_proxy"] = Proxy()
+def test_fail(): assert [1, 2] == [1, 3]
+def test_odd_text(): assert Text("a") == "b"
+def test_caught():
+    with pytest.raises(AssertionError):
+        assert 1 == 2
+    assert not sys.path
+def test_setup(bad_setup): pass
+def test_teardown(bad_teardown): pass
+def test_fail_and_teardown(bad_teardown): raise KeyError("call")
+def test_skip(): pytest.skip("why")
+@pytest.mark.skip
+def test_skip_mark(): pass
+@pytest.mark.xfail
+def test_xfail(): assert False
+@pytest.mark.xfail(run=False)
+def test_xfail_unrun(): pass
+@pytest.mark.xfail
+def test_xpass(): pass
+@pytest.mark.xfail(strict=True)
+def test_xpass_strict(): pass
+def test_warning(): warnings.warn("old", DeprecationWarning)
+def test_exit(): sys.exit(0)
+def test_unwanted(): pass
+
+def test_nested(pytester):
+    pytester.makepyfile(test_inner="def test_inner(): assert False")
+    pytester.plugins = []
+    options = ["-p", "no:asyncio", "-p", "no:randomly"]
+    pytester.runpytest_inprocess(*options).assert_outcomes(failed=1)
+    pytester.runpytest_subprocess(*options).assert_outcomes(failed=1)
+
+def test_probe_is_hidden():
+    assert not [name for name in os.environ if name.startswith(("TWINRUN_PLAN", "TWINRUN_WORKER", "PYTEST_PLUGINS"))]
+    assert not [entry for entry in sys.path + [os.environ.get("PYTHONPATH", "")] if "/probe" in entry]
+
+class Cases(unittest.TestCase):
+    def test_subtests_fail(self):
+        for n in range(3):
+            with self.subTest(n=n):
+                self.assertNotEqual(n, 1)
+    def test_subtests_pass(self):
+        with self.subTest(n=0):
+            pass
+    @unittest.expectedFailure
+    def test_expected(self):
+        self.fail()
+`,
+};
+
+const EXPECTED = {
+  'double.py::double.good': 'passed',
+  'double.py::double.bad': 'failed',
+  'test_broken.py': 'error',
+  'test_optional.py': 'skipped',
+  'test_all.py::test_pass': 'passed',
+  'test_all.py::test_fail': 'failed',
+  'test_all.py::test_odd_text': 'failed',
+  'test_all.py::test_caught': 'failed',
+  'test_all.py::test_setup': 'error',
+  'test_all.py::test_teardown': 'error',
+  'test_all.py::test_fail_and_teardown': 'failed',
+  'test_all.py::test_skip': 'skipped',
+  'test_all.py::test_skip_mark': 'skipped',
+  'test_all.py::test_xfail': 'xfailed',
+  'test_all.py::test_xfail_unrun': 'xfailed',
+  'test_all.py::test_xpass': 'xpassed',
+  'test_all.py::test_xpass_strict': 'failed',
+  'test_all.py::test_warning': 'failed',
+  'test_all.py::test_exit': 'failed',
+  'test_all.py::test_unwanted': 'deselected',
+  'test_all.py::test_nested': 'passed',
+  'test_all.py::test_probe_is_hidden': 'passed',
+  'test_all.py::Cases::test_subtests_fail': 'failed',
+  'test_all.py::Cases::test_subtests_pass': 'passed',
+  'test_all.py::Cases::test_expected': 'xfailed',
+};
+
+test.for<[Environment | 'default', string[]]>([
+  ['default', []],
+  ['oldest', []],
+  ['middle', []],
+  ['newest', []],
+  ['plugins', ['-n', '2']],
+])('every outcome is the same on the %s environment %j', async ([name, args], context) => {
+  const scene = new Scene(FILES, { python: name === 'default' ? PYTHON : pythonOf(name, context) });
+  const result = await scene.json(['run', '--', ...args]);
+  expect([result.verdict, result.error]).toEqual(['fail', null]);
+  expect(outcomesOf(scene, result)).toEqual(EXPECTED);
+  expect(result.sides[0]?.changed).toEqual([]);
+
+  const tests = testsOf(scene, result);
+  expect(tests['test_all.py::test_fail']?.failure).toMatchObject({
+    type: 'AssertionError',
+    place: 'test_all.py:23',
+    compared: ['[1, 2]', '[1, 3]'],
+  });
+  expect(tests['test_all.py::test_caught']?.failure?.compared).toBeUndefined();
+  expect(tests['test_all.py::test_fail_and_teardown']?.failure?.type).toBe('KeyError');
+  expect(tests['test_broken.py']?.failure).toMatchObject({ type: 'ModuleNotFoundError', place: 'test_broken.py:1' });
+  expect(tests['double.py::double.bad']?.failure?.message).toMatch(/^Expected:\s+2\s+Got:\s+1/);
+});

@@ -1,0 +1,104 @@
+import { expect, test } from 'vitest';
+import { pytestArgv } from '../../src/side/argv.ts';
+import { pythonOf } from '../support/pythons.ts';
+import { diverging, field, PASSING, PYTHON, Scene } from '../support/scene.ts';
+import { has } from '../support/ssh-servers.ts';
+import { IS_THERE, THERE, verdictOf } from './suite.ts';
+
+const PYTEST = `${PYTHON} -m pytest`;
+const FAILING = { 'test_bad.py': 'def test_bad(): assert False\n' };
+
+test('a shell wrapper gets the arguments, may start pytest several times, and its settings are measured', async () => {
+  const scene = new Scene({
+    ...PASSING,
+    'test_two.py': `def test_two(): assert not ${IS_THERE}\ndef test_unwanted(): assert False\n`,
+    'run.sh': `#!/bin/sh
+export PYTHONHASHSEED=\${PYTHONHASHSEED:-7} PYTEST_ADDOPTS=-q PYTHONPATH="lib:$PYTHONPATH"
+${PYTEST} --version --version
+${PYTEST} test_two.py "$@"
+${PYTEST} test_ok.py
+`,
+  });
+  scene.configure({ hosts: { second: THERE } });
+  const result = await scene.json(['--command', './run.sh', '--', '-k', 'not unwanted']);
+  expect(diverging(result)).toEqual({ 'test_two.py::test_two': ['passed', 'failed'] });
+  expect(result.sides[0]).toMatchObject({ error: null, sessions: 3, counts: { passed: 2, deselected: 1 } });
+  expect(field(result, 'hashseed')).toMatchObject({ status: 'same', local: '7' });
+});
+
+test.runIf(has('make'))('make', async () => {
+  const scene = new Scene({ ...PASSING, Makefile: `test:\n\t${PYTEST}\n` });
+  expect(verdictOf(await scene.json(['--command', 'make test']))).toBe('pass');
+});
+
+test('a script may call pytest.main twice, with warnings as errors', async () => {
+  const scene = new Scene({
+    ...PASSING,
+    'test_gc.py': 'import gc\ndef test_gc(): gc.collect()\n',
+    'run.py': 'import sys, pytest\nsys.exit(pytest.main(["test_ok.py"]) or pytest.main(["-Werror", "test_gc.py"]))\n',
+  });
+  const result = await scene.json(['run', '--command', `${PYTHON} run.py`]);
+  expect([verdictOf(result), result.sides[0]?.counts]).toEqual(['pass', { passed: 2 }]);
+});
+
+test.for([
+  ['never starts pytest', 'echo 1 passed', /never loaded/],
+  ['clears the variables', `env -u PYTEST_PLUGINS ${PYTEST}`, /never loaded/],
+  ['replaces PYTHONPATH', `PYTHONPATH=src ${PYTEST}`, /replaces PYTHONPATH/],
+] as const)('a command that %s is refused with the reason', async ([, command, reason]) => {
+  const result = await new Scene(PASSING).json(['--command', command]);
+  expect([result.exitCode, result.error?.code, result.comparisons[0]?.outcomes]).toEqual([4, 'no-receipt', null]);
+  expect(result.error?.message).toMatch(reason);
+});
+
+test.for([
+  ['`|| true` hides no failure', `${PYTEST} || true`, 'fail'],
+  ['a later run hides no usage error', `${PYTEST} --no-such-option; ${PYTEST} test_ok.py`, 'incomplete'],
+] as const)('%s', async ([, command, verdict]) => {
+  const result = await new Scene({ ...PASSING, ...FAILING }).json(['run', '--command', command]);
+  expect([result.verdict, result.sides[0]?.exitCode]).toEqual([verdict, 0]);
+});
+
+test('a command that fails after green tests on one side diverges', async () => {
+  const scene = new Scene(PASSING);
+  scene.configure({ hosts: { second: THERE } });
+  const result = await scene.json(['--command', `${PYTEST} "$@" && test -z "$THERE"`, '--', '-q']);
+  expect(diverging(result)).toEqual({ '(exit code of the command)': ['passed', 'failed'] });
+});
+
+test.for([
+  ['cd api && ./run.sh', 'cd api && ./run.sh "$@"'],
+  ['make build && uv run pytest', 'make build && uv run pytest "$@"'],
+  ['A=1 ./run.sh -k "a|b" $(cat flags) 2>&1;', 'A=1 ./run.sh -k "a|b" $(cat flags) 2>&1 "$@"'],
+  ['pytest "$@" | tee log', 'pytest "$@" | tee log'],
+  ['pytest | tee log', undefined],
+  ['pytest || true', undefined],
+  ['pytest a; pytest b', undefined],
+  ['(cd api && pytest)', undefined],
+  ['A=1 pytest # all', undefined],
+] as const)('arguments reach pytest or are refused: %s', ([command, line]) => {
+  const argv = () => pytestArgv({ command, args: ['-q'] }, 'python');
+  if (line) expect(argv()).toEqual(['/bin/sh', '-c', line, 'sh', '-q']);
+  else expect(argv).toThrow(/unclear which of them gets the arguments/);
+});
+
+const SITE = 'system_site_packages';
+test.for([
+  [
+    'tox.ini',
+    `[tox]\nenv_list = py\nno_package = true\n[testenv]\n${SITE} = true\npass_env = OWN\ncommands = python -m pytest\n`,
+  ],
+  [
+    'pyproject.toml',
+    `[tool.tox]\nenv_list = ["py"]\nno_package = true\n[tool.tox.env_run_base]\n${SITE} = true\npass_env = ["OWN"]\ncommands = [["python", "-m", "pytest"]]\n`,
+  ],
+] as const)('tox set up in %s lets the probe and --freeze through', async ([name, settings], context) => {
+  const scene = new Scene(
+    { [name]: settings, '.gitignore': '.tox\n', 'test_x.py': 'import os\ndef test_own(): assert os.environ["OWN"]\n' },
+    { python: pythonOf('plugins', context) },
+  );
+  const env = { TZ: 'JST-9', OWN: '1', VIRTUALENV_NO_SEED: '1' };
+  const result = await scene.json(['--freeze', '--command', 'tox'], { env });
+  expect(verdictOf(result)).toBe('pass');
+  expect(['hashseed', 'timezone', 'locale'].map((id) => field(result, id)?.status)).toEqual(['same', 'same', 'same']);
+});
