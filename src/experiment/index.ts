@@ -1,1 +1,2 @@
+export { Lab, type LabOptions, type Selection, type Setup, Stopped, selectionOf, type Trial } from './lab.ts';
 export { readReplay, replaySchema, writeReplay } from './replay.ts';

@@ -16,6 +16,7 @@ export const findingSchema = z.object({
   needs: z.array(z.string()).optional().describe('With the cause "order": the tests that must run before it'),
   packages: z.array(z.string()).optional().describe('The differing packages that the test used'),
   counts: z.record(z.string(), countsSchema).optional().describe('Its outcomes under unchanged conditions, by side'),
+  unfinished: z.boolean().optional().describe('Unexplained only because the experiments were cut short'),
   ruledOut: z.array(z.string()).describe('Fields that were moved without effect'),
 });
 export type Finding = z.infer<typeof findingSchema>;

@@ -1,0 +1,90 @@
+import { randomInt } from 'node:crypto';
+import { posix } from 'node:path';
+import { runAlone } from '../../compare/index.ts';
+import { SHAKEN_FIELDS, shake as shakeSide } from '../../diagnose/index.ts';
+import { incomplete } from '../../error.ts';
+import { selectionOf } from '../../experiment/index.ts';
+import { changedFiles, findBase } from '../../project/changes.ts';
+import { type Conditions, LOCALE_KINDS } from '../../receipt/index.ts';
+import { asProblem, makeResult } from '../../result/index.ts';
+import type { Side } from '../../side/index.ts';
+import { plural } from '../../text/words.ts';
+import { labOptions, unlessInterrupted } from '../experiments.ts';
+import type { Answer, Invocation } from '../invocation.ts';
+import { type Session, withSession } from '../session.ts';
+import { fieldNames } from '../settings.ts';
+
+export default function shake(invocation: Invocation): Promise<Answer> {
+  const { options, terminal } = invocation;
+  const plan = {
+    seed: options.seed ?? randomInt(100_000),
+    only: fieldNames('--only', options.only, SHAKEN_FIELDS),
+    skip: fieldNames('--skip', options.skip, SHAKEN_FIELDS),
+  };
+  return withSession(invocation, async (session) => {
+    const { rules, folder } = session;
+    const side = await session.oneSide();
+    const conditions =
+      options.changed === undefined ? {} : await changedTests(session, side, options.changed || undefined);
+    const probe = { experiment: true, tryLocales: Object.values(LOCALE_KINDS).flat() };
+    const { result, run } = await runAlone(side, terminal, {
+      command: 'shake',
+      rules,
+      conditions,
+      probe,
+      logFor: folder.logFor,
+    });
+    const answer = { result, folder, tests: { [side.name]: [...run.tests.values()] } };
+    if (result.error) return answer;
+
+    terminal.notice(
+      `twinrun now reruns the tests under varied conditions (--seed ${plan.seed}). Some runs unset variables; --skip env keeps them.`,
+    );
+    const extraSides = await Promise.all(
+      Array.from({ length: Math.min(options.jobs ?? 1, 8) - 1 }, () => alongside(session, side)),
+    );
+    const lab = labOptions(invocation, session, [run], side.host ? undefined : { side, run });
+    const shaken = await shakeSide(side, run, { ...lab, ...plan, extraSides });
+    const unsettled = shaken.findings.length === 0 ? (shaken.experiments?.unsettled ?? []) : [];
+    const error =
+      unsettled.length > 0
+        ? incomplete(
+            'unsettled',
+            `${plural(unsettled.length, 'test')} changed, and the search for a cause was cut short.`,
+            'Give it a larger --budget.',
+          )
+        : undefined;
+    const verdict = shaken.findings.length > 0 ? 'diverge' : (error?.verdict ?? result.verdict);
+    return {
+      ...answer,
+      result: unlessInterrupted(
+        makeResult('shake', verdict, { ...result, ...shaken, error: asProblem(error) }),
+        invocation,
+      ),
+    };
+  });
+}
+
+/** pytest knows which files hold tests, so it collects them all and runs none. */
+async function changedTests({ job }: Session, side: Side, ref: string | undefined): Promise<Conditions> {
+  const files = await changedFiles(job.project, await findBase(job.project, ref), await job.tree());
+  const paths = new Set(files.map(({ path }) => path));
+  const run = await side.run({ conditions: { select: { tests: [], ordered: false } } });
+  if (!run.collected && run.problem) throw run.problem;
+  const tests = [...run.tests.values()].filter(({ id }) =>
+    paths.has(posix.join(run.rootdir, id.split('::', 1)[0] ?? '')),
+  );
+  if (tests.length > 0) return { select: selectionOf(tests, false) };
+  throw incomplete(
+    'no-tests',
+    'No test file has changed, so there is nothing to shake.',
+    'Name an older commit, as in --changed HEAD~1, or drop --changed.',
+  );
+}
+
+/** One more agent on a side's tree. It only ever runs copies of it. */
+function alongside({ sides }: Session, { host, place }: Side): Promise<Side> {
+  return sides.open(
+    host && { ...host, dir: place.root, sync: false, setup: undefined, python: place.python?.executable },
+  );
+}

@@ -1,0 +1,93 @@
+import { type Lab, type Setup, Stopped } from '../experiment/index.ts';
+import { severity, type TestResult } from '../outcomes/index.ts';
+import type { Conditions, Move } from '../receipt/index.ts';
+import { listed } from '../text/words.ts';
+import { fieldsOf } from './describe.ts';
+import { minimise } from './minimise.ts';
+import { setupOf } from './search.ts';
+import { isLeftOut } from './subject.ts';
+
+/** One varied run of the suite. */
+export interface Round {
+  /** The moves that took effect. */
+  moves: Move[];
+  inCopy: boolean;
+  /** The tests whose outcome was not that of the unvaried run. */
+  changed: Map<string, TestResult>;
+}
+
+export interface Played {
+  rounds: Round[];
+  notCovered: string[];
+  broke: { causes: string[]; detail: string }[];
+}
+
+/** Runs a plan, as many rounds at once as there are `sides`. The lab must be watching `tests`. */
+export async function playRounds(
+  lab: Lab,
+  sides: Setup['side'][],
+  base: Conditions,
+  plan: Move[][],
+  tests: TestResult[],
+): Promise<Played> {
+  const played: Played = { rounds: [], notCovered: [], broke: [] };
+  const barred = new Set<Move>();
+
+  async function play(side: Setup['side'], planned: Move[]): Promise<Round | undefined> {
+    const moves = planned.filter((move) => !barred.has(move));
+    const inCopy = sides.length > 1 || moves.some(({ conditions }) => conditions.copy);
+    const arena = { side, base: sides.length > 1 ? { ...base, copy: {} } : base };
+    const { receipt, results, broke } = await lab.freshTrial(setupOf(arena, moves));
+    if (receipt && !broke) {
+      const missed = moves.filter((move) => !move.took(receipt));
+      played.notCovered.push(...missed.map(({ field, label }) => `${field}: ${label} did not take effect`));
+      const now = (test: TestResult) => results.get(test.id) as TestResult;
+      const hidden = tests.filter((test) => now(test).outcome === 'not-run');
+      if (hidden.length > 0) played.notCovered.push(`a varied run ended before ${listed(hidden.map(({ id }) => id))}`);
+      const changed = tests.filter(
+        (test) => ![test.outcome, 'not-run'].includes(now(test).outcome) && !isLeftOut(now(test).outcome),
+      );
+      return {
+        moves: moves.filter((move) => !missed.includes(move)),
+        inCopy,
+        changed: new Map(changed.map((test) => [test.id, now(test)])),
+      };
+    }
+    // Collecting is enough to see pytest stop, so these experiments run no test.
+    const collectOnly = (some: Move[]) => {
+      const setup = setupOf(arena, some);
+      return lab.trial({ ...setup, conditions: { ...setup.conditions, select: NO_TESTS } });
+    };
+    const stops = async (some: Move[]) => !!(await collectOnly(some)).broke;
+    if (!(await stops(moves)) || (await stops([]))) {
+      played.notCovered.push(`a varied run was lost for no reason that a rerun showed: ${broke}`);
+      return undefined;
+    }
+    const culprits = await minimise(moves, stops);
+    const said = (await collectOnly(culprits)).broke;
+    played.broke.push({
+      causes: fieldsOf(culprits),
+      detail: `with ${listed(culprits.map(({ label }) => label))}: ${said}`,
+    });
+    const last = culprits.at(-1) as Move;
+    played.notCovered.push(`${last.field}: ${last.label} stops pytest itself`);
+    barred.add(last);
+    return play(side, planned);
+  }
+
+  const waiting = [...plan.entries()];
+  const done: (Round | undefined)[] = [];
+  const work = async (side: Setup['side']) => {
+    for (let next = waiting.shift(); next; next = waiting.shift()) done[next[0]] = await play(side, next[1]);
+  };
+  for (const worker of await Promise.allSettled(sides.map(work))) {
+    if (worker.status === 'rejected' && !(worker.reason instanceof Stopped)) throw worker.reason;
+  }
+  return { ...played, rounds: done.filter((round) => round !== undefined) };
+}
+
+const NO_TESTS = { tests: [], ordered: true };
+
+export function gotWorse(test: TestResult, now: TestResult): boolean {
+  return severity(now.outcome) > severity(test.outcome) && now.outcome !== 'xpassed';
+}
