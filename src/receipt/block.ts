@@ -6,8 +6,19 @@ export const BLOCK_END = '=== end receipt ===';
 export const FIELD_KEY = 'field.';
 
 export function formatBlock(receipt: Receipt): string {
+  return [
+    BLOCK_START,
+    ...Object.entries(usualValues(receipt)).map(([key, value]) => `${key}: ${value ?? 'unknown'}`),
+    ...Object.entries(storable(receipt)).map(([id, value]) => `${FIELD_KEY}${id}: ${JSON.stringify(value)}`),
+    BLOCK_END,
+    '',
+  ].join('\n');
+}
+
+/** The eleven keys that people's own scripts print too. receipt_script.py writes the same. */
+export function usualValues(receipt: Receipt) {
   const { hashseed, timezone, locale, lock } = receipt;
-  const usual = {
+  return {
     python_executable: receipt.interpreter?.executable,
     python_version: receipt.python_build?.version,
     platform: receipt.platform?.description,
@@ -20,11 +31,4 @@ export function formatBlock(receipt: Receipt): string {
     lock_hash: lock && (lock.hash ?? 'missing'),
     sys_path_head: receipt.sys_path?.head.join(' | '),
   };
-  return [
-    BLOCK_START,
-    ...Object.entries(usual).map(([key, value]) => `${key}: ${value ?? 'unknown'}`),
-    ...Object.entries(storable(receipt)).map(([id, value]) => `${FIELD_KEY}${id}: ${JSON.stringify(value)}`),
-    BLOCK_END,
-    '',
-  ].join('\n');
 }

@@ -1,4 +1,4 @@
-export { formatBlock } from './block.ts';
+export { BLOCK_END, BLOCK_START, FIELD_KEY, formatBlock, usualValues } from './block.ts';
 export { compareReceipts, isDrift, type ReceiptDiff } from './compare.ts';
 export { type Conditions, combine, conditionsSchema } from './conditions.ts';
 export { type Decision, decisionSchema, type FieldRow, fieldRowSchema, type Move, type Status } from './field.ts';

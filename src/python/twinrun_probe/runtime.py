@@ -66,12 +66,18 @@ def visible_env(plan: Facts) -> dict[str, str]:
 
 def at_start(name: str) -> str | None:
     """A variable as the process received it, where the system remembers that."""
-    try:
-        with open("/proc/self/environ", "rb") as file:
-            pairs = (os.fsdecode(pair).partition("=") for pair in file.read().split(b"\0"))
-    except OSError:
+    pairs = remembered("environ")
+    if pairs is None:
         return os.environ.get(name)
-    return next((value for key, _, value in pairs if key == name), None)
+    return next((pair.partition("=")[2] for pair in pairs if pair.startswith(name + "=")), None)
+
+
+def remembered(what: str) -> list[str] | None:
+    try:
+        with open("/proc/self/" + what, "rb") as file:
+            return [os.fsdecode(word) for word in file.read().split(b"\0")[:-1]]
+    except OSError:
+        return None
 
 
 def variable(name: str, value: str, plan: Facts) -> Facts:
@@ -85,14 +91,31 @@ def variable(name: str, value: str, plan: Facts) -> Facts:
 
 def hashseed() -> Facts:
     seed = at_start("PYTHONHASHSEED") or ""
-    own_options = getattr(sys, "orig_argv", [])[1 : -len(sys.argv) or None]
-    overridden = sys.flags.ignore_environment or any(re.fullmatch("-[A-Za-z]*R[A-Za-z]*", o) for o in own_options)
+    # sys.orig_argv came with Python 3.10.
+    words = getattr(sys, "orig_argv", None) or remembered("cmdline") or []
+    overridden = sys.flags.ignore_environment or randomises(words[1:])
     fixed = seed.strip().isdigit() and not overridden and (int(seed) > 0 or not sys.flags.hash_randomization)
     return {
         "declared": os.environ.get("PYTHONHASHSEED"),
         "effective": int(seed) if fixed else None,
         "fingerprint": format(hash("twinrun") % 2**32, "08x"),
     }
+
+
+def randomises(words: list[str]) -> bool:
+    """Whether -R is among Python's own options, which end at a script, -c or -m. No flag in sys tells."""
+    rest = iter(words)
+    for word in rest:
+        option = re.fullmatch("-([^-cmWX]*)([cmWX]?)(.*)", word, re.S)
+        if not option or word in ("-", "--"):
+            break
+        if "R" in option[1]:
+            return True
+        if option[2] in ("c", "m"):
+            break
+        if (option[2] and not option[3]) or word == "--check-hash-based-pycs":
+            next(rest, None)
+    return False
 
 
 def timezone() -> Facts:
@@ -123,7 +146,9 @@ def timezone() -> Facts:
 def locales(env: dict[str, str]) -> Facts:
     categories, missing = {}, set()
     for name in CATEGORIES:
-        category = getattr(locale, name)
+        category = getattr(locale, name, None)
+        if category is None:
+            continue
         current = locale.setlocale(category)
         # What code gets once it calls setlocale. The category is put back at once.
         try:
@@ -137,11 +162,12 @@ def locales(env: dict[str, str]) -> Facts:
         reported = str(locale.getlocale())
     except ValueError:
         reported = "unknown"
+    codeset = locale.nl_langinfo(locale.CODESET) if hasattr(locale, "CODESET") else locale.getpreferredencoding(False)
     return {
         "declared": {name: value for name, value in env.items() if re.fullmatch(LOCALE_VARIABLE, name)},
         "categories": categories,
         "missing": sorted(missing),
-        "encoding": "UTF-8" if sys.flags.utf8_mode else locale.nl_langinfo(locale.CODESET),
+        "encoding": "UTF-8" if sys.flags.utf8_mode else codeset,
         "filesystemEncoding": sys.getfilesystemencoding(),
         "utf8Mode": bool(sys.flags.utf8_mode),
         "reported": reported,

@@ -5,6 +5,9 @@ import { ALWAYS_DIFFERS, belongsToField, isInert, PATH_LIKE, PATH_LISTS, SHELL_S
 /** Variables that a process needs in order to start, which a clean environment keeps. */
 export const ESSENTIAL_VARIABLES = /^(?:PATH|HOME|TMPDIR|USER|LOGNAME|SHELL|VIRTUAL_ENV|LD_LIBRARY_PATH|PYTHONHOME)$/;
 
+/** These hold far more than Python, so they count as themselves even where the interpreter is in one. */
+const SYSTEM_FOLDER = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/bin$/;
+
 /** One row for each variable that is not the same, and how many more differ as they do between any two logins. */
 export function compareVariables(local: Receipt, remote: Receipt): { rows: FieldRow[]; folded: number } {
   const rows: FieldRow[] = [];
@@ -93,11 +96,17 @@ function pathDetails(name: string, local: Receipt, remote: Receipt): Pick<FieldR
 /** The entries of a search path without the interpreter's folder, which every side has, and without own prefixes. */
 function entries(name: string, receipt: Receipt): string[] {
   const all = variableOf(receipt, name)?.value?.split(':') ?? [];
+  // twinrun puts that folder first, which says nothing of the order that the user has.
+  if (all[0] === pythonFolder(receipt) && all.lastIndexOf(all[0] ?? '') > 0) all.shift();
   return [...new Set(all.map((entry) => abstracted(entry, receipt)))].filter((entry) => entry !== '<python>');
 }
 
+function pythonFolder(receipt: Receipt): string | undefined {
+  return receipt.interpreter?.executable.replace(/\/[^/]*$/, '');
+}
+
 function abstracted(entry: string, receipt: Receipt): string {
-  if (entry === receipt.interpreter?.executable.replace(/\/[^/]*$/, '')) return '<python>';
+  if (entry === pythonFolder(receipt) && !SYSTEM_FOLDER.test(entry)) return '<python>';
   for (const [prefix, label] of [
     [receipt.cwd?.root, '<root>'],
     [receipt.env?.HOME?.value, '~'],

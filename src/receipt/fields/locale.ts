@@ -15,9 +15,9 @@ export const LOCALE_KINDS: Record<string, string[]> = {
 export const locale: Field = defineField({
   id: 'locale',
   show(value) {
-    if (!value.categories) return value.declared.LC_ALL || reportedName(value) || 'unknown';
-    if (value.missing?.length) return `C (${value.missing.join(', ')} is not installed)`;
+    if (!value.categories) return roughName(value) ?? 'unknown';
     const main = value.categories.LC_CTYPE ?? 'C';
+    if (value.missing?.length) return `${main} (${value.missing.join(', ')} is not installed)`;
     const others = Object.entries(value.categories).filter(
       ([category, name]) => behaviour(category, name) !== behaviour(category, main),
     );
@@ -26,15 +26,17 @@ export const locale: Field = defineField({
     return extras.length > 0 ? `${main} (${extras.join(', ')})` : main;
   },
   compare(local, remote) {
-    const written = JSON.stringify(local.categories) === JSON.stringify(remote.categories);
-    if (local.categories && remote.categories) {
+    if (local.categories?.LC_CTYPE && remote.categories?.LC_CTYPE) {
+      const written = inOrder(local.categories).join() === inOrder(remote.categories).join();
       if (meaning(local) !== meaning(remote)) return 'differs';
       return written && local.missing?.join() === remote.missing?.join() ? 'same' : 'equivalent';
     }
     const [left, right] = [roughName(local), roughName(remote)];
     if (!left || !right) return 'unknown';
-    if (normal(left) !== normal(right)) return 'differs';
-    return left === right ? 'same' : 'equivalent';
+    if (normal(left) === normal(right)) return left === right ? 'same' : 'equivalent';
+    const named = [local, remote].every(({ categories, declared }) => categories || declared.LC_ALL);
+    if (named || reportedName(local) !== reportedName(remote)) return 'differs';
+    return { status: 'unknown', note: 'getlocale() gives one name on both sides, but several locales share it' };
   },
   decision: () => ({
     first: 'Set LC_ALL=C.UTF-8 on both sides, and compare structured data',
@@ -96,8 +98,13 @@ function changes(own: Locale, wanted: Record<string, string>): Record<string, st
 }
 
 function meaning({ categories = {}, encoding = '', filesystemEncoding = '', utf8Mode }: Locale): string {
-  const names = Object.entries(categories).map(([category, name]) => behaviour(category, name));
+  const names = inOrder(categories).map(([category, name]) => behaviour(category, name));
   return [...names, normal(ascii(encoding)), normal(ascii(filesystemEncoding)), utf8Mode].join();
+}
+
+/** A tool may have sorted the keys of a saved receipt. */
+function inOrder(categories: Record<string, string>): [string, string][] {
+  return Object.entries(categories).sort();
 }
 
 /** C.UTF-8 is C in all but its character set. */

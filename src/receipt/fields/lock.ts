@@ -10,18 +10,20 @@ export const lock = defineField({
     `${hash ?? 'missing'}${broken.length > 0 ? ` (${plural(broken.length, 'pin')} broken)` : ''}`,
   compare(local, remote) {
     if (!local.hash && !remote.hash) return 'unknown';
-    const allFiles = (side: Lock) => Object.values(side.files ?? {}).join();
+    const allFiles = (side: Lock) =>
+      Object.values(side.files ?? {})
+        .sort()
+        .join();
     if (local.hash !== remote.hash || (local.files && remote.files && allFiles(local) !== allFiles(remote)))
       return 'differs';
     const [left, right] = [brokenPins(local), brokenPins(remote)];
     if (local.broken && remote.broken && left.join() !== right.join()) {
       const names = new Set([...local.broken, ...remote.broken].map(({ name }) => name));
       const details = [...names].map((name) => ({ local: pinState(local, name), remote: pinState(remote, name) }));
-      return { status: 'differs', details };
+      return { status: 'differs', details: details.filter((pin) => pin.local !== pin.remote) };
     }
-    const unreadable = local.unreadable?.length
-      ? `pins not checked: ${listed(local.unreadable)} could not be parsed`
-      : undefined;
+    const unparsed = [...new Set([local, remote].flatMap((side) => side.unreadable ?? []))];
+    const unreadable = unparsed.length > 0 ? `pins not checked: ${listed(unparsed)} could not be parsed` : undefined;
     const broken = [...new Set([...left, ...right])];
     return { status: 'same', note: broken.length > 0 ? `installed against the pins: ${listed(broken)}` : unreadable };
   },

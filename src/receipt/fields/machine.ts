@@ -11,7 +11,11 @@ export const platform: Field = defineField({
   compare(local, remote) {
     if (local.description === remote.description) return 'same';
     if (!local.system || !remote.system) return 'unknown';
-    return platform.show(local) === platform.show(remote) ? 'equivalent' : 'differs';
+    if (local.system !== remote.system) return 'differs';
+    const parts = ['machine', 'libc'] as const;
+    const known = parts.filter((part) => local[part] !== undefined && remote[part] !== undefined);
+    if (known.some((part) => local[part] !== remote[part])) return 'differs';
+    return known.length === parts.length ? 'equivalent' : 'unknown';
   },
   decision: () => ({
     first: 'Rule out the rest, then rerun in a container of the other system',

@@ -28,18 +28,24 @@ export const plugins = defineField({
 
 export function differingPackages(local: Versions, remote: Versions): string[] {
   return Object.keys({ ...local, ...remote })
-    .filter((name) => local[name] !== remote[name])
+    .filter((name) => versionOf(local, name) !== versionOf(remote, name))
     .sort();
 }
 
 /** Imported packages come first, and among them those that both sides have. */
 function compareVersions(local: Versions, remote: Versions, imported: string[]): Judgement {
-  const rank = (name: string) => (imported.includes(name) ? 0 : 2) + (local[name] && remote[name] ? 0 : 1);
+  const rank = (name: string) =>
+    (imported.includes(name) ? 0 : 2) + (versionOf(local, name) && versionOf(remote, name) ? 0 : 1);
   const names = differingPackages(local, remote).sort((a, b) => rank(a) - rank(b));
-  const version = (side: Versions, name: string) => (side[name] ? `${name} ${side[name]}` : `no ${name}`);
+  const version = (side: Versions, name: string) => (versionOf(side, name) ? `${name} ${side[name]}` : `no ${name}`);
   if (names.length === 0) return { status: 'same' };
   return {
     status: 'differs',
     details: names.map((name) => ({ local: version(local, name), remote: version(remote, name) })),
   };
+}
+
+/** A package may be called `constructor`. */
+function versionOf(versions: Versions, name: string): string | undefined {
+  return Object.hasOwn(versions, name) ? versions[name] : undefined;
 }

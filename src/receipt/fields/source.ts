@@ -36,7 +36,9 @@ export const ignoredFile = defineField({
     return details.length > 0 ? { status: 'differs', details } : 'same';
   },
   decision({ details = [] }) {
-    const here = details.filter((detail) => detail.remote === '-').map((detail) => JSON.stringify(`/${detail.local}`));
+    const here = details
+      .filter((detail) => detail.remote === '-')
+      .map((detail) => JSON.stringify(patternFor(detail.local)));
     return {
       first:
         here.length > 0
@@ -49,6 +51,11 @@ export const ignoredFile = defineField({
   moves: ({ own, other, here }) => [...onlyIn(own, other), ...(here ? ['.git/'] : [])].map(hideMove),
   shakes: (own) => own.map(hideMove),
 });
+
+/** The gitignore pattern that matches this path alone. */
+function patternFor(path: string): string {
+  return `/${path.replace(/[[\]*?\\]/g, '\\$&')}`;
+}
 
 function onlyIn(own: string[], other: string[]): string[] {
   const theirs = new Set(other);

@@ -4,6 +4,8 @@ import { isInert } from '../variables.ts';
 
 type Zone = NonNullable<Receipt['timezone']>;
 
+const UTC_NAME = /^(?:UTC|UCT|GMT|Universal|Zulu|Coordinated Universal Time)$/;
+
 /** POSIX strings need no tzdata. Their sign is the reverse of the usual one. */
 const SHAKEN_ZONES: [rule: string, label: string, offsets: number[]][] = [
   ['LINT-14', 'UTC+14', [14]],
@@ -18,16 +20,18 @@ export const timezone = defineField({
   id: 'timezone',
   show(zone) {
     if (!isUtc(zone)) return zone.offset === undefined ? nameOf(zone) : `${nameOf(zone)} (${hours(zone.offset)})`;
-    return /\//.test(nameOf(zone)) && !/^Etc|UTC/.test(nameOf(zone))
-      ? `UTC (${nameOf(zone)} is not found)`
-      : nameOf(zone);
+    return isNotFound(zone) ? `UTC (${nameOf(zone)} is not found)` : nameOf(zone);
   },
   compare(local, remote) {
     const alike = nameOf(local) === nameOf(remote) ? 'same' : 'equivalent';
     if (local.offsets && remote.offsets) return local.offsets === remote.offsets ? alike : 'differs';
-    if (isUtc(local) && isUtc(remote)) return alike;
+    if (local.tzname.length === 0 || remote.tzname.length === 0) return 'unknown';
+    if (isUtc(local) || isUtc(remote)) return isUtc(local) === isUtc(remote) ? alike : 'differs';
+    if (isSpelledOut(local) !== isSpelledOut(remote)) {
+      return { status: 'unknown', note: 'Windows names its zones in another way' };
+    }
     if (local.tzname.join() !== remote.tzname.join()) return 'differs';
-    if (local.declared && local.declared === remote.declared) return 'same';
+    if (alike === 'same' && (local.name || local.declared) && (remote.name || remote.declared)) return 'same';
     return { status: 'unknown', note: 'the abbreviations match, but many zones share them' };
   },
   decision: () => ({
@@ -52,9 +56,22 @@ export const timezone = defineField({
 });
 
 export function isUtc(zone: Zone): boolean {
-  return zone.offsets
-    ? zone.offsets === 'utc'
-    : zone.tzname.every((name) => /^(?:UTC|UCT|GMT|Coordinated Universal Time)$/.test(name));
+  if (zone.offsets) return zone.offsets === 'utc';
+  // TZ=UTC+3 calls itself UTC too.
+  if (zone.tzname.length === 0 || /^[A-Za-z]{3,}[+-]?[0:]*[1-9]/.test(zone.declared ?? '')) return false;
+  // glibc names a zone that it cannot find after its first word, as in Europe.
+  return zone.tzname.every((name) => UTC_NAME.test(name) || zone.declared?.startsWith(`${name}/`));
+}
+
+/** Of a zone that behaves as UTC. Africa/Abidjan really does, but it has a zone file, and so a rule. */
+function isNotFound(zone: Zone): boolean {
+  const name = nameOf(zone).replace(/^:?(?:Etc\/)?/, '');
+  if (zone.rule || !zone.declared || UTC_NAME.test(name) || /^[^/]*\d/.test(name)) return false;
+  return zone.rule === null || !zone.tzname.includes('GMT');
+}
+
+function isSpelledOut({ tzname }: Zone): boolean {
+  return tzname.some((name) => name.includes(' '));
 }
 
 function nameOf(zone: Zone): string {
