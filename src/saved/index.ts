@@ -1,0 +1,3 @@
+export { diffSaved } from './diff.ts';
+export { readSaved, withJunit } from './read.ts';
+export type { Saved } from './saved.ts';

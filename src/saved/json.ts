@@ -1,0 +1,160 @@
+import { basename, dirname, join } from 'node:path';
+import * as z from 'zod';
+import { badInput, messageOf, refused } from '../error.ts';
+import { LIMITS } from '../limits.ts';
+import { countsSchema, type Outcome, outcomeSchema, type TestResult, testResultSchema } from '../outcomes/index.ts';
+import { readSmallFile } from '../project/small-file.ts';
+import { type Receipt, receiptSchema, storable } from '../receipt/index.ts';
+import { RESULT_FORMAT } from '../result/index.ts';
+import { oneLine, printable } from '../text/printable.ts';
+import type { Mask, Saved, SavedTests } from './saved.ts';
+import { fromUsualKeys } from './usual.ts';
+
+interface Source {
+  name: string;
+  mask: Mask;
+  path?: string;
+}
+
+const stampedSchema = z.object({
+  ok: z.boolean().optional(),
+  receipt: receiptSchema.nullable(),
+  counts: countsSchema.optional(),
+  outcomes: z.record(z.string(), outcomeSchema).optional(),
+  outcomes_omitted: z.number().optional(),
+});
+
+const sideSchema = z.object({
+  name: z.string(),
+  receipt: receiptSchema.nullable(),
+  exitCode: z.number().nullish(),
+  error: z.unknown().optional(),
+  counts: countsSchema.default({}),
+  failures: z.array(z.object({ id: z.string(), outcome: outcomeSchema })).default([]),
+});
+
+/** From a hand-written wrapper around pytest. */
+const plainSchema = z.object({ wrapper: z.string(), python: z.string(), cwd: z.string().optional() });
+
+/** The JSON object that a file is, or that a log shows among other lines. */
+export function findJson(text: string, name: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const shown = shownJson(text);
+    if (shown !== undefined || !/^\s*\{\s*"(?:format|wrapper|ok|hashseed)"/.test(text)) return shown;
+    const hint = 'It may be cut off. Save it again, whole and unedited.';
+    throw badInput('bad-receipt', `${name} is not valid JSON: ${messageOf(error)}.`, hint, error);
+  }
+}
+
+/** A stamped receipt, a result or a bare receipt; nothing for other JSON. */
+export function fromJson(data: unknown, source: Source): Saved | undefined {
+  const { name } = source;
+  const top = z.record(z.string(), z.unknown()).safeParse(data).data;
+  if (!top) return undefined;
+  const isOurs = top.wrapper === 'twinrun' || 'sides' in top;
+  if (isOurs && typeof top.format === 'number' && top.format > RESULT_FORMAT) {
+    const message = `${name} was written by a newer twinrun: it has format ${top.format}, and this one reads ${RESULT_FORMAT}.`;
+    throw badInput('newer-format', message, 'Upgrade twinrun to read it.');
+  }
+  if (top.wrapper === 'twinrun') return fromStamped(checked(stampedSchema, top, name), source);
+  if (isOurs) return fromResult(checked(z.object({ sides: z.array(sideSchema) }), top, name).sides, source);
+  const plain = plainSchema.safeParse(top).data;
+  if (plain) {
+    const notes = [`${name}: an unstamped receipt tells only the Python version and the folder.`];
+    return { name, receipt: fromUsualKeys({ python_version: plain.python, cwd: plain.cwd }), notes };
+  }
+  if (typeof top.python_version === 'string') {
+    const usual = Object.entries(top).map(([key, value]) => [
+      key,
+      Array.isArray(value) ? listText(key, value) : `${value}`,
+    ]);
+    return { name, receipt: fromUsualKeys(Object.fromEntries(usual)), notes: [] };
+  }
+  if (!['hashseed', 'timezone', 'interpreter'].some((id) => id in top)) return undefined;
+  return { name, receipt: storable(checked(receiptSchema, top, name)), notes: [] };
+}
+
+/** Indented JSON between other lines, each line perhaps behind a prefix of one width, such as a timestamp. */
+function shownJson(text: string): unknown {
+  const opening = /^(.{0,200})\{[ \t]*\n.{0,220}"(?:format|wrapper|ok|hashseed)":/m.exec(text);
+  if (!opening) return undefined;
+  const lines = text.slice(opening.index).split('\n');
+  const bare = lines.map((line) => line.slice(opening[1]?.length).trimEnd());
+  try {
+    return JSON.parse(bare.slice(0, bare.indexOf('}') + 1).join('\n'));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A list as the block has it. */
+function listText(key: string, items: unknown[]): string {
+  if (key === 'locale') return `(${items.map((item) => (item === null ? 'None' : `'${item}'`)).join(', ')})`;
+  return items.join(key === 'sys_path_head' ? ' | ' : ', ');
+}
+
+function checked<T>(schema: z.ZodType<T>, data: unknown, name: string): T {
+  const parsed = schema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const message = `${name} is not a receipt as twinrun writes it (${issue?.path.join('.')}: ${issue?.message}).`;
+  throw badInput('bad-receipt', message, 'Save it again, whole and unedited.');
+}
+
+function fromStamped(stamped: z.infer<typeof stampedSchema>, source: Source): Saved {
+  const { ok, receipt, counts, outcomes } = stamped;
+  const saved = { name: source.name, receipt: present(receipt, source.name), notes: [] };
+  // A test that is left out, or whose id is clipped, would be taken for a pass.
+  const isCut = stamped.outcomes_omitted || Object.keys(outcomes ?? {}).some((id) => id.endsWith('…'));
+  if (!counts || !outcomes || isCut) return saved;
+  const named = Object.entries(outcomes).map(([id, outcome]) => testOf(id, outcome, source.mask));
+  return { ...saved, tests: { named, unnamedPasses: counts.passed ?? 0, notGreen: ok === false } };
+}
+
+function fromResult([side, ...others]: z.infer<typeof sideSchema>[], source: Source): Saved {
+  const { name } = source;
+  const receipt = present(side?.receipt, name);
+  const notes = others.length > 0 ? [`${name}: it has several sides; this is the first, ${side?.name}.`] : [];
+  if (!side || Object.keys(side.counts).length === 0) return { name, receipt, notes };
+  const notGreen = !!side.error || !!side.exitCode;
+  const stored = storedTests(side.name, source);
+  if (stored) return { name, receipt, notes, tests: { named: stored, notGreen } };
+  const { passed = 0, ...rest } = side.counts;
+  const named = side.failures.map(({ id, outcome }) => testOf(id, outcome, source.mask));
+  const namesAll = named.length === Object.values(rest).reduce((sum, count) => sum + count, 0);
+  return { name, receipt, notes, tests: namesAll ? { named, unnamedPasses: passed, notGreen } : undefined };
+}
+
+/** A result under .twinrun/runs has every test in a file beside it. */
+function storedTests(side: string, { path, mask }: Source): SavedTests['named'] | undefined {
+  if (!path || basename(path) !== 'result.json') return undefined;
+  try {
+    const stored = JSON.parse(readSmallFile(join(dirname(path), 'tests.json'), LIMITS.runTextBytes) ?? '');
+    const tests = z.array(testResultSchema).parse(stored.sides[side]);
+    const safe = (text: string) => mask(printable(text));
+    return tests.map(({ id, outcome, ordinal, module, failure }) => ({
+      ...testOf(id, outcome, mask),
+      ordinal,
+      module,
+      failure: failure && {
+        type: safe(failure.type),
+        message: safe(failure.message),
+        place: failure.place && safe(failure.place),
+      },
+    }));
+  } catch {
+    return undefined;
+  }
+}
+
+function present(receipt: Receipt | null | undefined, name: string): Receipt {
+  if (receipt && Object.keys(receipt).length > 0) return storable(receipt);
+  const hint = 'Mend what stopped that command, and save its output again.';
+  throw refused('no-receipt', `${name} is from a command that ended before it had a runtime receipt.`, hint);
+}
+
+function testOf(id: string, outcome: Outcome, mask: Mask): TestResult {
+  return { id: mask(oneLine(id)), outcome, ordinal: 0, seconds: 0, module: !id.includes('::') };
+}

@@ -1,0 +1,91 @@
+import { refused } from '../error.ts';
+import {
+  BLOCK_END,
+  BLOCK_START,
+  compareReceipts,
+  FIELD_KEY,
+  type Receipt,
+  receiptSchema,
+  storable,
+  usualValues,
+} from '../receipt/index.ts';
+import { listed } from '../text/words.ts';
+import { type Block, findBlocks } from './blocks.ts';
+import type { Saved } from './saved.ts';
+import { fromUsualKeys } from './usual.ts';
+
+/** The receipt in a log, or nothing if it has no block. */
+export function fromLog(text: string, name: string): Saved | undefined {
+  const blocks = findBlocks(text);
+  const [first, ...others] = blocks.filter(({ lacks }) => !lacks);
+  const cut = blocks.find((block) => block.lacks && !(first && beginsLike(block, first)));
+  if (cut) {
+    const lost = cut.lacks === 'end' ? `no "${BLOCK_END}" follows` : `no "${BLOCK_START}" comes before`;
+    const message = `The receipt block in ${name} is cut off: ${lost} line ${cut.line}.`;
+    throw refused('receipt-cut-off', message, 'Save the whole log, or copy the block with its first and last line.');
+  }
+  if (!first) return undefined;
+  const { receipt, damaged } = receiptOf(first);
+  if (Object.keys(receipt).length === 0) {
+    const hint = 'Each line between its markers should read "key: value", as twinrun receipt prints them.';
+    throw refused('no-receipt', `The receipt block at line ${first.line} of ${name} holds no values.`, hint);
+  }
+  for (const other of others) requireAgreement(first, other, name);
+  const whole = [...first.values.keys()].some((key) => key.startsWith(FIELD_KEY));
+  const notes = [
+    ...(whole ? [] : [`${name}: its block has only the usual keys, so the other fields are unknown.`]),
+    ...(damaged.length > 0 ? [`${name}: ignored the damaged or altered ${listed(damaged, 5)}.`] : []),
+  ];
+  return { name, receipt, notes };
+}
+
+/** A repeat of a whole block that the end of the log cut short. */
+function beginsLike(cut: Block, whole: Block): boolean {
+  const usual = [...cut.values].filter(([key]) => !key.startsWith(FIELD_KEY));
+  return usual.length > 0 && usual.every(([key, value]) => whole.values.get(key)?.startsWith(value));
+}
+
+function receiptOf({ values }: Block): { receipt: Receipt; damaged: string[] } {
+  const receipt = fromUsualKeys(Object.fromEntries(values));
+  const damaged: string[] = [];
+  for (const [key, json] of values) {
+    const id = key.slice(FIELD_KEY.length);
+    // A newer twinrun may have more fields.
+    if (!key.startsWith(FIELD_KEY) || !Object.hasOwn(receiptSchema.shape, id)) continue;
+    const field = parseField(id, json);
+    if (field && matchesUsualKeys(field, values)) Object.assign(receipt, field);
+    else damaged.push(key);
+  }
+  // The version is on a line of its own, which the check above does not tie to this field.
+  const { interpreter } = fromUsualKeys(Object.fromEntries(values));
+  if (interpreter && interpreter.version !== receipt.interpreter?.version) receipt.interpreter = interpreter;
+  return { receipt: storable(receipt), damaged };
+}
+
+function parseField(id: string, json: string): Receipt | undefined {
+  try {
+    return receiptSchema.safeParse({ [id]: JSON.parse(json) }).data;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where the two disagree, the line that people can read is believed. */
+function matchesUsualKeys(field: Receipt, values: Block['values']): boolean {
+  const plain = (text: string) => text.replace(/\s+/g, ' ').trim();
+  return Object.entries(usualValues(field)).every(
+    ([key, value]) => value === undefined || plain(value) === plain(values.get(key) ?? value),
+  );
+}
+
+function requireAgreement(first: Block, other: Block, name: string): void {
+  const keys = Object.keys(usualValues({})).filter((key) => first.values.get(key) !== other.values.get(key));
+  const { fields } = compareReceipts(receiptOf(first).receipt, receiptOf(other).receipt);
+  const differing = keys.length > 0 ? keys : fields.filter(({ status }) => status === 'differs').map(({ id }) => id);
+  if (differing.length === 0) return;
+  throw refused(
+    'receipts-disagree',
+    `${name} holds several receipt blocks that disagree: those at lines ${first.line} and ${other.line} differ in ${listed(differing)}.`,
+    'Save the log of one job, or only the block that you mean.',
+  );
+}
