@@ -18,6 +18,7 @@ import type { Run, Side } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';
 import type { Invocation } from './invocation.ts';
 import { type Session, withSession } from './session.ts';
+import type { Options } from './table.ts';
 
 /**
  * Writes the receipt, if one is due, and gives the result with its `gate`. `runs` are those of the unchanged source,
@@ -38,10 +39,9 @@ export async function withReceipt<T>(
 
   const stamping = async (session: Session) => {
     const { job } = session;
-    const own = [file, job.config.file, options.markdown, options.junit].flatMap((path) => (path ? resolve(path) : []));
-    const finish = await watchSource(job, own);
+    const finish = await watchSource(job, ownFiles(file, options, job.config.file));
     return work(session, async (result, all, sides = []) => {
-      const watched = await finish();
+      const watched = await finish(sides);
       if (signal.aborted) throw interrupted();
       // A refusal withholds outcomes from the receipt too.
       const runs = result.verdict === 'refused' ? all.map((run) => ({ ...run, tests: new Map() })) : all;
@@ -52,6 +52,11 @@ export async function withReceipt<T>(
     });
   };
   return withSession(invocation, stamping, [file]);
+}
+
+/** twinrun's own inputs and outputs, which are no part of the source. */
+export function ownFiles(receipt: string, { markdown, junit, config }: Options, configFile = config): string[] {
+  return [receipt, configFile, markdown, junit].flatMap((path) => (path ? resolve(path) : []));
 }
 
 /** In one order and without times, so that a rerun can make the same file again. */
@@ -70,7 +75,7 @@ async function receiptFile({ command, options }: Invocation): Promise<string | u
 }
 
 function gateOf(file: string, root: string, receipt: StampedReceipt): Gate {
-  const stale = receipt.source.changed.map(oneLine);
+  const stale = receipt.source.changed;
   const advice = 'The source changed during the run, so verify will reject this receipt. Run again.';
   return {
     file,

@@ -68,6 +68,12 @@ export function secretsInArguments(words: string[]): string[] {
   });
 }
 
+/** The words of a command that go to pytest. */
+export function afterPytest(words: string[]): string[] {
+  const index = words.findIndex((word) => /(?:^|[/\\])py\.?test(?:\.exe)?$/.test(word));
+  return index < 0 ? [] : words.slice(index + 1);
+}
+
 /** A line that the shell could not split still shows its options. */
 export function wordsOf(line = ''): string[] {
   try {

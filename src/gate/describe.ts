@@ -12,7 +12,7 @@ const MOST_CHANGED = 100;
 export async function describeSource(
   project: Project,
   exclude: string[],
-  { entries, changed, created, omitted }: Watched,
+  { entries, changed, created, omitted, unwatched }: Watched,
 ): Promise<{ source: Source; manifest?: string }> {
   const digest = digestOf(entries);
   const all = hashesOf(entries);
@@ -24,6 +24,7 @@ export async function describeSource(
     digest,
     files: all.size,
     changed: changed.slice(0, MOST_CHANGED),
+    unwatched,
     exclude,
     omitted,
     created: Object.fromEntries(

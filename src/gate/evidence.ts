@@ -1,7 +1,7 @@
 import { countOutcomes, isFailure, severity, type TestResult } from '../outcomes/index.ts';
 import type { Gate } from '../result/gate.ts';
-import type { Job, Run } from '../side/index.ts';
-import { wordsOf } from './arguments.ts';
+import { type Job, LOCAL, type Run } from '../side/index.ts';
+import { afterPytest, wordsOf } from './arguments.ts';
 import type { StampedReceipt } from './schema.ts';
 import { sha256 } from './stamp.ts';
 import { subsetOf } from './subset.ts';
@@ -15,8 +15,8 @@ export function outcomesOf(run: Run | undefined) {
   const tests = [...(run?.tests.values() ?? [])];
   const weight = ({ outcome }: TestResult) => (outcome === 'deselected' ? 0 : severity(outcome));
   const others = tests.filter(({ outcome }) => outcome !== 'passed').sort((a, b) => weight(b) - weight(a));
-  // Parameters may hold a path or the time, which no rerun would repeat.
-  const lines = tests.map(({ id, outcome }) => `${id.split('[', 1)[0]} ${outcome}\n`).sort();
+  // Parameters may hold a path or the time, which no rerun would repeat, and xdist adds an @group.
+  const lines = tests.map(({ id, outcome }) => `${id.split(/[[@]/, 1)[0]} ${outcome}\n`).sort();
   return {
     counts: countOutcomes(tests.map(({ outcome }) => outcome)),
     tests_digest: sha256(lines.join('')),
@@ -40,18 +40,12 @@ export function failuresOf(runs: Run[]): StampedReceipt['failures'] {
 
 /** What kept `run`, started with `args`, from being the whole suite. */
 export async function subsetOfRun(job: Job, run: Run, args: string[], files: string[]): Promise<string[]> {
-  const { project, settings, config } = job;
-  const here =
-    run.side === 'local' || config.hosts.some(({ name, route }) => name === run.side && route.kind === 'process');
-  const inherited = here ? { ...process.env, ...config.local.env } : {};
-  const added = { ...inherited, ...config.hosts.find(({ name }) => name === run.side)?.env, ...settings.env }
-    .PYTEST_ADDOPTS;
+  const { project, settings } = job;
+  const added = addedOptions(job, run.side);
   const isUnknown = added === undefined && !!run.receipt?.env?.PYTEST_ADDOPTS;
-  const wrapper = wordsOf(settings.command);
-  const inWrapper = wrapper.slice(wrapper.findLastIndex((word) => /(?:^|\/)py\.?test$/.test(word)) + 1 || Infinity);
   const selection = {
     narrowed: run.narrowed,
-    given: isUnknown ? undefined : [...wordsOf(added), ...inWrapper, ...args],
+    given: isUnknown ? undefined : [...wordsOf(added), ...afterPytest(wordsOf(settings.command)), ...args],
     deselected: [...run.tests.values()].filter(({ outcome }) => outcome === 'deselected').length,
     root: run.root ?? project.root,
     subfolder: project.subfolder,
@@ -67,6 +61,12 @@ export function rungOf({ ok, sides, prove }: StampedReceipt): Gate['rung'] {
   const calls = prove?.tests.some(({ verdict }) => verdict === 'bites' || verdict === 'reaches');
   const noticed = prove?.changes.some(({ noticedBy }) => noticedBy.length > 0);
   return prove?.verdict === 'pass' && (calls || noticed) ? 'proved' : 'stamped';
+}
+
+function addedOptions({ config, settings }: Job, side: string): string | undefined {
+  const host = config.hosts.find(({ name }) => name === side);
+  const inherits = side === LOCAL || (host?.route.kind === 'process' && !host.cleanEnv);
+  return { ...(inherits && { ...process.env, ...config.local.env }), ...host?.env, ...settings.env }.PYTEST_ADDOPTS;
 }
 
 export function clip(text: string): string {

@@ -1,5 +1,11 @@
 export { secretsInArguments, wordsOf } from './arguments.ts';
-export { rungOf } from './evidence.ts';
+export { asRejection, type Checked, changedDuringRun, checkStamped, type Demands } from './check.ts';
+export { failuresOf, rungOf, subsetOfRun } from './evidence.ts';
+export { checkPlain } from './plain.ts';
+export { readReceipt } from './read.ts';
+export { type Rejection, subsetRejection } from './rejection.ts';
+export { compareRerun, planRerun } from './rerun.ts';
 export { RECEIPT_FILE, type StampedReceipt, stampedSchema } from './schema.ts';
+export { keepJunit } from './store.ts';
 export { watchSource } from './watch.ts';
 export { clearReceipt, writeReceipt } from './write.ts';

@@ -19,6 +19,7 @@ const sourceSchema = z.object({
   digest: sha256,
   files: count,
   changed: z.array(line).describe('Source files that changed while the tests ran'),
+  unwatched: z.array(line).describe('Sides that could not say whether their copy changed'),
   exclude: z.array(raw.max(1000)).max(1000).describe("The patterns of hosts.json's exclude"),
   omitted: z.array(raw).describe("twinrun's own inputs and outputs"),
   created: z.record(raw, z.string()).describe('What tests wrote: a short hash, or "*" for any content'),

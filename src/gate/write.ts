@@ -64,9 +64,7 @@ export async function writeReceipt(job: Job, file: string, evidence: Evidence): 
     wrapper: WRAPPER,
     ok: verdict === 'pass',
     verdict,
-    exit_code:
-      runs.find(({ exitCode }) => exitCode !== 0)?.exitCode ??
-      (runs.every(({ exitCode }) => exitCode === 0) && first ? 0 : null),
+    exit_code: (runs.find(({ exitCode }) => exitCode !== 0) ?? first)?.exitCode ?? null,
     problem: problem ? { code: problem.code, message: clip(secrets.mask(problem.message).split('\n')[0] ?? '') } : null,
     counts,
     failures: failuresOf(runs),

@@ -1,0 +1,117 @@
+import { join, resolve } from 'node:path';
+import { runAlone } from '../../compare/index.ts';
+import { badInput, TwinrunError } from '../../error.ts';
+import {
+  asRejection,
+  type Checked,
+  changedDuringRun,
+  checkPlain,
+  checkStamped,
+  compareRerun,
+  type Demands,
+  failuresOf,
+  keepJunit,
+  planRerun,
+  RECEIPT_FILE,
+  type Rejection,
+  readReceipt,
+  secretsInArguments,
+  subsetOfRun,
+  subsetRejection,
+  watchSource,
+  wordsOf,
+} from '../../gate/index.ts';
+import { findProject } from '../../project/index.ts';
+import type { Gate } from '../../result/gate.ts';
+import { makeResult, type Result } from '../../result/index.ts';
+import { listed } from '../../text/words.ts';
+import type { Answer, Invocation } from '../invocation.ts';
+import { type Session, withSession } from '../session.ts';
+import { rulesOf } from '../settings.ts';
+import { ownFiles, receiptJunit } from '../stamping.ts';
+
+const RERUN_OPTIONS = ['host', 'command', 'env', 'freeze', 'timeout'] as const;
+
+export default async function verify(invocation: Invocation): Promise<Answer> {
+  const { options, secrets } = invocation;
+  const idle = RERUN_OPTIONS.find((name) => !options.rerun && [options[name] || []].flat().length > 0);
+  if (idle) throw badInput('bad-usage', `--${idle} only applies to a rerun.`, 'Add --rerun, or drop it.');
+  secrets.add(secretsInArguments(wordsOf(options.command)));
+  const project = await findProject(process.cwd());
+  const file = resolve(options.words[0] ?? join(project.root, RECEIPT_FILE));
+  const demands: Demands = {
+    project,
+    file,
+    own: ownFiles(file, options),
+    rules: rulesOf(options),
+    nonce: options.nonce,
+    full: options['require-full'],
+    proof: options['require-proof'],
+    rerun: options.rerun,
+  };
+  let checked: Checked;
+  try {
+    checked = await check(demands, options['allow-plain']);
+  } catch (error) {
+    if (!(error instanceof TwinrunError)) throw error;
+    return { result: conclude({ file, rung: 'none', notes: [] }, asRejection(error)) };
+  }
+  if (checked.rejection || !options.rerun) return { result: conclude(checked.gate, checked.rejection) };
+  return withSession(invocation, (session) => rerun(invocation, session, checked, demands), [file]);
+}
+
+function check(demands: Demands, allowPlain: boolean): Promise<Checked> {
+  const read = readReceipt(demands.file);
+  if ('stamped' in read) return checkStamped(read.stamped, demands);
+  if (allowPlain) return checkPlain(read.plain, demands);
+  throw badInput(
+    'receipt-unstamped',
+    `${demands.file} is unstamped: twinrun did not write it.`,
+    "Run the tests with `twinrun run`, or accept a hand-written wrapper's receipt with --allow-plain.",
+  );
+}
+
+async function rerun(
+  { options, terminal }: Invocation,
+  { job, oneSide, rules, folder }: Session,
+  { gate, claim }: Checked,
+  demands: Demands,
+): Promise<Answer> {
+  const finish = await watchSource(job, ownFiles(demands.file, options, job.config.file), claim.isCreated);
+  const files = (await job.tree()).entries.map(({ path }) => path);
+  const { subfolder, args, dropped } = planRerun(claim, job.project.root, files);
+  // The tests run where the receipt's did, wherever the verifier stands.
+  job.project.subfolder = subfolder;
+  const side = await oneSide();
+  const { result, run } = await runAlone(side, terminal, {
+    command: 'verify',
+    rules,
+    args,
+    logFor: folder.logFor,
+    probe: { color: !options.json && terminal.style().color, keepOutput: true },
+    onOutput: (text) => terminal.printLive(text),
+  });
+  const { changed } = await finish([side]);
+  // The receipt's own word on this is only a claim.
+  const subset = [...new Set([...(gate.subset ?? []), ...(await subsetOfRun(job, run, args, files))])];
+  const rejection =
+    (result.error ? { ...result.error, verdict: result.verdict } : undefined) ??
+    compareRerun(claim, run, result.verdict === 'pass') ??
+    (changed.length > 0 ? changedDuringRun(changed) : undefined) ??
+    (demands.full && subset.length > 0 ? subsetRejection(listed(subset)) : undefined);
+  const junit =
+    gate.junit ?? (rejection ? undefined : join(job.project.root, keepJunit(job.project, receiptJunit([run])).path));
+  const notes = [...gate.notes, ...(dropped.length > 0 ? [`Left out of the rerun: ${listed(dropped, 5)}`] : [])];
+  const failures = result.verdict === 'refused' ? [] : failuresOf([run]);
+  return {
+    result: conclude({ ...gate, rung: 'repeated', junit, subset, failures, notes }, rejection, result),
+    folder,
+    tests: { [side.name]: [...run.tests.values()] },
+  };
+}
+
+function conclude(gate: Gate, rejection: Rejection | undefined, parts: Partial<Result> = {}): Result {
+  if (!rejection) return makeResult('verify', 'pass', { ...parts, gate });
+  const { verdict, ...error } = rejection;
+  return makeResult('verify', verdict, { ...parts, error, gate: { ...gate, rung: 'none' } });
+}

@@ -1,0 +1,99 @@
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { badInput } from '../error.ts';
+import { type Counts, countOutcomes, type Outcome } from '../outcomes/index.ts';
+import { readTree } from '../project/index.ts';
+import { decodeText } from '../text/decode.ts';
+import { oneLine } from '../text/printable.ts';
+import { listed, plural } from '../text/words.ts';
+import { afterPytest, readArguments, wordsOf } from './arguments.ts';
+import { asRejection, type Checked, type Demands } from './check.ts';
+import { clip } from './evidence.ts';
+import { readJunit } from './junit-file.ts';
+import { checkNonce, falls, proofMissing, type Rejection, RUN_AGAIN, subsetRejection } from './rejection.ts';
+import type { PlainReceipt } from './schema.ts';
+import { isCode, statsOf, within } from './source.ts';
+import { subsetOf } from './subset.ts';
+
+/** A checkout writes its files one after another, a committed receipt among them. */
+const SAME_MOMENT_MS = 2000;
+const NARROWING = /^(?:-[kmoc]|--(?:deselect|ignore|ignore-glob|lf|stepwise))$/;
+
+/** A hand-written wrapper's receipt, checked as far as it allows. */
+export async function checkPlain(receipt: PlainReceipt, demands: Demands): Promise<Checked> {
+  const { project, file } = demands;
+  checkNonce(receipt.nonce, demands.nonce);
+  const here = receipt.cwd?.startsWith('/') ? within(project.root, receipt.cwd) : undefined;
+  const junit = junitOf(receipt, demands, here);
+  const counts = junit && (await countsIn(junit.file, junit.bytes));
+
+  const { entries } = await readTree(project, { include: [], exclude: [], omit: [] });
+  const files = entries.map(({ path }) => path);
+  const written = (statsOf(file)?.mtimeMs ?? 0) + SAME_MOMENT_MS;
+  const isNewer = (path: string) => isCode(path) && (statsOf(join(project.root, path))?.mtimeMs ?? 0) > written;
+  const stale = here === undefined ? [] : files.filter(isNewer).map(oneLine);
+
+  const args = afterPytest(typeof receipt.command === 'string' ? wordsOf(receipt.command) : receipt.command);
+  const narrowed = readArguments(args).flatMap(({ kind, name }) =>
+    kind === 'path' || NARROWING.test(name) ? name : [],
+  );
+  const subfolder = here ?? '';
+  // Nothing says how many tests were deselected, so an option that may have done so counts.
+  const deselected = narrowed.some((name) => /^(?:-[km]|--deselect)$/.test(name)) ? 1 : 0;
+  const selection = { narrowed, given: args, deselected, root: project.root, subfolder, rootdir: '.' };
+  const subset = (await subsetOf(selection, project.root, files)).map((reason) => clip(oneLine(reason)));
+
+  const message = `The receipt is stale. The source is newer than it is: ${listed(stale, 10)}.`;
+  const rejection =
+    (stale.length > 0 ? asRejection(badInput('receipt-stale', message, RUN_AGAIN)) : undefined) ??
+    runRejection(receipt, counts) ??
+    (demands.full && subset.length > 0 ? subsetRejection(listed(subset)) : undefined) ??
+    (demands.proof ? proofMissing() : undefined);
+  const notes = ['This receipt is plain: it cannot show an edit, nor which source was tested.'];
+  return {
+    gate: { file, junit: junit?.file, rung: rejection ? 'none' : 'plain', counts, subset, stale, notes },
+    claim: { args, subfolder, counts: counts ?? {}, isCreated: () => false },
+    rejection,
+  };
+}
+
+function junitOf({ junit_path: path, junit_sha256: sha256, cwd, ok }: PlainReceipt, demands: Demands, here = '') {
+  const { project, file, rerun } = demands;
+  if (!path || !sha256) {
+    if (rerun || !ok) return undefined;
+    const hint = 'Have the wrapper write junit_path and junit_sha256, or add --rerun.';
+    throw badInput('junit-missing', 'The receipt names no JUnit file with its hash, so it is missing.', hint);
+  }
+  // An absolute path is one of the machine that ran the tests.
+  const near = path.startsWith('/') && cwd?.startsWith('/') ? relative(cwd, path) : path;
+  const starts = [dirname(file), join(project.root, here), project.root];
+  const candidates = [...new Set(starts.map((start) => resolve(start, near)))];
+  return readJunit({ path, sha256, candidates, folders: [project.root, dirname(file)] }, rerun);
+}
+
+/** From the test cases themselves: the totals on a suite are only claims. */
+async function countsIn(file: string, bytes: Buffer): Promise<Counts> {
+  const { XMLParser } = await import('fast-xml-parser');
+  type Element = Record<string, Element[] | undefined>;
+  const cases = (element: Element): Element[] => [
+    ...(element.testcase ?? []),
+    ...[...(element.testsuites ?? []), ...(element.testsuite ?? [])].flatMap(cases),
+  ];
+  const outcomeOf = ({ failure, error, skipped }: Element): Outcome =>
+    failure ? 'failed' : error ? 'error' : skipped ? 'skipped' : 'passed';
+  try {
+    const parser = new XMLParser({ isArray: () => true, processEntities: false });
+    return countOutcomes(cases(parser.parse(decodeText(bytes), true)).map(outcomeOf));
+  } catch (error) {
+    throw badInput('junit-malformed', `The JUnit file ${oneLine(basename(file))} is not valid XML.`, RUN_AGAIN, error);
+  }
+}
+
+function runRejection({ ok, exit_code }: PlainReceipt, counts: Counts | undefined): Rejection | undefined {
+  const again = 'Mend that, then run the tests again.';
+  const failed = (counts?.failed ?? 0) + (counts?.error ?? 0);
+  if (failed > 0) return falls('run-failed', `The run failed: ${plural(failed, 'test')} did not pass.`, again);
+  if (exit_code === 5 || (exit_code === 0 && counts && !counts.passed))
+    return falls('no-tests', 'The run had no tests, or skipped them all.', again);
+  if (ok && exit_code === 0) return undefined;
+  return falls('run-failed', `The run failed: "ok" is ${ok}, and the exit code is ${exit_code}.`, again);
+}

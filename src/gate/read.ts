@@ -1,0 +1,87 @@
+import { readFileSync, statSync } from 'node:fs';
+import type * as z from 'zod';
+import { badInput, messageOf } from '../error.ts';
+import { decodeText } from '../text/decode.ts';
+import { oneLine } from '../text/printable.ts';
+import { clip } from './evidence.ts';
+import { RUN_AGAIN } from './rejection.ts';
+import {
+  type PlainReceipt,
+  plainSchema,
+  RECEIPT_FORMAT,
+  type StampedReceipt,
+  stampedSchema,
+  WRAPPER,
+} from './schema.ts';
+import { stampOf } from './stamp.ts';
+
+const LARGEST = 64 * 1024 * 1024;
+
+/** A receipt whose stamp holds, or a hand-written wrapper's. */
+export function readReceipt(file: string): { stamped: StampedReceipt } | { plain: PlainReceipt } {
+  const content = parseObject(file, readText(file));
+  if (!('stamp' in content)) {
+    // Taking the stamp off must not be a way to get an edit past --allow-plain.
+    if (content.wrapper === WRAPPER || 'tests_digest' in content)
+      throw badInput('receipt-unstamped', `${file} names twinrun as its writer, but has no stamp.`, RUN_AGAIN);
+    return { plain: validated(file, plainSchema, content) };
+  }
+  if (typeof content.format === 'number' && content.format > RECEIPT_FORMAT) {
+    const message = `${file} has format ${content.format}, and this twinrun reads format ${RECEIPT_FORMAT}.`;
+    throw badInput('receipt-format', message, 'Update twinrun here.');
+  }
+  if (content.stamp !== stampOrFault(file, content))
+    throw badInput('receipt-edited', `${file} was edited: its stamp does not match what it says.`, RUN_AGAIN);
+  return { stamped: validated(file, stampedSchema, content) };
+}
+
+function readText(file: string): string {
+  let fault: string;
+  try {
+    const stats = statSync(file);
+    if (stats.isFile() && stats.size <= LARGEST) return decodeText(readFileSync(file));
+    fault = stats.isFile() ? `it is over ${LARGEST >> 20} MB` : 'it is not a regular file';
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) {
+      const hint = 'Run `twinrun run`. A run that could not start, or was interrupted, leaves no receipt.';
+      throw badInput('receipt-missing', `The receipt is missing: there is no ${file}.`, hint, error);
+    }
+    fault = messageOf(error);
+  }
+  throw badInput('receipt-unreadable', `Cannot read ${file}: ${fault}.`, 'Name the file that `twinrun run` wrote.');
+}
+
+function parseObject(file: string, text: string): Record<string, unknown> {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the file, which may be anything.
+    const start = text.trimStart();
+    if (start.startsWith('<')) throw malformed(file, 'it is XML, and a JUnit file alone is no evidence of a run');
+    if (start.startsWith('```')) throw malformed(file, 'a Markdown ``` line was pasted with the JSON');
+    throw malformed(file, start ? 'it is not valid JSON, or was cut short' : 'it is empty');
+  }
+  if (!value || typeof value !== 'object' || Array.isArray(value)) throw malformed(file, 'it is not a JSON object');
+  return value as Record<string, unknown>;
+}
+
+function stampOrFault(file: string, content: Record<string, unknown>): string {
+  try {
+    return stampOf(content);
+  } catch {
+    throw malformed(file, 'it is nested too deeply');
+  }
+}
+
+function validated<T>(file: string, schema: z.ZodType<T>, content: Record<string, unknown>): T {
+  const { data, error } = schema.safeParse(content);
+  if (!error) return data;
+  const path = error.issues[0]?.path.map(String) ?? [];
+  const fault = Object.hasOwn(content, path[0] ?? '') ? 'has the wrong form' : 'is missing';
+  throw malformed(file, `"${clip(oneLine(path.join('.')))}" ${fault}`);
+}
+
+function malformed(file: string, why: string) {
+  return badInput('receipt-malformed', `${file} is malformed: ${why}.`, RUN_AGAIN);
+}

@@ -1,0 +1,87 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Scene } from '../support/scene.ts';
+import { clone, receiptOf, SHOP, verdict } from './receipts.ts';
+
+const WRITER = `import os, uuid
+def test_writes():
+    os.makedirs("out", exist_ok=True)
+    for name in ("notes.txt", "generated.py", ".coverage", f"out/{uuid.uuid4()}.txt"):
+        open(name, "w").write(f"# {uuid.uuid4()}")
+`;
+
+/** A checkout that has the receipt and its JUnit file, and nothing else of the run. */
+function travel(scene: Scene): { cwd: string } {
+  const other = clone(scene);
+  for (const path of ['test-receipt.json', receiptOf(scene).junit_path])
+    scene.write({ [`../other/${path}`]: scene.read(path) });
+  return other;
+}
+
+test('what tests and twinrun write makes nothing stale, and what a person writes does', async () => {
+  const scene = new Scene({ ...SHOP, 'tests/test_writes.py': WRITER, '.gitignore': 'local.txt\n', 'data/big': '' });
+  scene.write({ 'local.txt': '', 'notes.txt': 'from a run of bare pytest' });
+  scene.configure({ include: ['local.txt'], exclude: ['data/'] });
+  await scene.shell('twinrun run --json -- --junitxml=report.xml > result.json');
+  const other = travel(scene);
+  await scene.twinrun(['run', '--receipt', 'ci/second.txt', '--', '--junitxml=report.xml']);
+  scene.configure({ include: [], exclude: ['shop.py'] });
+  scene.write({ '.shop.py.swp': '', 'data/big': 'more' });
+  const fresh = await Promise.all([verdict(scene), verdict(scene, ['ci/second.txt']), verdict(scene, [], other)]);
+  expect(fresh).toEqual(['0 stamped', '0 stamped', '0 stamped']);
+
+  scene.write({ 'shop.py': '', 'tests/test_new.py': '', 'generated.py': 'by = "hand"' });
+  rmSync(join(scene.root, 'tests/test_shop.py'));
+  const { error } = await scene.json(['verify']);
+  expect(error?.code).toBe('receipt-stale');
+  expect(error?.message).toContain(
+    ': generated.py (added), shop.py, tests/test_new.py (added), tests/test_shop.py (removed).',
+  );
+});
+
+test('source that changes during the run is named, even if it is put back', async () => {
+  const edits = `import os
+def test_edits():
+    for name in ("shop.py", "same.txt"):
+        text, stat = open(name).read(), os.stat(name)
+        open(name, "w").write("")
+        open(name, "w").write(text)
+        os.utime(name, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    open("golden.txt", "w").write("new")
+    open("tests/test_late.py", "w")
+`;
+  const scene = new Scene({ ...SHOP, 'tests/test_edits.py': edits, 'same.txt': 'a', 'golden.txt': 'old' });
+  await scene.twinrun(['run']);
+  expect(await scene.json(['verify'])).toMatchObject({
+    exitCode: 2,
+    error: { code: 'changed-during-run' },
+    gate: { stale: ['golden.txt', 'shop.py', 'tests/test_late.py'] },
+  });
+});
+
+test('a module that appeared during one run is source in the next', async () => {
+  const once = 'import os\ndef test_a():\n    if not os.path.exists("late.py"): open("late.py", "w")\n';
+  const scene = new Scene({ 'test_a.py': once });
+  await scene.twinrun(['run']);
+  await scene.twinrun(['run']);
+  rmSync(join(scene.root, 'late.py'));
+  expect((await scene.json(['verify'])).gate?.stale).toEqual(['late.py']);
+});
+
+test('a large tree keeps the receipt small, and its changes are named here and on a clone', async () => {
+  const data = Object.fromEntries(Array.from({ length: 400 }, (_, n) => [`data/${n}.txt`, `${n}`]));
+  const litter = 'import os\ndef test_a():\n    os.mkdir("out")\n    for n in range(400): open(f"out/{n}", "w")\n';
+  const scene = new Scene({ ...data, 'test_a.py': litter });
+  scene.write({ 'data/1.txt': 'uncommitted' });
+  await scene.twinrun(['run']);
+  const { hashes, created } = receiptOf(scene).source;
+  expect(hashes).toEqual({ 'data/1.txt': expect.any(String) });
+  expect(created).toEqual({ 'out/': '*' });
+
+  const other = travel(scene);
+  scene.write({ 'data/2.txt': '', '../other/data/3.txt': '' });
+  rmSync(join(scene.base, 'other/data/4.txt'));
+  const results = await Promise.all([scene.json(['verify']), scene.json(['verify'], other)]);
+  expect(results.map(({ gate }) => gate?.stale)).toEqual([['data/2.txt'], ['data/1.txt', 'data/3.txt', 'data/4.txt']]);
+});
