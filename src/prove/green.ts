@@ -1,0 +1,53 @@
+import { runAlone } from '../compare/index.ts';
+import { refused } from '../error.ts';
+import { isFailure } from '../outcomes/index.ts';
+import type { Rules } from '../receipt/index.ts';
+import { asProblem, makeResult, type Result } from '../result/index.ts';
+import type { Job, Run, Side } from '../side/index.ts';
+import { oneLine } from '../text/printable.ts';
+import type { Observation } from './observation.ts';
+
+export interface GreenOptions {
+  rules: Rules;
+  logFor(side: string, round: number): string;
+}
+
+export interface Green {
+  result: Result;
+  run: Run;
+  runs: number;
+  /** Tests that failed while traced, and passed after that. */
+  unsteady: Set<string>;
+}
+
+/** Runs the unbroken source in a copy, traced. Tracing is slow on older Pythons, so a failure is checked without it. */
+export async function runGreen(job: Job, side: Side, observation: Observation, options: GreenOptions): Promise<Green> {
+  const plain = { ...options, command: 'prove', conditions: { copy: {} }, probe: { experiment: true } };
+  const { plugin, onNote } = observation;
+  const traced = await runAlone(side, job.progress, { ...plain, probe: { ...plain.probe, plugin }, onNote });
+  const failed = [...traced.run.tests.values()].filter(({ outcome }) => isFailure(outcome));
+  let green: Green = { ...traced, runs: 1, unsteady: new Set() };
+  if (traced.result.verdict === 'fail' && failed.length > 0 && !failed.some(({ module }) => module)) {
+    const select = { tests: failed.map(({ id, ordinal }): [string, number] => [id, ordinal]), ordered: true };
+    const alone = await side.run({ conditions: { copy: {}, select }, probe: plain.probe });
+    green.runs += 1;
+    if (!alone.problem && ![...alone.tests.values()].some(({ outcome }) => isFailure(outcome))) {
+      const again = await runAlone(side, job.progress, { ...plain, logFor: (name) => options.logFor(name, 2) });
+      green = { ...again, runs: 3, unsteady: new Set(failed.map(({ id }) => id)) };
+    }
+  }
+  return green.result.verdict === 'pass' ? { ...green, result: refuseOtherCopy(green, observation) } : green;
+}
+
+/** Breaks would not reach code that is imported from elsewhere, so every test would look like theater. */
+function refuseOtherCopy({ result, run }: Green, { sessions }: Observation): Result {
+  const foreign = (run.receipt?.source?.foreign ?? []).map(({ module, path }) => [module, path]);
+  const [found] = [...sessions.flatMap(({ shadowed }) => shadowed), ...foreign];
+  if (!found) return result;
+  const error = refused(
+    'imported-elsewhere',
+    oneLine(`The tests import ${found[0]} from ${found[1]}, where prove cannot break it.`),
+    'Install the project with pip install -e ., or set pythonpath in the pytest settings.',
+  );
+  return makeResult('prove', 'refused', { ...result, error: asProblem(error) });
+}

@@ -1,0 +1,96 @@
+import { incomplete, type TwinrunError } from '../error.ts';
+import { changedFiles } from '../project/changes.ts';
+import { asProblem, makeResult, type Result } from '../result/index.ts';
+import type { ProvedChange } from '../result/proof.ts';
+import type { Run, Side, Sides } from '../side/index.ts';
+import { oneLine } from '../text/printable.ts';
+import { listed } from '../text/words.ts';
+import { Bench } from './bench.ts';
+import { type Edit, readEdits } from './edits.ts';
+import { type GreenOptions, runGreen } from './green.ts';
+import { Observation } from './observation.ts';
+import { survey } from './survey.ts';
+import { Trials } from './trials.ts';
+import { judgeChange, judgeTest } from './verdicts.ts';
+
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export interface ProveOptions extends GreenOptions {
+  /** The commit that the change is measured from. */
+  base: string;
+  /** Seconds for the runs with broken code. */
+  budget?: number;
+}
+
+/** Do the tests on `side` notice when the change is broken? `run` is that of the unbroken source. */
+export async function prove(
+  sides: Sides,
+  side: Side,
+  { base, budget, ...options }: ProveOptions,
+): Promise<{ result: Result; run: Run }> {
+  const { job } = sides;
+  const tree = await job.tree();
+  const files = await changedFiles(job.project, base, tree);
+  const changed = files.map(({ path }) => path);
+  const local = await sides.local();
+  if (side === local) side.requirePytest();
+  const edits = await readEdits(job, local.place.python?.executable ?? 'python3', base, files);
+
+  const observation = new Observation(tree, changed);
+  const { result, run, runs, unsteady } = await runGreen(job, side, observation, options);
+  const unfinished = { ...result, proof: { base, runs, finished: false, unproved: [] } };
+  if (result.verdict !== 'pass') return { result: unfinished, run };
+  if (observation.sessions.length === 0) {
+    const hint = `The whole output is in ${run.log}`;
+    const error = asProblem(incomplete('not-traced', `pytest on ${side.name} did not report its calls.`, hint));
+    return { result: makeResult('prove', 'incomplete', { ...unfinished, error }), run };
+  }
+
+  const surveyed = survey(run, observation, edits, changed);
+  const trials = new Trials(surveyed, unsteady);
+  const deadline = budget === undefined ? undefined : Math.min(Math.ceil(budget * 1000), LONGEST_TIMER);
+  const bench = new Bench(job, side, run, deadline === undefined ? undefined : AbortSignal.timeout(deadline));
+  const finished = await trials.conduct(bench, ({ file, name }, { label }) =>
+    job.progress.stage(side.name, `breaking ${name} in ${file} (${label})`),
+  );
+
+  const tests = surveyed.tests.filter(({ isNew }) => isNew).map((test) => judgeTest(test, surveyed, trials));
+  const changes = surveyed.unreadable.map(unreadable);
+  const unproved = [...surveyed.unproved];
+  for (const target of surveyed.targets) {
+    const change = judgeChange(target, surveyed, trials);
+    // A value that is computed may only have been written another way, and it has no other break.
+    if (target.kind === 'value' && change.status !== 'noticed') unproved.push(`${target.file} (${target.name})`);
+    else changes.push(change);
+  }
+  const failed =
+    tests.some(({ verdict }) => verdict === 'theater') || changes.some(({ status }) => status === 'unnoticed');
+  const error = failed ? undefined : whyUnfinished(finished, changes);
+  const parts = {
+    ...result,
+    error: asProblem(error),
+    tests,
+    changes: changes.map((change) => ({ ...change, file: oneLine(change.file) })),
+    flaky: [...trials.flaky].map(({ id }) => id),
+    proof: { base, runs: runs + bench.runs, finished, unproved: unproved.map(oneLine) },
+  };
+  return { result: makeResult('prove', failed ? 'fail' : (error?.verdict ?? 'pass'), parts), run };
+}
+
+function unreadable({ file, error = '' }: Edit): ProvedChange {
+  const reason = `Python cannot parse it: ${oneLine(error)}`;
+  return { file, function: '<module>', line: 1, noticedBy: [], status: 'unknown', reason, breaks: [] };
+}
+
+function whyUnfinished(finished: boolean, changes: ProvedChange[]): TwinrunError | undefined {
+  if (!finished) {
+    const hint = 'Raise --budget, or name the tests for this change after --.';
+    return incomplete('budget-spent', 'The budget ran out before every break was tried.', hint);
+  }
+  const open = changes
+    .filter(({ status }) => status === 'unknown')
+    .map((change) => `${change.file}:${change.function}`);
+  if (open.length === 0) return undefined;
+  const hint = 'The report says why. A steady test that calls the function and checks its result would settle it.';
+  return incomplete('proof-unfinished', oneLine(`Cannot tell whether the tests notice ${listed(open)}.`), hint);
+}

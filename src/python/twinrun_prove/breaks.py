@@ -1,0 +1,118 @@
+"""The ways to break a function or a value, each as a replacement for some lines of its file."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, Dict, NamedTuple
+
+from .syntax import FUNCTIONS, Function, first_line, is_prose, last_line, last_name, meaning, own_nodes
+
+Break = Dict[str, Any]
+
+EMPTY_VALUES = ["0", '""', "[]", "{}"]
+
+
+class Placed(NamedTuple):
+    """A statement, and the lines of the file that holds it."""
+
+    node: Any
+    lines: list[str]
+
+
+def of_function(new: Placed, old: Placed | None) -> list[Break]:
+    restored = old and (old_definition(new, old) or old_body(new, old))
+    found = [restored] if restored and compiles(new.lines, restored) else []
+    if is_stub(new.node):
+        return found
+    first = statements(new.node)[0]
+    for kind, statement in shortcuts(new.node):
+        if meaning(ast.parse(statement).body) != meaning(new.node.body):
+            found.append(inserted(new.lines, first, statement, kind))
+    return found
+
+
+def of_value(new: Placed, old: Placed) -> list[Break]:
+    """Only the value is replaced, since its line may hold other statements."""
+    value = new.node.value
+    before = new.lines[value.lineno - 1].encode()[: value.col_offset].decode()
+    after = new.lines[value.end_lineno - 1].encode()[value.end_col_offset :].decode()
+    text = f"{before}({ast.get_source_segment(chr(10).join(old.lines), old.node.value)}){after}"
+    return [replacement("old", "old value", value.lineno, value.end_lineno, [text])]
+
+
+def is_stub(function: Function) -> bool:
+    body = statements(function)
+    return not body or (isinstance(body[0], ast.Raise) and last_name(body[0].exc) == "NotImplementedError")
+
+
+def statements(function: Function) -> list[ast.stmt]:
+    return [node for node in function.body if not is_prose(node)]
+
+
+def shortcuts(function: Function) -> list[tuple[str, str]]:
+    """One false and one true value, as either may be the real one. Spares are for callers that choke on both."""
+    own = list(own_nodes(function))
+    if any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in own):
+        # A context manager that never yields fails in any test, whatever the test checks.
+        must_yield = any(last_name(node).endswith("contextmanager") for node in function.decorator_list)
+        return [("trivial", statement) for statement in ["return", "yield None; return"][must_yield:]]
+    if not any(isinstance(node, ast.Return) and node.value for node in own) or function.name == "__init__":
+        return [("trivial", "return None")]
+    given = [name for name in parameters(function) if name not in ("self", "cls")][:1]
+    decorator = ["lambda function: function"] if any(isinstance(node, FUNCTIONS) for node in own) else []
+    spares = [("spare", f"return {value}") for value in given + decorator + EMPTY_VALUES]
+    return [("trivial", "return None"), ("trivial", "return True"), *spares]
+
+
+def parameters(function: Function) -> list[str]:
+    return [node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)]
+
+
+def inserted(lines: list[str], first: ast.stmt, statement: str, kind: str) -> Break:
+    """The real body stays behind the new statement, so a generator is still one and the docstring is kept."""
+    number = first_line(first)
+    line, (head, indent) = lines[number - 1], lead(lines, first)
+    text = [f"{head}{statement}; {line[len(head) :]}"] if head else [indent + statement, line]
+    return replacement(kind, statement, number, number, text)
+
+
+def old_definition(new: Placed, old: Placed) -> Break | None:
+    """For other defaults or decorators. With other parameters, every caller would fail, whatever it checks."""
+    old_head, new_head = (meaning([side.node.args, side.node.decorator_list]) for side in (old, new))
+    if old_head == new_head or parameters(new.node) != parameters(old.node):
+        return None
+    return swapped(new.lines, [new.node], old.lines, [old.node])
+
+
+def old_body(new: Placed, old: Placed) -> Break | None:
+    if meaning(new.node.body) == meaning(old.node.body):
+        return None
+    return swapped(new.lines, statements(new.node) or new.node.body, old.lines, statements(old.node) or old.node.body)
+
+
+def swapped(lines: list[str], nodes: list[Any], old_lines: list[str], old_nodes: list[Any]) -> Break:
+    (head, indent), (old_head, old_indent) = lead(lines, nodes[0]), lead(old_lines, old_nodes[0])
+    text = old_lines[first_line(old_nodes[0]) - 1 : last_line(old_nodes[-1])]
+    if old_head:
+        text[0] = old_indent + text[0][len(old_head) :]
+    moved = [indent + line[len(old_indent) :] if line.startswith(old_indent) else line for line in text]
+    return replacement("old", "old body", first_line(nodes[0]), last_line(nodes[-1]), [head, *moved])
+
+
+def lead(lines: list[str], node: ast.stmt) -> tuple[str, str]:
+    """The code before a statement on its line, as in `def f(): return 1`, and its indent on a line of its own."""
+    before = lines[first_line(node) - 1].encode()[: node.col_offset].decode()
+    return (before, before[: -len(before.lstrip())] + " ") if before.strip() else ("", before)
+
+
+def replacement(kind: str, label: str, first: int, last: int, lines: list[str]) -> Break:
+    return {"kind": kind, "label": label, "first": first, "last": last, "lines": lines}
+
+
+def compiles(lines: list[str], change: Break) -> bool:
+    text = "\n".join(lines[: change["first"] - 1] + change["lines"] + lines[change["last"] :])
+    try:
+        compile(text, "<broken>", "exec", dont_inherit=True)
+    except SyntaxError:
+        return False
+    return True

@@ -1,0 +1,187 @@
+import { expect, test } from 'vitest';
+import { changed, statuses, verdicts } from './shop.ts';
+
+const shop = (body: string) => `
+import functools
+from dataclasses import dataclass
+
+LIMIT = 5
+
+@dataclass
+class Point:
+    x: int
+
+def price(count, audit=None):
+${body}
+
+@functools.lru_cache(maxsize=None)
+def cached():
+    return price(10)
+
+def untouched():
+    return "same"
+`;
+
+const OLD = shop('    return count * 2');
+const NEW = shop(`    """
+    >>> price(10)
+    19
+    """
+    import warnings
+    if count < 0:
+        raise ValueError(count)
+    if count > 99:
+        warnings.warn("many")
+    if audit:
+        audit(count)
+    return count * 2 - count // 10`);
+
+const GOOD = `
+import asyncio, subprocess, sys, threading, unittest
+from unittest import mock
+import pytest
+import shop
+from shop import LIMIT, Point, price
+from . import support
+from .base import Contract
+
+AT_IMPORT = price(10)
+
+@pytest.fixture(scope="module")
+def wide():
+    return price(10)
+
+@pytest.fixture
+def seen():
+    values = []
+    yield values
+    assert values == [19]
+
+def test_plain(): assert price(10) == 19
+def test_raises():
+    with pytest.raises(ValueError): price(-1)
+def test_warns():
+    with pytest.warns(UserWarning): price(100)
+def test_unreachable():
+    try: price(-1)
+    except ValueError: return
+    assert False
+def test_mock():
+    audit = mock.Mock()
+    price(3, audit)
+    audit.assert_called_once_with(3)
+def test_helper():
+    support.same(price(10), 19)
+    assert True
+def test_fixture(seen): seen.append(price(10))
+def test_wide_first(wide): assert wide == 19
+def test_wide_later(wide): assert wide > 18
+def test_cache_first(): assert shop.cached() == 19
+def test_cache_later(): assert shop.cached() < 20
+def test_at_import(): assert AT_IMPORT == 19
+def test_thread():
+    values = []
+    thread = threading.Thread(target=lambda: values.append(price(10)))
+    thread.start(); thread.join()
+    assert values == [19]
+def test_subprocess():
+    subprocess.run([sys.executable, "-Sc", "import shop; assert shop.price(10) == 19"], check=True)
+@pytest.mark.parametrize("count, total", [(0, 0), (10, 19)])
+def test_cases(count, total): assert price(count) == total
+
+class Unit(unittest.IsolatedAsyncioTestCase):
+    def test_equal(self): self.assertEqual(price(10), 19)
+    async def test_async(self):
+        await asyncio.sleep(0)
+        self.assertEqual(price(10), 19)
+
+class TestInherited(Contract):
+    subject = staticmethod(price)
+
+def test_does_not_raise(): price(0)
+def test_other_code(): assert shop.untouched() == "same"
+def test_constant(): assert LIMIT == 5
+def test_dataclass(): assert Point(1).x == 1
+def test_data_file(): assert open("pytest.ini").read().startswith("[pytest]")
+def test_quiet_subprocess(): subprocess.run([sys.executable, "-Sc", "import shop"], check=True)
+@pytest.mark.skip
+def test_skipped(): assert True
+`;
+
+test('no good test is accused', async () => {
+  const before = {
+    'shop.py': OLD,
+    'pytest.ini': '[pytest]\naddopts = --doctest-modules\n',
+    'tests/__init__.py': '',
+    'tests/support.py': 'def same(a, b):\n    assert a == b\n',
+    'tests/base.py': 'class Contract:\n    def test_ten(self):\n        assert self.subject(10) == 19\n',
+    'tests/test_old.py': 'def test_old_theater():\n    assert True\n',
+  };
+  const scene = changed(before, { 'shop.py': NEW, 'tests/test_new.py': GOOD });
+  const status = scene.git('status', '--porcelain');
+  const result = await scene.json(['prove']);
+  const { bites = [], ...others } = Object.entries(verdicts(result)).reduce<Record<string, string[]>>(
+    (groups, [name, verdict]) => Object.assign(groups, { [verdict]: [...(groups[verdict] ?? []), name] }),
+    {},
+  );
+  expect(others).toEqual({
+    reaches: ['test_does_not_raise', 'test_other_code'],
+    unknown: ['test_constant', 'test_dataclass', 'test_data_file', 'test_quiet_subprocess', 'test_skipped'],
+  });
+  expect(bites).toHaveLength(20);
+  expect(bites).toEqual(expect.arrayContaining(['shop.price', 'TestInherited::test_ten']));
+  expect(result).toMatchObject({ exitCode: 0, changes: [{ file: 'shop.py', function: 'price', status: 'noticed' }] });
+  expect(result.tests.filter(({ flags }) => flags.includes('no-check')).map(({ id }) => id.split('::')[1])).toEqual([
+    'test_subprocess',
+    'test_does_not_raise',
+    'test_quiet_subprocess',
+  ]);
+  expect([scene.read('shop.py'), scene.git('status', '--porcelain')]).toEqual([NEW, status]);
+});
+
+const THEATER = `
+import unittest
+from unittest import mock
+import shop
+from shop import price
+
+def test_true(): assert True
+def test_literals(): assert 1 + 1 == 2
+def test_empty(): pass
+def test_own_arithmetic():
+    total = 10 * 2 - 1
+    assert total == 19
+def test_call_then_true():
+    price(1)
+    assert True
+def test_or_true(): assert price(1) == 2 or True
+def test_swallowed():
+    try: assert price(10) == 19
+    except Exception: pass
+def test_mocked():
+    with mock.patch.object(shop, "price", return_value=19):
+        assert shop.price(10) == 19
+def test_exists():
+    assert callable(price) and hasattr(shop, "price")
+    assert shop.price is not None
+class Unit(unittest.TestCase):
+    def test_true(self): self.assertTrue(True)
+
+def test_weak(): assert price(10) != -1
+`;
+
+test('theater and changes that nothing notices fail the proof', async () => {
+  const scene = changed(
+    { 'shop.py': OLD },
+    { 'shop.py': `${NEW}\ndef unused():\n    return 1\n`, 'test_new.py': THEATER },
+  );
+  const result = await scene.json(['prove']);
+  const { test_weak, ...rest } = verdicts(result);
+  expect([test_weak, ...Object.values(rest)]).toEqual(['reaches', ...Array(10).fill('theater')]);
+  expect(statuses(result)).toEqual({ price: 'unnoticed', unused: 'unnoticed' });
+  expect(result.tests.find(({ id }) => id.endsWith('call_then_true'))).toMatchObject({
+    flags: ['constant-assert'],
+    calls: { production: 1, changed: 1 },
+  });
+  expect(result).toMatchObject({ exitCode: 1, error: null });
+});
