@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TestResult } from '../outcomes/index.ts';
 import { type Project, stateFolder } from '../project/index.ts';
@@ -38,8 +38,35 @@ export class RunFolder {
     const runs = join(stateFolder(this.project), 'runs');
     const folder = join(runs, `${new Date().toISOString().replace(/[-:]|Z/g, '')}-${process.pid}`);
     mkdirSync(folder, { recursive: true });
-    for (const old of readdirSync(runs).sort().slice(0, -RUNS_KEPT))
-      rmSync(join(runs, old), { recursive: true, force: true });
+    for (const old of runsIn(runs).slice(0, -RUNS_KEPT)) if (!inProgress(old)) remove(old);
     return folder;
   }
+}
+
+/** Removes .twinrun, or while another twinrun is at work in it, only the runs that have ended. */
+export function removeState(project: Project): { removed: number; running: number } {
+  const state = stateFolder(project);
+  const runs = runsIn(join(state, 'runs'));
+  const ended = runs.filter((run) => !inProgress(run));
+  for (const path of ended.length === runs.length ? [state] : ended) remove(path);
+  return { removed: ended.length, running: runs.length - ended.length };
+}
+
+/** Oldest first. A link is not followed, as it may lead to files that are not twinrun's. */
+function runsIn(folder: string): string[] {
+  const names = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
+  return names.sort().map((name) => join(folder, name));
+}
+
+function inProgress(run: string): boolean {
+  const pid = Number(/-(\d+)$/.exec(run)?.[1]);
+  try {
+    return pid > 0 && !existsSync(join(run, 'result.json')) && process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+function remove(path: string): void {
+  rmSync(path, { recursive: true, force: true });
 }

@@ -44,11 +44,14 @@ export async function compare(sides: Sides, options: CompareOptions): Promise<Co
   function review(): void {
     const isOut = (visit: Visit) => !!visit.error || (!!visit.run && !visit.run.receipt);
     const localIsOut = isOut(local) || (!!local.receipt && !!refuseSide(LOCAL, local.receipt, options.rules));
-    // A refused host still gets as far as its receipt, so that the table can be shown.
-    for (const host of hosts)
-      if (isOut(local) || (host.receipt && refusalOf(local, host, options.rules))) host.stop.abort();
-    if (localIsOut || hosts.every((host) => isOut(host) || (local.receipt && host.stop.signal.aborted)))
-      local.stop.abort();
+    // A run that ends at its receipt is worth finishing, whatever became of the others.
+    if (!options.probe?.receiptOnly) {
+      // A refused host still gets as far as its receipt, so that the table can be shown.
+      for (const host of hosts)
+        if (isOut(local) || (host.receipt && refusalOf(local, host, options.rules))) host.stop.abort();
+      if (localIsOut || hosts.every((host) => isOut(host) || (local.receipt && host.stop.signal.aborted)))
+        local.stop.abort();
+    }
     if (announced || ![local, ...hosts].every((visit) => visit.receipt || isOut(visit))) return;
     announced = true;
     options.onReceipts?.(judge(options.command, local, hosts, options.rules));
@@ -63,6 +66,7 @@ export async function compare(sides: Sides, options: CompareOptions): Promise<Co
     await work().catch((error) => {
       visit.error = asTrouble(error);
     });
+    visit.reached = sides.reached.has(visit.name);
     review();
   }
 

@@ -8,6 +8,8 @@ import { plural } from '../text/words.ts';
 /** What became of one side in a command, however far it got. */
 export interface Visit {
   name: string;
+  /** A connection was made, whatever came of it. */
+  reached?: boolean;
   side?: Side;
   receipt?: Receipt;
   run?: Run;

@@ -1,4 +1,5 @@
+export { hostEntries } from './entries.ts';
 export type { Config, Host } from './host.ts';
-export { loadConfig } from './load.ts';
+export { loadConfig, withHome } from './load.ts';
 export { type HostsFile, hostsFileSchema } from './schema.ts';
-export { selectHosts } from './select.ts';
+export { SECOND, selectHosts } from './select.ts';

@@ -76,7 +76,7 @@ function routeOf({ ssh, exec, client, identityFile, knownHostsFile }: HostSettin
   };
 }
 
-function withHome(path: string): string {
+export function withHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, homedir);
 }
 

@@ -6,7 +6,8 @@ import { toHost } from './load.ts';
 import { nearest } from './nearest.ts';
 import { askSshConfig } from './ssh-alias.ts';
 
-const SECOND = 'second';
+/** The name of the default second process. */
+export const SECOND = 'second';
 
 type Resolves = (hostname: string) => Promise<boolean>;
 

@@ -19,7 +19,9 @@ export function noteSection(result: Result, style: Style): string[] {
       `Withheld as secrets, unless "include" names them: ${listed(result.withheld, style.verbose ? 1000 : 5)}`,
     );
   }
-  const log = result.sides.find((side) => side.log)?.log;
+  // A local run that was stopped because no host could be used has nothing to tell.
+  const compared = result.comparisons.length === 0 || result.comparisons.some(({ fields }) => fields.length > 0);
+  const log = result.sides.find((side) => side.log && (compared || side.error))?.log;
   return [
     ...notes.flatMap((note, index) => labelled(style, index === 0 ? paint(style, 'bold', 'Notes') : '', note)),
     ...(log && result.verdict !== 'pass'

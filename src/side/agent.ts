@@ -20,6 +20,8 @@ export interface Listeners {
 interface Pending extends Listeners {
   resolve(reply: unknown): void;
   reject(error: unknown): void;
+  /** How many more beats its reply may take, once it is at the head of the queue. */
+  beatsLeft: number;
 }
 
 /** The near end of one agent. Requests may be sent ahead; replies come in order. */
@@ -44,9 +46,17 @@ export class Agent {
   }
 
   request<Op extends Operation>(op: Op, body: object, listeners: Listeners = {}): Promise<Reply<Op>> {
+    // The agent enforces a run's timeout, but a host is not taken at its word. Making a copy is not timed.
+    const { timeout, copy } = body as { timeout?: number | null; copy?: unknown };
+    const beatsLeft = timeout && !copy ? this.beatsToEnd(timeout) : Infinity;
     const reply = new Promise<Reply<Op>>((resolve, reject) => {
       if (this.failure) return reject(this.failure);
-      this.pending.push({ ...listeners, resolve: (raw) => resolve(REPLIES[op].parse(raw) as Reply<Op>), reject });
+      this.pending.push({
+        ...listeners,
+        beatsLeft,
+        resolve: (raw) => resolve(REPLIES[op].parse(raw) as Reply<Op>),
+        reject,
+      });
       this.link.input.write(frame(KIND.json, Buffer.from(JSON.stringify({ op, ...body }))));
     });
     // A request that was sent ahead may fail before anyone waits for it.
@@ -65,7 +75,10 @@ export class Agent {
 
   /** Ends the run in progress; its reply still comes. */
   stopRun(): void {
-    if (!this.failure) this.link.input.write(frame(KIND.stop));
+    const run = this.pending.at(-1);
+    if (!run) return;
+    this.link.input.write(frame(KIND.stop));
+    run.beatsLeft = Math.min(run.beatsLeft, this.beatsToEnd(0));
   }
 
   /** The agent stops all that it started once its input ends. Requests still open fail with `reason`. */
@@ -97,6 +110,7 @@ export class Agent {
     if (!request) throw new RangeError('a reply that nothing asked for');
     if ('waiting' in message) {
       request.onWaiting?.();
+      request.onWaiting = undefined;
       return;
     }
     if ('error' in message) request.reject(agentRefusal(this.name, message.error));
@@ -108,9 +122,17 @@ export class Agent {
   private beat(): void {
     if (!this.link.input.writableNeedDrain) this.link.input.write(frame(KIND.beat));
     this.missedBeats += 1;
-    if (this.missedBeats * BEAT_MS <= this.patience * 1000) return;
+    const [request] = this.pending;
+    if (request) request.beatsLeft -= 1;
     const hint = 'Check the host and the link, then run it again. TWINRUN_PATIENCE sets the seconds to wait.';
-    this.fail(incomplete('host-silent', `${this.name} has sent nothing for ${this.patience} s.`, hint), 0);
+    if (this.missedBeats * BEAT_MS > this.patience * 1000)
+      this.fail(incomplete('host-silent', `${this.name} has sent nothing for ${this.patience} s.`, hint), 0);
+    else if (request && request.beatsLeft < 0)
+      this.fail(incomplete('host-stuck', `${this.name} did not end its run when it was due to.`, hint), 0);
+  }
+
+  private beatsToEnd(seconds: number): number {
+    return ((seconds + this.patience) * 1000 + STOP_GRACE_MS) / BEAT_MS;
   }
 
   private fail(error: TwinrunError, graceMs = STOP_GRACE_MS): void {

@@ -7,6 +7,7 @@ import type { Secrets } from '../text/secrets.ts';
 
 const END_BYTES = 1024 * 1024;
 const TAIL_BYTES = 8192;
+const PIECE_BYTES = 2048;
 
 /** A stream of a side's bytes as text that is safe to show: decoded, printable and masked. */
 export function safeText(secrets: Secrets, keepColour = false): { write(bytes: Buffer): string; end(): string } {
@@ -19,7 +20,7 @@ export class Log {
   private readonly text;
   private descriptor: number | undefined;
   /** What a wrapper prints before pytest starts waits here for the block. */
-  private early = '';
+  private readonly early: Buffer[] = [];
   private written = 0;
   private readonly recent: Buffer[] = [];
   private recentBytes = 0;
@@ -34,12 +35,12 @@ export class Log {
 
   begin(block: string): void {
     if (!this.file || this.descriptor !== undefined) return;
-    this.write(block + this.early);
-    this.early = '';
+    this.write(block);
+    for (const bytes of this.early.splice(0)) this.write(this.text.write(bytes));
   }
 
   add(bytes: Buffer): void {
-    this.recent.push(bytes);
+    append(this.recent, bytes);
     this.recentBytes += bytes.length;
     while (this.recentBytes - (this.recent[0]?.length ?? 0) > END_BYTES)
       this.recentBytes -= this.recent.shift()?.length ?? 0;
@@ -49,7 +50,7 @@ export class Log {
       return;
     }
     this.written += bytes.length;
-    if (this.descriptor === undefined) this.early += this.text.write(bytes);
+    if (this.descriptor === undefined) append(this.early, bytes);
     else this.write(this.text.write(bytes));
   }
 
@@ -83,4 +84,10 @@ export class Log {
       throw incomplete('log-failed', `Cannot write ${this.file}: ${messageOf(error)}.`, 'Free some space here.', error);
     }
   }
+}
+
+/** Copies `bytes`, which may be a view of a far larger buffer, and joins small pieces, which cost more than they hold. */
+function append(pieces: Buffer[], bytes: Buffer): void {
+  const small = (pieces.at(-1)?.length ?? PIECE_BYTES) < PIECE_BYTES ? pieces.splice(-1) : [];
+  pieces.push(Buffer.concat([...small, bytes]));
 }

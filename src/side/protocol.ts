@@ -2,6 +2,9 @@ import * as z from 'zod';
 import { testEventSchemas } from '../outcomes/index.ts';
 import { foreignModuleSchema, line, receiptSchema } from '../receipt/index.ts';
 
+/** How much a side may ask to have masked in its output. Each line of it costs memory and time. */
+export const SECRET_CHARS = 65_536;
+
 const lines = (most: number) => z.array(line).max(most);
 
 export const messageSchema = z.union([
@@ -23,7 +26,14 @@ export type Python = z.infer<typeof pythonSchema>;
 
 /** The agent's requests, each with the shape of its reply. */
 export const REPLIES = {
-  hello: z.object({ time: z.number(), secrets: z.array(z.string().max(65_536)).max(1000) }),
+  // Python counts as one character what may be two here.
+  hello: z.object({
+    time: z.number(),
+    secrets: z
+      .array(z.string())
+      .max(1000)
+      .refine((all) => all.join('').length <= 2 * SECRET_CHARS),
+  }),
   enter: z.object({ root: line, differing: lines(1000), extra: lines(2000) }),
   open: z.object({
     root: line,

@@ -8,13 +8,15 @@ import { baseEnv } from './environment.ts';
 import type { Job } from './job.ts';
 import { launcher, probeSources } from './launch.ts';
 import { enterCheckout, prepareHost, workspaceOf } from './open.ts';
-import type { Reply } from './protocol.ts';
+import { type Reply, SECRET_CHARS } from './protocol.ts';
 import { Side } from './side.ts';
 
 export const LOCAL = 'local';
 
 /** Opens the sides of one job, and sees to it that all are closed, on Ctrl-C too. */
 export class Sides {
+  /** The names of those to which a connection was made. */
+  readonly reached = new Set<string>();
   private readonly agents: Agent[] = [];
   private readonly connecting: Promise<unknown>[] = [];
   private readonly closing = new AbortController();
@@ -71,7 +73,12 @@ export class Sides {
   private start(host: Host | undefined): Promise<{ agent: Agent; skew: Promise<number> }> {
     const starting = this.connect(host).then((agent) => {
       const here = !host || host.route.kind === 'process';
-      const greeting = { patience: this.job.patience, probe: probeSources(), secretName: SECRET_NAME.source };
+      const greeting = {
+        patience: this.job.patience,
+        probe: probeSources(),
+        secretName: SECRET_NAME.source,
+        secretChars: SECRET_CHARS,
+      };
       const skew = agent.request('hello', { ...greeting, baseEnv: here ? baseEnv(host) : undefined }).then((reply) => {
         this.job.secrets.add(reply.secrets);
         return here ? 0 : Math.round(reply.time - Date.now() / 1000) || 0;
@@ -97,6 +104,7 @@ export class Sides {
       onNotice: (notice) => progress.notice(notice),
       withTerminal: progress.withTerminal,
     });
+    this.reached.add(name);
     link.input.write(program);
     const agent = new Agent(name, link, patience);
     this.agents.push(agent);

@@ -1,3 +1,3 @@
 export { connect } from './connect.ts';
 export type { ConnectOptions, Link, Route } from './link.ts';
-export { checkDestination } from './ssh/destination.ts';
+export { checkDestination, parseDestination } from './ssh/destination.ts';

@@ -90,7 +90,10 @@ class Agent:
         for name, source in request["probe"].items():
             files.write_text(os.path.join(package, name + ".py"), source)
         secret = re.compile(request["secretName"], re.IGNORECASE)
-        return {"time": time.time(), "secrets": [value for name, value in self.env.items() if secret.search(name)]}
+        secrets = sorted((value for name, value in self.env.items() if secret.search(name)), key=len)[:1000]
+        while sum(map(len, secrets)) > request["secretChars"]:
+            secrets.pop()
+        return {"time": time.time(), "secrets": secrets}
 
     def on_enter(self, request: Message) -> Message:
         """Uses a checkout as it is."""
@@ -106,8 +109,7 @@ class Agent:
 
     def on_open(self, request: Message) -> Message:
         self._set_root(request)
-        if any(files.is_inside(self.root, origin) for origin in self.origins):
-            raise Refusal("dir-in-project", self.root)
+        self._refuse_project()
         workspace = self.workspace = Workspace(self.wire, self.root)
         if workspace.state.get("unreadable"):
             raise Refusal("workspace-unreadable", self.root)
@@ -159,18 +161,28 @@ class Agent:
 
     def on_clean(self, request: Message) -> Message:
         self._set_root(request)
-        owned = os.path.isdir(os.path.join(self.root, STATE))
+        self._refuse_project()
+        owned = files.is_folder(os.path.join(self.root, STATE))
         if owned:
-            Workspace(self.wire, self.root).destroy()
-            for folder in [self.root, os.path.dirname(self.root)][: 1 if request["dir"] else 2]:
+            # A folder that was empty when it became the workspace may since have come to hold a home or the project.
+            shared = any(files.is_inside(os.path.realpath(path), self.root) for path in [self._home(), *self.origins])
+            Workspace(self.wire, self.root).destroy(only_synced=shared)
+            for folder in [self.root, os.path.dirname(self.root)][: 0 if shared else 1 if request["dir"] else 2]:
                 try:
                     os.rmdir(folder)
                 except OSError:
                     pass
         return {"root": self.root, "removed": owned}
 
+    def _refuse_project(self) -> None:
+        if any(files.is_inside(self.root, origin) for origin in self.origins):
+            raise Refusal("dir-in-project", self.root)
+
+    def _home(self) -> str:
+        return self.env.get("HOME") or os.path.expanduser("~")
+
     def _set_root(self, request: Message) -> None:
-        home = self.env.get("HOME") or os.path.expanduser("~")
+        home = self._home()
         cache = os.path.join(home, self.env.get("XDG_CACHE_HOME") or ".cache")
         folder = request["dir"] or os.path.join(cache, "twinrun", request["cacheName"])
         if folder == "~" or folder.startswith("~/"):

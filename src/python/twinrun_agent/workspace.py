@@ -81,15 +81,20 @@ class Workspace:
         files.write_text(path + ".new", json.dumps(self.state, separators=(",", ":")))
         os.replace(path + ".new", path)
 
-    def destroy(self) -> None:
+    def destroy(self, only_synced: bool) -> None:
+        if not only_synced:
+            for name in set(os.listdir(self.root)) - {"lost+found", STATE}:
+                files.remove(os.path.join(self.root, name))
+        elif not self.state.get("unreadable"):
+            for path in self.paths():
+                self._remove(path)
         # The mark of ownership goes last, so an interrupted clean can be repeated.
-        for name in sorted(set(os.listdir(self.root)) - {"lost+found"}, key=lambda name: name == STATE):
-            files.remove(os.path.join(self.root, name))
+        files.remove(self.folder)
 
     def _claim(self) -> None:
         os.makedirs(self.root, exist_ok=True)
         names = set(os.listdir(self.root)) - {"lost+found"}
-        if names and STATE not in names:
+        if names - {STATE} and not files.is_folder(self.folder):
             raise Refusal("dir-not-owned", self.root)
         os.makedirs(self.folder, exist_ok=True)
         self._lock = open(os.path.join(self.folder, "lock"), "w")
@@ -114,9 +119,7 @@ class Workspace:
             return {"format": 1, "digest": None, "setup": None, "buckets": {}}
         except ValueError:
             state = {}
-        if state.get("format") != 1:
-            state["unreadable"] = True
-        return state
+        return state if isinstance(state, dict) and state.get("format") == 1 else {"unreadable": True}
 
     def _write(self, entry: Message, read: Callable[[int], memoryview]) -> None:
         self._make_folder(entry["path"].rpartition("/")[0])
@@ -146,6 +149,9 @@ class Workspace:
         if not files.is_folder(path):
             files.remove(path)
             os.mkdir(path)
+        elif not os.access(path, os.W_OK | os.X_OK):
+            # A test took the permission away.
+            os.chmod(path, os.stat(path).st_mode | 0o700)
         self._real_folders.add(folder)
 
     def _remove(self, relative: str) -> None:

@@ -1,0 +1,75 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { barePython } from '../support/bare-python.ts';
+import { makeFolder } from '../support/folder.ts';
+import { PASSING, type Ran, Scene } from '../support/scene.ts';
+import { makeKey } from '../support/ssh-servers.ts';
+import { deadHost } from '../support/watch.ts';
+
+function expectOneMessage({ code, out, err }: Ran, exitCode: number, pattern: RegExp): void {
+  expect({ code, out }).toEqual({ code: exitCode, out: '' });
+  expect(err.match(/^twinrun: /gm)).toHaveLength(1);
+  expect(err).toMatch(pattern);
+  expect(err).not.toMatch(/^\s+at |Traceback/m);
+}
+
+test('a broken hosts.json, an unknown key and an unknown host each get one message', async () => {
+  const scene = new Scene({ 'broken.json': '{\n "hosts": {\n', 'key.json': '{"hosts": {"box": {"pyton": "x"}}}' });
+  scene.configure({ hosts: { server: {} } });
+  // With no ssh to ask, a mistyped name reads no ssh config.
+  scene.write({ '../bin/ssh': '#!/bin/sh\nexit 1\n' });
+  expectOneMessage(await scene.twinrun(['--config', 'broken.json']), 2, /broken\.json.*\n {2}\S/s);
+  expectOneMessage(await scene.twinrun(['--config', 'key.json']), 2, /pyton.*python/s);
+  expectOneMessage(await scene.twinrun(['-H', 'sever']), 2, /Did you mean "server"/);
+});
+
+test.each([
+  [['--frezee'], 'Did you mean --freeze?'],
+  [['--serial', '--parallel'], 'contradict'],
+  [['--freeze', '--env', 'TZ=JST-9'], 'contradicts --freeze'],
+  [['--allow', 'timzone'], 'Did you mean timezone?'],
+  [['--repeat', '0'], 'above 0'],
+])('%j is a usage error, in JSON too', async (args, message) => {
+  const result = await new Scene({}, { git: false }).json(args);
+  expect(result).toMatchObject({ verdict: 'error', exitCode: 2, error: { code: 'bad-usage' } });
+  expect(result.error?.message).toContain(message);
+});
+
+test('a host that cannot be used gets its cause and next step, and is sent nothing', async () => {
+  const scene = new Scene(PASSING);
+  const { host, home, port } = await scene.addHost();
+  const theirs = makeFolder({ 'notes.txt': 'mine' });
+  const known = makeFolder({ empty: '', changed: `[127.0.0.1]:${port} ${makeKey().public}\n` });
+  writeFileSync(join(known, 'key'), makeKey().private, { mode: 0o600 });
+  const hosts = {
+    'connection-refused': await deadHost(host),
+    'auth-failed': { ...host, identityFile: join(known, 'key') },
+    'host-key-unknown': { ...host, knownHostsFile: join(known, 'empty') },
+    'host-key-changed': { ...host, knownHostsFile: join(known, 'changed') },
+    'dir-not-owned': { ...host, dir: theirs },
+    'dir-missing': { ...host, dir: join(theirs, 'gone'), sync: false },
+    'exec-failed': { exec: ['no-such-program'] },
+  };
+  scene.config.hosts = {};
+  scene.configure({ hosts });
+  const result = await scene.json();
+  expect(result.exitCode).toBe(5);
+  expect(result.comparisons.map(({ error }) => error?.code)).toEqual(Object.keys(hosts));
+  expect([readdirSync(home), readdirSync(theirs)]).toEqual([[], ['notes.txt']]);
+  expectOneMessage(await scene.twinrun(['-H', 'connection-refused']), 5, /refused.*\n {2}\S/);
+  expectOneMessage(await scene.twinrun(['-H', 'auth-failed']), 5, /twinrun: .*key.*\n {2}\S/s);
+});
+
+test('a host without pytest gets the setup line that fits the project', async () => {
+  const scene = new Scene({ ...PASSING, 'uv.lock': 'name = "pytest"\n' });
+  await scene.addHost('box', { entry: { python: await barePython(scene) } });
+  expectOneMessage(await scene.twinrun(), 5, /pytest is not installed.*"setup": "uv sync --frozen"/s);
+});
+
+test('a workspace inside the project is refused', async () => {
+  const scene = new Scene(PASSING);
+  scene.configure({ hosts: { inside: { dir: 'copy' } } });
+  expectOneMessage(await scene.twinrun(), 2, /lies inside this project/);
+  expect(scene.git('status', '--porcelain')).toBe('');
+});

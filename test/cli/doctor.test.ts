@@ -1,0 +1,55 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { barePython } from '../support/bare-python.ts';
+import { field, Scene } from '../support/scene.ts';
+import { deadHost } from '../support/watch.ts';
+
+const TELLS = { 'test_tells.py': 'open("collected", "w").close()\ndef test_fails():\n    assert False\n' };
+
+test('exits 0 on drift and 4 where compare would refuse, and runs no tests', async () => {
+  const scene = new Scene(TELLS);
+  const { dir } = await scene.addHost('box', { env: { TZ: 'JST-9' } });
+  const drift = await scene.json(['doctor']);
+  expect(drift).toMatchObject({ exitCode: 0, comparisons: [{ host: 'box', outcomes: null }] });
+  expect(field(drift, 'timezone')?.status).toBe('differs');
+  expect([scene.root, dir].filter((folder) => existsSync(join(folder, 'collected')))).toEqual([]);
+
+  const strict = await scene.twinrun(['doctor', '--strict']);
+  expect(strict.code).toBe(4);
+  expect(strict.out).toMatch(
+    /^Checks.*\nReceipts.*\nDecision.*next: twinrun doctor --freeze --strict\n.*would refuse/s,
+  );
+});
+
+test('shows how far each side got', async () => {
+  const scene = new Scene(TELLS);
+  const { host } = await scene.addHost('box');
+  const hosts = {
+    dead: await deadHost(host),
+    bare: { ...host, python: await barePython(scene) },
+    none: { ...host, python: '/no/such/python' },
+  };
+  scene.configure({ hosts });
+  const { code, out, err } = await scene.twinrun(['doctor']);
+  expect(code).toBe(5);
+  const rows = out
+    .split('\n\n')[0]
+    ?.replace(/\d+\.\d+\S*/g, 'N')
+    .replace(/ +/g, ' ');
+  expect(rows?.split('\n')).toEqual([
+    'Checks connection Python pytest receipt',
+    ' local ok N N ok',
+    ' box ok N N ok',
+    ' dead failed - - -',
+    ' bare ok N missing -',
+    ' none ok missing - -',
+  ]);
+  expect(out).toMatch(/box: ready.*dead: not ready \(connection-refused\)/s);
+  expect(out).not.toContain('Outcomes');
+  expect(err).toContain('"setup": ');
+
+  const alone = await scene.json(['doctor', '-H', 'dead']);
+  expect(alone).toMatchObject({ exitCode: 5, error: { code: 'connection-refused' } });
+  expect(alone.sides[0]?.receipt).not.toBeNull();
+});
