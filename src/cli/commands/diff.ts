@@ -14,7 +14,10 @@ export default async function diff({ options, terminal, secrets, signal }: Invoc
   for (const path of options.words) files.push(await readSaved(path, reading));
   const [a, b, ...junit] = files;
   if (!a || !b) throw new RangeError('diff was given fewer than two files');
-  const [local, remote] = [withJunit(a, junit[0]), withJunit(b, junit[1])];
+  if (junit.length === 1 && !a.tests === !b.tests) throw badCount('One JUnit file could belong to either side.');
+  // A single JUnit file is for the side that has no tests of its own.
+  const [forA, forB] = junit.length === 1 && a.tests ? [undefined, ...junit] : junit;
+  const [local, remote] = [withJunit(a, forA), withJunit(b, forB)];
   const { result, notes } = diffSaved(local, remote, rules);
   for (const note of notes) terminal.notice(note);
   const tests = [local, remote].flatMap(({ name, tests }) =>
@@ -28,11 +31,13 @@ export default async function diff({ options, terminal, secrets, signal }: Invoc
 }
 
 function checkFiles(paths: string[]): void {
-  if (paths.length !== 2 && paths.length !== 4) {
-    const hint = 'Give two receipts or logs, and perhaps a JUnit file for each: twinrun diff A B A.xml B.xml';
-    throw badInput('bad-usage', `diff takes two files or four, not ${paths.length}.`, hint);
-  }
+  if (paths.length > 4) throw badCount(`diff takes four files at most, not ${paths.length}.`);
   if (paths.indexOf('-') !== paths.lastIndexOf('-')) {
     throw badInput('bad-usage', 'Only one file can come from stdin.', 'Save the other to a file.');
   }
+}
+
+function badCount(message: string) {
+  const hint = 'Give two receipts or logs, and perhaps a JUnit file for each: twinrun diff A B A.xml B.xml';
+  return badInput('bad-usage', message, hint);
 }

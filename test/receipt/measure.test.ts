@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { compareReceipts, type Receipt } from '../../src/receipt/index.ts';
+import { fromLog } from '../../src/saved/log.ts';
+import { receiptScript } from '../../src/saved/script.ts';
+import { makeFolder } from '../support/folder.ts';
+import { PYTHON } from '../support/scene.ts';
+
+type Env = Record<string, string>;
+
+async function measure(env: Env, options: string[] = []): Promise<Receipt> {
+  const cwd = makeFolder({ 'receipt.py': receiptScript() });
+  const { stdout } = await execa(PYTHON, ['-S', ...options, join(cwd, 'receipt.py')], { env, extendEnv: false, cwd });
+  const saved = fromLog(stdout, 'script');
+  expect(saved?.notes).toEqual([]);
+  return saved?.receipt ?? {};
+}
+
+const SET_LATE =
+  "import os, runpy, sys; os.environ['PYTHONHASHSEED'] = '0'; runpy.run_path(sys.argv[1], run_name='__main__')";
+
+test.each([
+  [{ PYTHONHASHSEED: '0' }, [], 0],
+  [{ PYTHONHASHSEED: '7' }, ['-WR'], 7],
+  [{ PYTHONHASHSEED: '7' }, ['-I'], null],
+  [{ PYTHONHASHSEED: '7' }, ['-E'], null],
+  [{ PYTHONHASHSEED: '7' }, ['-W', 'error', '-BR'], null],
+  [{ PYTHONHASHSEED: 'random' }, [], null],
+  [{}, ['-c', SET_LATE], null],
+])('the seed under %j %j is %s', async (env, options, effective) => {
+  expect((await measure(env, options)).hashseed?.effective).toBe(effective);
+});
+
+test.each([
+  ['timezone', { TZ: 'MST7MDT,M3.2.0,M11.1.0' }, { TZ: 'MST7' }, { status: 'differs', remote: 'MST7 (-07:00)' }],
+  ['timezone', { TZ: 'America/Denver' }, { TZ: 'America/Phoenix' }, { status: 'differs' }],
+  [
+    'timezone',
+    { TZ: 'Berlin' },
+    { TZ: 'Africa/Abidjan' },
+    { status: 'equivalent', local: 'UTC (Berlin is not found)', remote: 'Africa/Abidjan' },
+  ],
+  ['locale', { LC_ALL: 'C.UTF-8' }, { LANG: 'C.utf8' }, { status: 'equivalent' }],
+  ['locale', { LC_ALL: 'C.UTF-8' }, { LC_ALL: 'C' }, { status: 'differs', remote: 'C (UTF-8 mode)' }],
+  ['locale', { LC_ALL: 'C' }, { LC_ALL: 'xx_XX' }, { status: 'equivalent', remote: 'C (xx_XX is not installed)' }],
+  [
+    'locale',
+    {},
+    { LANG: 'C.UTF-8', LC_NUMERIC: 'xx' },
+    { local: 'C.UTF-8 (UTF-8 mode)', remote: 'C.UTF-8 (xx is not installed)' },
+  ],
+  ['env:TERM', { TERM: 'xterm' }, { TERM: 'https://me:pw@example.org' }, { local: 'xterm', remote: 'set (hidden)' }],
+] as [string, Env, Env, object][])('%s: %j against %j', async (id, one, other, row) => {
+  const { fields } = compareReceipts(await measure(one), await measure(other));
+  expect(fields.find((each) => each.id === id)).toMatchObject(row);
+});
+
+test.runIf(process.platform === 'linux')('usable CPUs follow affinity', async () => {
+  const pinned =
+    "import os, runpy, sys; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); runpy.run_path(sys.argv[1], run_name='__main__')";
+  expect((await measure({}, ['-c', pinned])).cpu_count).toBe(1);
+});

@@ -1,0 +1,74 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { decisions, diverging, field, PASSING, PYTHON, Scene } from '../support/scene.ts';
+
+const sample = (name: string) => join(import.meta.dirname, '../samples', name);
+
+test('two logs from hand-written scripts: drift exits 0, and the rules refuse', async () => {
+  const scene = new Scene({}, { git: false });
+  const files = ['diff', sample('laptop.txt'), sample('ci.log')];
+  const result = await scene.json(['diff', sample('laptop.txt'), '-'], { input: readFileSync(sample('ci.log')) });
+  expect([result.exitCode, decisions(result)]).toEqual([0, ['hashseed', 'timezone', 'locale', 'platform']]);
+  expect(result.sides.map(({ name }) => name)).toEqual([sample('laptop.txt'), 'stdin']);
+  expect((await scene.json([...files, '--strict'])).error?.code).toBe('strict');
+  expect((await scene.json([...files, '--require-frozen', '--allow', 'hashseed'])).error?.code).toBe('not-frozen');
+});
+
+test("the script's block agrees with twinrun's, here and on a host, and none holds a secret", async () => {
+  const scene = new Scene({ ...PASSING, 'requirements.lock': 'pytest>=7\n' });
+  await scene.addHost('box', { env: { TZ: 'JST-9' } });
+  const line = `twinrun receipt --script > ../r.py && '${PYTHON}' ../r.py > ../script.txt && twinrun receipt > own.txt && twinrun receipt -H box --json > box.json`;
+  expect(await scene.shell(line, { env: { API_TOKEN: 'hunter2hunter2' } })).toMatchObject({ code: 0 });
+  const [script, own] = [scene.read('../script.txt'), scene.read('own.txt')];
+  expect(script.split('\n').slice(0, 12)).toEqual(own.split('\n').slice(0, 12));
+  expect(script + own + scene.read('../r.py')).not.toContain('hunter2');
+  expect(decisions(await scene.json(['diff', 'own.txt', '../script.txt']))).toEqual(['hashseed']);
+  const remote = await scene.json(['diff', 'own.txt', 'box.json']);
+  expect([remote.exitCode, field(remote, 'timezone')?.remote]).toEqual([0, 'JST-9 (+09:00)']);
+});
+
+test('outcomes from stamped receipts and JUnit files, in any mix', async () => {
+  const scene = new Scene({
+    'tests/test_a.py': `import os, pytest
+class TestCart:
+    @pytest.mark.parametrize("n", [1.5, "a/b"])
+    def test_mode(self, n): assert n == 1.5 or not os.environ.get("CI")
+@pytest.mark.xfail
+def test_xpass(): pass
+@pytest.mark.xfail
+def test_xfail(): assert 0
+@pytest.mark.skip
+def test_skip(): pass
+`,
+  });
+  await scene.twinrun(['run', '--receipt', '../a.json', '--', '--junitxml=../a.xml']);
+  await scene.twinrun(['run', '--receipt', '../b.json', '--', '--junitxml=../b.xml', '--junit-prefix=ci'], {
+    env: { CI: '1' },
+  });
+  const diff = (...files: string[]) => scene.json(['diff', ...files.map((file) => `../${file}`)]);
+  expect(diverging(await diff('a.json', 'b.json'))).toEqual({
+    'tests/test_a.py::TestCart::test_mode[a/b]': ['passed', 'failed'],
+  });
+  expect(Object.values(diverging(await diff('a.json', 'b.json', 'a.xml', 'b.xml')))).toEqual([['passed', 'failed']]);
+  scene.write({ '../b.receipt': JSON.stringify(JSON.parse(scene.read('../b.json')).receipt) });
+  // The stamped receipt does not name a test that passed, so only JUnit's spelling of it is known.
+  expect(diverging(await diff('a.json', 'b.receipt', 'b.xml'))).toEqual({
+    'ci.tests.test_a.TestCart::test_mode[a/b]': ['passed', 'failed'],
+  });
+  const bare = await scene.twinrun(['diff', '../b.xml', '../b.xml']);
+  expect([bare.code, bare.out]).toEqual([1, expect.stringMatching(/^Receipts +None/)]);
+  expect((await diff('a.json', 'a.xml')).error?.code).toBe('no-receipt');
+});
+
+test('the include line of ignored_file works, and the screen stays short', async () => {
+  const scene = new Scene({ ...PASSING, '.gitignore': 'made*\n', 'made[1].py': '' });
+  const env = Object.fromEntries([...'ABCDEFGH'].map((letter) => [`EXTRA_${letter}`, '1']));
+  scene.configure({ hosts: { second: { env } } });
+  const [decision] = (await scene.json()).comparisons[0]?.decisions.filter((row) => row.field === 'ignored_file') ?? [];
+  scene.configure(JSON.parse(`{${/"include".*/.exec(decision?.first ?? '')?.[0]}}`));
+  const { out } = await scene.twinrun();
+  expect(out).toMatch(/and \d more differences/);
+  expect(out).not.toMatch(/ignored_file|EXTRA_H/);
+  expect((await scene.twinrun(['--verbose'])).out).toContain('EXTRA_H');
+});
