@@ -33,8 +33,9 @@ export class Trials {
       }
     };
     try {
+      for (const target of targets) await attempt(target, () => this.callers(target));
       for (const target of targets) {
-        await attempt(target, () => this.likelyTests(target));
+        await attempt(target, (broken) => this.otherNewTests(target, broken));
         this.triedByNew.add(target);
       }
       for (const target of targets) {
@@ -85,14 +86,22 @@ export class Trials {
     return target.ran && (trace.production > 0 || trace.reading?.unseen !== false);
   }
 
-  private likelyTests(target: Target): Test[] {
-    const open = this.survey.tests.filter((test) => this.couldNotice(target, test) && !this.caught(target, test));
-    const isOwed = (test: Test) => target.callers.has(test) || !this.biting.has(test);
-    const fresh = open.filter((test) => test.isNew && (target.kind !== 'function' || isOwed(test)));
-    if (fresh.length === 0 && this.noticers(target).length > 0) return [];
-    const older = open.filter((test) => !test.isNew && target.callers.has(test)).sort((a, b) => a.seconds - b.seconds);
-    const chosen = new Set([...fresh, ...older.slice(0, OLDER_CALLERS)]);
-    return open.filter((test) => chosen.has(test));
+  private callers(target: Target): Test[] {
+    const open = [...target.callers].filter((test) => this.couldNotice(target, test) && !this.caught(target, test));
+    if (!open.some(({ isNew }) => isNew) && this.noticers(target).length > 0) return [];
+    const older = open.filter(({ isNew }) => !isNew).sort((a, b) => a.seconds - b.seconds);
+    const waiting = new Set(older.slice(OLDER_CALLERS));
+    return open.filter((test) => !waiting.has(test));
+  }
+
+  /** A test that was not seen to call a change may still depend on it, through a cache or a subprocess. */
+  private otherNewTests(target: Target, broken: Break): Test[] {
+    const known = this.to(broken);
+    const noticed = this.noticers(target).length > 0;
+    const isOwed = (test: Test) => !noticed || !this.biting.has(test);
+    return this.survey.tests.filter(
+      (test) => test.isNew && !known.has(test) && this.couldNotice(target, test) && isOwed(test),
+    );
   }
 
   /** All of them run together, as one may need what another leaves behind. */

@@ -1,0 +1,62 @@
+import { expect, test } from 'vitest';
+import { changed, verdicts } from './shop.ts';
+
+const BEFORE = { 'src/shop/__init__.py': '', 'src/shop/tags.py': 'def label(name):\n    return name\n' };
+const AFTER = {
+  'src/shop/tags.py': 'def label(name):\n    return name.title()\n',
+  'tests/test_tags.py': 'from shop.tags import label\n\ndef test_label():\n    assert label("red") == "Red"\n',
+};
+const SETTINGS = { 'pytest.ini': '[pytest]\npythonpath = src\n' };
+
+test('a branch is proved on a host, and its receipt satisfies verify', async () => {
+  const scene = changed({ ...BEFORE, ...SETTINGS }, AFTER);
+  const base = scene.git('rev-parse', '--short=12', 'HEAD');
+  scene.git('checkout', '-qb', 'feature');
+  scene.commit();
+  await scene.addHost();
+  const { code, out } = await scene.twinrun(['prove', '-H', 'box', '--receipt', 'proof.json']);
+  expect(out).toContain(`Green run      1 passed
+
+Tests          1 new or changed: 1 bites
+  bites        tests/test_tags.py::test_label
+                 fails when label is broken (old body)
+
+Changes        1 since ${base}: 1 noticed
+  noticed      src/shop/tags.py:1 label
+                 by 1 test
+
+Proof          Passed: the tests notice every change above (4 pytest runs)
+`);
+  expect(code).toBe(0);
+  expect(JSON.parse(scene.read('proof.json'))).toMatchObject({ ok: true, prove: { verdict: 'pass' } });
+  expect(await scene.json(['verify', 'proof.json', '--require-proof'])).toMatchObject({ exitCode: 0 });
+});
+
+test('a spent budget is no pass, here or at the gate', async () => {
+  const scene = changed({ ...BEFORE, ...SETTINGS }, AFTER);
+  const result = await scene.json(['prove', '--budget', '0.001', '--receipt', 'proof.json']);
+  expect(result).toMatchObject({ exitCode: 5, error: { code: 'budget-spent' }, proof: { finished: false } });
+  expect(verdicts(result)).toEqual({ test_label: 'unknown' });
+  expect((await scene.json(['verify', 'proof.json', '--require-proof'])).exitCode).toBe(1);
+});
+
+test('a red run proves nothing, and neither does no change', async () => {
+  const scene = changed({ ...AFTER, ...BEFORE, ...SETTINGS }, {});
+  const red = await scene.twinrun(['prove']);
+  expect(red.code).toBe(1);
+  expect(red.out).toMatch(/Not started: it needs a green run.*tests\/test_tags.py::test_label/s);
+  scene.write(AFTER);
+  scene.commit();
+  const same = await scene.twinrun(['prove']);
+  expect([same.code, same.out]).toEqual([0, expect.stringContaining('Nothing to break (1 pytest run)')]);
+});
+
+test('an installed copy of the project is refused, not taken for theater', async () => {
+  const installed = {
+    '../lib/site-packages/shop/__init__.py': '',
+    '../lib/site-packages/shop/tags.py': AFTER['src/shop/tags.py'],
+  };
+  const scene = changed(BEFORE, { ...AFTER, ...installed });
+  const result = await scene.json(['prove'], { env: { PYTHONPATH: `${scene.base}/lib/site-packages` } });
+  expect(result).toMatchObject({ exitCode: 4, error: { code: 'imported-elsewhere' }, tests: [] });
+});
