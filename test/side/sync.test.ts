@@ -1,0 +1,106 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { writeFiles } from '../support/folder.ts';
+import { field, PASSING, Scene } from '../support/scene.ts';
+
+/** Every file and link under `folder`, with mode and content, apart from the caches and records of tools. */
+function contents(folder: string, under = ''): Record<string, string> {
+  const names = fs.readdirSync(join(folder, under)).filter((name) => !/^(?:\.(?!gitignore)|__pycache__)/.test(name));
+  const entries = names.flatMap((name): [string, string][] => {
+    const [relative, path] = [join(under, name), join(folder, under, name)];
+    const stats = fs.lstatSync(path);
+    if (stats.isDirectory()) return [[`${relative}/`, ''], ...Object.entries(contents(folder, relative))];
+    if (stats.isSymbolicLink()) return [[relative, `-> ${fs.readlinkSync(path)}`]];
+    return [[relative, `${(stats.mode & 0o777).toString(8)} ${fs.readFileSync(path, 'latin1')}`]];
+  });
+  return Object.fromEntries(entries);
+}
+
+test('the workspace follows the working tree, and only changes travel', async () => {
+  const scene = new Scene({
+    '.gitignore': '*.log\n',
+    'value.py': 'N = 1\n',
+    'test_value.py': 'import value\ndef test_value():\n    assert value.N == int(open("value.py").read()[4:])\n',
+    'run.sh': '#!/bin/sh\n',
+    'gone/deep/old.py': '',
+    'was-file': 'a',
+    'was-folder/inner.txt': 'b',
+    'big.bin': Buffer.alloc(600_000, '\0\xff\r\n', 'latin1'),
+    'a b/é "q".txt': 'odd',
+  });
+  const at = (path: string) => join(scene.root, path);
+  scene.write({ 'untracked.txt': 'new', 'was-file': 'uncommitted' });
+  fs.symlinkSync('value.py', at('link'));
+  const { dir } = await scene.addHost();
+  const run = async () => {
+    const expected = contents(scene.root);
+    scene.write({ 'ignored.log': '' });
+    const result = await scene.json();
+    fs.rmSync(at('ignored.log'));
+    expect(result.verdict).toBe('pass');
+    expect(contents(dir)).toEqual(expected);
+    return result.sides[1]?.sent;
+  };
+  expect((await run())?.files).toBe(11);
+  expect(await run()).toBeUndefined();
+
+  const { atime, mtime } = fs.statSync(at('value.py'));
+  for (const path of ['gone', 'was-file', 'was-folder', 'link', '__pycache__'])
+    fs.rmSync(at(path), { recursive: true, force: true });
+  scene.write({ 'value.py': 'N = 2\n', 'was-file/inner.txt': 'c', 'was-folder': 'd' });
+  fs.utimesSync(at('value.py'), atime, mtime);
+  fs.chmodSync(at('run.sh'), 0o644);
+  fs.symlinkSync('was-file', at('link'));
+  const sent = await run();
+  expect(sent?.files).toBe(5);
+  expect(sent?.bytes).toBeLessThan(100);
+});
+
+test('what a test changed in the workspace is restored, and never through a link', async () => {
+  const scene = new Scene({
+    'edited.txt': 'right',
+    'removed.txt': 'here',
+    'mode.txt': '',
+    'data/inner.txt': 'inner',
+    'test_spoils.py': `import os, shutil
+def test_spoils():
+    assert open("edited.txt").read() == "right" and open("data/inner.txt").read() == "inner"
+    assert os.path.exists("removed.txt") and os.stat("mode.txt").st_mode & 0o777 == 0o644
+    before = os.stat("edited.txt")
+    open("edited.txt", "w").write("wrong")
+    os.utime("edited.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
+    os.remove("removed.txt")
+    os.chmod("mode.txt", 0o400)
+    shutil.rmtree("data")
+    os.symlink(os.path.expanduser("~/outside"), "data")
+`,
+  });
+  const { home } = await scene.addHost();
+  writeFiles(home, { 'outside/inner.txt': 'theirs' });
+  expect((await scene.json(['run', '-H', 'box'])).verdict).toBe('pass');
+  expect(await scene.json(['run', '-H', 'box'])).toMatchObject({ verdict: 'pass', sides: [{ sent: { files: 4 } }] });
+  expect(scene.read(join(home, 'outside/inner.txt'))).toBe('theirs');
+});
+
+test('a damaged record is reported, and clean mends it', async () => {
+  const scene = new Scene(PASSING);
+  const { dir } = await scene.addHost();
+  writeFiles(dir, { '.twinrun-workspace/state.json': '[]', 'old.py': '' });
+  expect((await scene.json()).error).toMatchObject({ code: 'workspace-unreadable' });
+  expect((await scene.json(['clean', '-H', 'box'])).sides[0]?.workspace).toBe(dir);
+  expect(fs.existsSync(dir)).toBe(false);
+});
+
+test('"sync": false tests the checkout that is there, untouched, and refuses one that differs', async () => {
+  const scene = new Scene(PASSING);
+  const { dir, host } = await scene.addHost('box', { entry: { sync: false } });
+  const stale = `${dir}-stale`;
+  writeFiles(dir, PASSING);
+  writeFiles(stale, { 'test_ok.py': 'def test_ok():\n    pass\n' });
+  scene.configure({ hosts: { stale: { ...host, ...scene.config.local, dir: stale, sync: false } } });
+  const result = await scene.json();
+  expect(result.comparisons.map(({ verdict, error }) => error?.code ?? verdict)).toEqual(['pass', 'source-differs']);
+  expect(field(result, 'source')?.status).not.toBe('differs');
+  expect(fs.readdirSync(dir).filter((name) => /twinrun|^[^.]/.test(name))).toEqual(['test_ok.py']);
+});
