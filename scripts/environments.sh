@@ -12,7 +12,7 @@ packages_of() {
     newest) echo python=3.15 pytest=9 ;;
     plugins) echo python=3.14 pytest=9 pytest-xdist pytest-cov pytest-randomly pytest-rerunfailures pytest-env \
       pytest-asyncio tox uv ;;
-    third-party) echo python=3.12 pytest=8 pytest-xdist toolz networkx sympy ;;
+    third-party) echo python=3.12 pytest=8 pytest-xdist toolz networkx sympy hypothesis ;;
     *) echo "There is no environment named $1. Choose from oldest, middle, newest, plugins and third-party." >&2; return 2 ;;
   esac
 }

@@ -69,3 +69,24 @@ test('a coverage threshold fails the run, even where the wrapper hides the exit 
   const result = await scene.json(['run', '--command', 'pytest --cov=. --cov-fail-under=100 || true']);
   expect([result.verdict, result.sides[0]?.counts]).toEqual(['fail', { passed: 1 }]);
 });
+
+test.for(['middle', 'newest'] as const)(
+  'a failed subtest fails its test on the %s environment',
+  async (name, context) => {
+    const tests = `
+import pytest
+def test_one_fails(subtests):
+    for n in range(3):
+        with subtests.test(n=n): assert n != 1
+def test_one_skips(subtests):
+    with subtests.test(): pytest.skip()
+`;
+    const scene = new Scene({ 'test_x.py': tests }, { python: pythonOf(name, context) });
+    const result = await scene.json(['run']);
+    expect(outcomesOf(scene, result)).toEqual({
+      'test_x.py::test_one_fails': 'failed',
+      'test_x.py::test_one_skips': 'passed',
+    });
+    expect(result.sides[0]?.failures?.[0]?.failure).toMatchObject({ type: 'AssertionError', place: 'test_x.py:5' });
+  },
+);
