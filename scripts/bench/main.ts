@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { resolve } from 'node:path';
+import { execa } from 'execa';
+import { findPython } from '../python.ts';
+import { findProgram } from '../ssh/index.ts';
+import { scale } from './scale.ts';
+import { farHost, largeSuite, largeTree, slowSuite, smallSuite, startUp } from './speed.ts';
+import { whyRuns } from './why.ts';
+
+const BENCHMARKS: Record<string, (python: string) => Promise<void>> = {
+  small: smallSuite,
+  tests: largeSuite,
+  far: farHost,
+  tree: largeTree,
+  table: slowSuite,
+  version: startUp,
+  scale,
+  why: whyRuns,
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !(name in BENCHMARKS));
+if (unknown) stop(`There is no benchmark named ${unknown}. Choose from: ${Object.keys(BENCHMARKS).join(', ')}`);
+if (['sshd', 'ssh', 'rsync'].some((name) => !findProgram(name)))
+  stop('Install OpenSSH and rsync: sudo apt-get install openssh-server rsync');
+
+const own = resolve(import.meta.dirname, '../../.cache/environments/bench/bin/python');
+const python = existsSync(own) ? own : await findPython();
+const versions = await execa(
+  python,
+  ['-c', 'import sys, pytest, xdist; print(sys.version.split()[0], "pytest", pytest.__version__)'],
+  { reject: false },
+);
+if (versions.failed) stop(`${python} needs pytest-xdist. Install it, or run: scripts/environments.sh bench`);
+
+console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}, Python ${versions.stdout}\n`);
+console.log('| Work | Measure | Result | Target | |\n| --- | --- | --- | --- | --- |');
+for (const name of names) await BENCHMARKS[name]?.(python);
+
+function stop(message: string): never {
+  console.error(message);
+  process.exit(2);
+}
