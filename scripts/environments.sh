@@ -13,7 +13,9 @@ packages_of() {
     plugins) echo python=3.14 pytest=9 pytest-xdist pytest-cov pytest-randomly pytest-rerunfailures pytest-env \
       pytest-asyncio tox uv ;;
     third-party) echo python=3.12 pytest=8 pytest-xdist toolz networkx sympy hypothesis ;;
-    *) echo "There is no environment named $1. Choose from oldest, middle, newest, plugins and third-party." >&2; return 2 ;;
+    bench) echo python=3.12 pytest=9 pytest-xdist ;;
+    lint) echo python=3.12 pytest=9 ruff mypy ;;
+    *) echo "There is no environment named $1. Choose from oldest, middle, newest, plugins, third-party, bench and lint." >&2; return 2 ;;
   esac
 }
 
