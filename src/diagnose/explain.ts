@@ -32,6 +32,9 @@ export interface Inquiry {
   progress: string;
 }
 
+/** Called during every test, whatever the test does. */
+const PYTESTS_OWN = /^(?:pytest|pluggy|iniconfig|pygments|exceptiongroup)$/;
+
 /** As a cause, one field speaks for others. */
 const COVERED_BY: Record<string, string> = {
   python_build: 'interpreter',
@@ -212,5 +215,3 @@ async function packagesUsed({ lab, test }: Subject, { failing, passing }: Premis
   const used = differing.filter((name) => called.includes(name) && !PYTESTS_OWN.test(name));
   return used.length > 0 ? used : differing.filter((name) => imported.includes(name));
 }
-
-const PYTESTS_OWN = /^(?:pytest|pluggy|iniconfig|pygments|exceptiongroup)$/;

@@ -7,6 +7,8 @@ import { minimise } from './minimise.ts';
 import { setupOf } from './search.ts';
 import { isLeftOut } from './subject.ts';
 
+const NO_TESTS = { tests: [], ordered: true };
+
 /** One varied run of the suite. */
 export interface Round {
   /** The moves that took effect. */
@@ -33,6 +35,11 @@ export async function playRounds(
   const played: Played = { rounds: [], notCovered: [], broke: [] };
   const barred = new Set<Move>();
 
+  function bar(move: Move, reason: string): void {
+    barred.add(move);
+    played.notCovered.push(`${move.field}: ${move.label} ${reason}`);
+  }
+
   async function play(side: Setup['side'], planned: Move[]): Promise<Round | undefined> {
     const moves = planned.filter((move) => !barred.has(move));
     const inCopy = sides.length > 1 || moves.some(({ conditions }) => conditions.copy);
@@ -40,7 +47,9 @@ export async function playRounds(
     const { receipt, results, broke } = await lab.freshTrial(setupOf(arena, moves));
     if (receipt && !broke) {
       const missed = moves.filter((move) => !move.took(receipt));
-      played.notCovered.push(...missed.map(({ field, label }) => `${field}: ${label} did not take effect`));
+      for (const move of missed) bar(move, 'did not take effect');
+      // What did not take may still have done something, as a missing locale gives C.
+      if (missed.length > 0) return play(side, planned);
       const now = (test: TestResult) => results.get(test.id) as TestResult;
       const hidden = tests.filter((test) => now(test).outcome === 'not-run');
       if (hidden.length > 0) played.notCovered.push(`a varied run ended before ${listed(hidden.map(({ id }) => id))}`);
@@ -48,7 +57,7 @@ export async function playRounds(
         (test) => ![test.outcome, 'not-run'].includes(now(test).outcome) && !isLeftOut(now(test).outcome),
       );
       return {
-        moves: moves.filter((move) => !missed.includes(move)),
+        moves,
         inCopy,
         changed: new Map(changed.map((test) => [test.id, now(test)])),
       };
@@ -69,9 +78,7 @@ export async function playRounds(
       causes: fieldsOf(culprits),
       detail: `with ${listed(culprits.map(({ label }) => label))}: ${said}`,
     });
-    const last = culprits.at(-1) as Move;
-    played.notCovered.push(`${last.field}: ${last.label} stops pytest itself`);
-    barred.add(last);
+    bar(culprits.at(-1) as Move, 'stops pytest itself');
     return play(side, planned);
   }
 
@@ -85,8 +92,6 @@ export async function playRounds(
   }
   return { ...played, rounds: done.filter((round) => round !== undefined) };
 }
-
-const NO_TESTS = { tests: [], ordered: true };
 
 export function gotWorse(test: TestResult, now: TestResult): boolean {
   return severity(now.outcome) > severity(test.outcome) && now.outcome !== 'xpassed';
