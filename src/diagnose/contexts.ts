@@ -1,6 +1,6 @@
 import { EXIT_ROW } from '../compare/index.ts';
 import { type Selection, selectionOf } from '../experiment/index.ts';
-import type { TestResult } from '../outcomes/index.ts';
+import { type TestResult, translateId } from '../outcomes/index.ts';
 import type { Run } from '../side/index.ts';
 import { isLeftOut } from './subject.ts';
 
@@ -28,9 +28,15 @@ export interface Context {
 export function contextsFor(divergences: Divergence[], local: Run, remote: Run): (divergence: Divergence) => Context[] {
   const aboutSelection = (one: Divergence) => isLeftOut(one.local.outcome) || isLeftOut(one.remote.outcome);
   const running = divergences.filter((one) => !aboutSelection(one) && !one.test.module && one.test.id !== EXIT_ROW);
-  const [here, there] = [new Set(running.map((one) => one.local.id)), new Set(running.map((one) => one.remote.id))];
+  const [here, there] = [
+    new Set(running.map((one) => one.local.id)),
+    new Set(running.map((one) => translateId(one.remote.id, remote, local))),
+  ];
   const sequenceOf = (run: Run, keep: (test: TestResult) => boolean) =>
-    [...new Set(run.sequence)].flatMap((id) => run.tests.get(id) ?? []).filter(keep);
+    [...new Set(run.sequence)]
+      .flatMap((id) => run.tests.get(id) ?? [])
+      .map((test) => ({ ...test, id: translateId(test.id, run, local) }))
+      .filter(keep);
 
   const victims = selectionOf(
     sequenceOf(local, ({ id }) => here.has(id)),

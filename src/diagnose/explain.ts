@@ -56,7 +56,10 @@ export async function explain(inquiry: Inquiry): Promise<Explanation> {
     // A copy is only evidence if it behaves like the original.
     if (arena.base.copy && !(await isSeen(subject, arena, arena.mends ? 'bad' : 'good'))) continue;
     mended = arena.mends;
-    const found = await search(subject, arena);
+    // Taking away what the passing side cannot do without would hide a mend on this one.
+    const needed = fieldsOf(searches.flatMap(({ setAside }) => setAside));
+    const moves = arena.moves.filter(({ approximate, field }) => !(approximate && needed.includes(field)));
+    const found = await search(subject, { ...arena, moves });
     if (found.cause) {
       inquiry.progress = `${listed(causeFields(found.cause))} is suspected, and not confirmed`;
       const holds = await confirm(subject, found.cause.failing, found.cause.passing);

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type Selection, type Setup, writeReplay } from '../experiment/index.ts';
+import { type Selection, type Setup, withRootdir, writeReplay } from '../experiment/index.ts';
 import { stableId } from '../outcomes/index.ts';
 import { type Conditions, combine, isPlainSetting, type Move, octal } from '../receipt/index.ts';
 import type { Job, Run, Side } from '../side/index.ts';
@@ -73,7 +73,7 @@ function* candidates(subjects: Subject[], recipe: Recipe, printer: Printer, run:
     conditions: { ...conditions, select },
     print() {
       const file = printer.newReplayFile();
-      writeReplay(file, { ...conditions, select });
+      writeReplay(file, withRootdir({ ...conditions, select }, run.rootdir));
       return printer.runLine({
         host: side === local?.side ? undefined : side.name,
         replay: posix.relative(process.cwd(), file),

@@ -25,12 +25,12 @@ export async function shake(side: Side, unvaried: Run, options: ShakeOptions): P
   const suite = tests.some(({ worker }) => worker) ? { ...sequence, ordered: false } : sequence;
   const plan = planShake(receipt, tests, options);
   const lab = new Lab(options);
-  lab.watch(tests, unvaried.root);
+  lab.watch(tests, unvaried);
   const played = await playRounds(lab, [side, ...options.extraSides], { select: suite }, plan.rounds, tests);
 
   const { rounds } = played;
   const changed = tests.filter((test) => rounds.some((round) => isWorthTracing(test, round)));
-  lab.watch(changed, unvaried.root);
+  lab.watch(changed, unvaried);
   const shaken: Shaken = {
     lab,
     side,
@@ -88,7 +88,7 @@ function coverage(rounds: Round[]): Record<string, string[]> {
   const covered: Record<string, string[]> = {};
   for (const { field, label } of new Set(rounds.flatMap(({ moves }) => moves)))
     covered[field] = [...new Set([...(covered[field] ?? []), label])];
-  return covered;
+  return Object.fromEntries(Object.entries(covered).sort());
 }
 
 function unplayed(planned: Round['moves'][], played: Round[], stopped: string | undefined): string[] {

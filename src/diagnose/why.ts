@@ -1,6 +1,6 @@
 import type { Visit } from '../compare/index.ts';
 import { Lab, type LabOptions, Stopped } from '../experiment/index.ts';
-import { severity, type TestResult, type TestRow } from '../outcomes/index.ts';
+import { severity, type TestResult, type TestRow, translateId } from '../outcomes/index.ts';
 import type { Comparison, Finding } from '../result/index.ts';
 import type { Run } from '../side/index.ts';
 import { contextsFor, type Divergence } from './contexts.ts';
@@ -37,21 +37,19 @@ export async function why(local: Visit, host: Visit, comparison: Comparison, opt
   const lab = new Lab(options);
   lab.watch(
     divergences.map(({ test }) => test),
-    here.root,
+    here,
   );
 
   const answers: Answered[] = [];
   for (const [index, divergence] of divergences.entries()) {
     const row = rows[index] as TestRow;
-    const [bad, good] = isWorse(row.local, row.remote)
-      ? (['local', 'remote'] as const)
-      : (['remote', 'local'] as const);
+    const [bad, good] = isLocalWorse(divergence) ? (['local', 'remote'] as const) : (['remote', 'local'] as const);
     const inquiry: Inquiry = {
       subject: {
         lab,
         test: divergence.test,
         bad: { outcome: row[bad], failure: row[`${bad}Failure`] },
-        good: row[good],
+        good: divergence.test.module && !divergence[good].module ? 'passed' : row[good],
       },
       failing: parties[bad],
       passing: parties[good],
@@ -78,24 +76,19 @@ export async function why(local: Visit, host: Visit, comparison: Comparison, opt
   return { findings, runs: lab.runs, stopped: lab.stopped };
 }
 
-/** A test that one side left out is explained as left out, however it fared on the other. */
-function isWorse(one: TestRow['local'], other: TestRow['local']): boolean {
-  return isLeftOut(one) === isLeftOut(other) ? severity(one) > severity(other) : isLeftOut(one);
+/** A test that one side left out or could not collect is explained as that, however it fared on the other. */
+function isLocalWorse({ local, remote }: Divergence): boolean {
+  if (!local.module !== !remote.module) return !!local.module;
+  if (isLeftOut(local.outcome) !== isLeftOut(remote.outcome)) return isLeftOut(local.outcome);
+  return severity(local.outcome) > severity(remote.outcome);
 }
 
 function divergenceOf(row: TestRow, local: Run, remote: Run): Divergence {
-  const [here, there] = [local.tests.get(row.id), remote.tests.get(row.remoteId ?? row.id)];
-  const module = here?.module ?? there?.module;
-  const test: TestResult = {
-    id: row.id,
-    ordinal: (here ?? there)?.ordinal ?? 0,
-    outcome: row.local,
-    seconds: 0,
-    module,
-  };
-  if (isLeftOut(row.remote)) test.outcome = row.remote;
+  const [here, there] = [local.tests.get(row.id), remote.tests.get(row.remoteId ?? translateId(row.id, local, remote))];
+  const outcome = isLeftOut(row.remote) ? row.remote : row.local;
+  const test: TestResult = { id: row.id, ordinal: (here ?? there)?.ordinal ?? 0, outcome, seconds: 0 };
   return {
-    test,
+    test: { ...test, module: here?.module ?? there?.module },
     local: { ...(here ?? test), outcome: row.local },
     remote: { ...(there ?? test), outcome: row.remote },
   };

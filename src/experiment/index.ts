@@ -1,2 +1,11 @@
-export { Lab, type LabOptions, type Selection, type Setup, Stopped, selectionOf, type Trial } from './lab.ts';
+export {
+  Lab,
+  type LabOptions,
+  type Selection,
+  type Setup,
+  Stopped,
+  selectionOf,
+  type Trial,
+  withRootdir,
+} from './lab.ts';
 export { readReplay, replaySchema, writeReplay } from './replay.ts';

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { TwinrunError } from '../error.ts';
-import type { TestResult } from '../outcomes/index.ts';
+import { type TestResult, translateId } from '../outcomes/index.ts';
 import type { Conditions, Receipt } from '../receipt/index.ts';
 import type { Progress, Run, RunOptions, Side } from '../side/index.ts';
-import { readResults } from './results.ts';
+import { readResults, type Watched } from './results.ts';
 
 /** How many crashed or hung tests one experiment works its way past. */
 const MOST_CASUALTIES = 5;
@@ -50,16 +50,16 @@ export class Stopped extends Error {}
 export class Lab {
   runs = 0;
   stopped: string | undefined;
-  private watched: Pick<Run, 'tests' | 'root'> = { tests: new Map() };
+  private watched: Watched = { tests: new Map() };
   private readonly trials = new Map<string, Trial>();
   private readonly runsByTest = new Map<string, number>();
   private readonly digests = new WeakMap<object, string>();
 
   constructor(private readonly options: LabOptions) {}
 
-  /** `root` is the project root that their ids may hold. */
-  watch(tests: Iterable<TestResult>, root: string | undefined): void {
-    this.watched = { tests: new Map(Array.from(tests, (test) => [test.id, test])), root };
+  /** Their ids, and those in every selection, are spelt as in the run that they come from. */
+  watch(tests: Iterable<TestResult>, { root, rootdir }: Omit<Watched, 'tests'>): void {
+    this.watched = { tests: new Map(Array.from(tests, (test) => [test.id, test])), root, rootdir };
     this.trials.clear();
   }
 
@@ -103,7 +103,8 @@ export class Lab {
         .flatMap((id) => run.tests.get(id) ?? [])
         .filter(({ outcome }) => !['crashed', 'timeout'].includes(outcome));
       if (waiting.length === 0 || survivors.length === run.sequence.length) break;
-      const select = selectionOf(survivors, setup.conditions.select?.ordered ?? false);
+      const respelt = survivors.map((test) => ({ ...test, id: translateId(test.id, run, this.watched) }));
+      const select = selectionOf(respelt, setup.conditions.select?.ordered ?? false);
       run = await this.run({
         ...setup,
         conditions: { ...setup.conditions, select },
@@ -131,7 +132,7 @@ export class Lab {
     try {
       run = await side.run({
         ...options,
-        conditions,
+        conditions: withRootdir(conditions, this.watched.rootdir),
         timeout,
         onNote,
         stop: deadline,
@@ -158,6 +159,10 @@ export class Lab {
     this.digests.set(part, digest);
     return digest;
   }
+}
+
+export function withRootdir(conditions: Conditions, rootdir: string | undefined): Conditions {
+  return conditions.select ? { ...conditions, select: { ...conditions.select, rootdir } } : conditions;
 }
 
 export type Selection = NonNullable<Conditions['select']>;

@@ -34,6 +34,7 @@ export const conditionsSchema = z
       tests: z
         .array(z.tuple([z.string(), z.number().int()]))
         .describe("Each id, and its place among its function's cases"),
+      rootdir: z.string().optional().describe('The folder that the ids start from, from the project root'),
       ordered: z.boolean().describe('Run exactly these, in this order and in one process'),
     }),
   })

@@ -105,7 +105,7 @@ function shakeLines({ experiments, alreadyFailing, flaky, notCovered }: Result, 
     ? Object.entries(covered).map(([field, labels]) => `${field}: ${labels.join(', ')}`)
     : [
         [
-          ...values.map(([field, labels]) => `${field} ${labels.length}`),
+          ...values.map(([field, labels]) => `${field}×${labels.length}`),
           ...(unset > 0 ? [`${plural(unset, 'variable')} unset`] : []),
         ].join(', ') || 'nothing',
       ];

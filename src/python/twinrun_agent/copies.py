@@ -111,6 +111,7 @@ def patched(root: str, patch: dict[str, str]) -> Iterator[None]:
             os.rename(path, path + ".twinrun-original")
             moved.append(path)
             files.write_text(path, text)
+            os.chmod(path, os.stat(path + ".twinrun-original").st_mode)
             files.drop_bytecode(path)
         yield
     finally:

@@ -35,7 +35,15 @@ def read_plan() -> Plan | None:
         return None
     with open(os.environ[PLAN_VARIABLE], encoding="utf-8") as file:
         plan: Plan = json.load(file)
+    # The agent spells paths in UTF-8, and under another locale this process would not know its own folder.
+    for key in ("root", "folder", "probePath", "stateFolder", "origins", "importRoots"):
+        if plan.get(key):
+            plan[key] = own_spelling(plan[key]) if isinstance(plan[key], str) else list(map(own_spelling, plan[key]))
     return {**plan, "file": os.environ[PLAN_VARIABLE]}
+
+
+def own_spelling(path: str) -> str:
+    return os.fsdecode(path.encode("utf-8", "surrogateescape"))
 
 
 def disarm(plan: Plan) -> Callable[[], None]:

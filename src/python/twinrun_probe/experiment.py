@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import Any, Iterator
 
@@ -19,6 +20,8 @@ class Experiment:
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
         self.recorder = config.pluginmanager.get_plugin("twinrun-recorder")
+        # Bytecode would keep a path that only this experiment's locale can read.
+        sys.dont_write_bytecode |= not self.plan["root"].isascii()
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
         config.option.xmlpath = None
@@ -36,12 +39,20 @@ class Experiment:
         if not self.select:
             return
         collected = list(dict.fromkeys(self.recorder.collected + session.items))
-        by_id = {self.recorder.test_id(item.nodeid): item for item in collected}
+        by_id = {self._selected_as(self.recorder.test_id(item.nodeid)): item for item in collected}
         # An id that holds the clock or an address is new in every run; its place among its function's cases is not.
         by_place = {(test.partition("[")[0], self.recorder.ordinals.get(item)): item for test, item in by_id.items()}
         found = (by_id.get(test) or by_place.get((test.partition("[")[0], n)) for test, n in self.select["tests"])
         chosen = dict.fromkeys(filter(None, found))
         session.items[:] = chosen if self.select["ordered"] else [item for item in session.items if item in chosen]
+
+    def _selected_as(self, test: str) -> str:
+        """A settings file that only one side has moves rootdir, and every id with it."""
+        rootdir = os.path.normpath(os.path.join(self.plan["root"], self.plan["select"].get("rootdir") or "."))
+        if "rootdir" not in self.plan["select"] or rootdir == self.recorder.rootdir:
+            return test
+        file, separator, rest = test.partition("::")
+        return os.path.relpath(os.path.join(self.recorder.rootdir, file), rootdir) + separator + rest
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:

@@ -14,7 +14,10 @@ def of_exception(error: BaseException, root: str) -> dict[str, Any]:
     """Its place is the deepest line in the project, which is the same line on every side."""
     place = None
     for frame, line in traceback.walk_tb(error.__traceback__):
-        file = frame.f_code.co_filename
+        file, module = frame.f_code.co_filename, frame.f_globals.get("__file__")
+        # Cached bytecode keeps the path that it was compiled under, which may be another checkout's or locale's.
+        if isinstance(module, str) and module.rpartition("/")[2] == file.rpartition("/")[2]:
+            file = module
         if file.startswith(root + "/") and "-packages/" not in file:
             place = f"{file[len(root) + 1 :]}:{line}"
     try:
