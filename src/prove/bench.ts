@@ -24,6 +24,7 @@ const MOST_HANGS = 3;
 /** Beyond this many tests a run keeps the project's own order and workers. */
 const MOST_IN_ONE_PROCESS = 200;
 const NOT_LOADED = /^(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError)$/;
+const WRONG_TYPE = /^(?:TypeError|AttributeError)$/;
 
 /** Runs tests against broken code, in a copy. */
 export class Bench {
@@ -117,7 +118,9 @@ function seenIn({ outcome, failure }: TestResult, test: Test, broken: Break | un
   const type = failure?.type ?? '';
   // An old body may use names that the change removed.
   if (NOT_LOADED.test(type) || (broken?.kind === 'old' && type === 'NameError')) return 'unusable';
-  return broken?.kind !== 'old' && isVacuous(test) && type !== 'AssertionError' ? 'tripped' : 'failed';
+  if (broken?.kind === 'old' || test.trace?.reading?.checked !== false) return 'failed';
+  // With no check of its own, a test may still count on the project's code to raise.
+  return (isVacuous(test) ? type !== 'AssertionError' : WRONG_TYPE.test(type)) ? 'tripped' : 'failed';
 }
 
 function secondsOf(tests: TestResult[]): number {

@@ -104,6 +104,11 @@ def test_constant(): assert LIMIT == 5
 def test_dataclass(): assert Point(1).x == 1
 def test_data_file(): assert open("pytest.ini").read().startswith("[pytest]")
 def test_quiet_subprocess(): subprocess.run([sys.executable, "-Sc", "import shop"], check=True)
+def test_signature():
+    with pytest.raises(TypeError): price()
+def test_name_gone(): assert not hasattr(shop, "cost")
+def test_import_gone():
+    with pytest.raises(ImportError): from shop import cost
 @pytest.mark.skip
 def test_skipped(): assert True
 `;
@@ -126,7 +131,16 @@ test('no good test is accused', async () => {
   );
   expect(others).toEqual({
     reaches: ['test_does_not_raise', 'test_other_code'],
-    unknown: ['test_constant', 'test_dataclass', 'test_data_file', 'test_quiet_subprocess', 'test_skipped'],
+    unknown: [
+      'test_constant',
+      'test_dataclass',
+      'test_data_file',
+      'test_quiet_subprocess',
+      'test_signature',
+      'test_name_gone',
+      'test_import_gone',
+      'test_skipped',
+    ],
   });
   expect(bites).toHaveLength(20);
   expect(bites).toEqual(expect.arrayContaining(['shop.price', 'TestInherited::test_ten']));
@@ -140,7 +154,7 @@ test('no good test is accused', async () => {
 });
 
 const THEATER = `
-import unittest
+import contextlib, unittest
 from unittest import mock
 import shop
 from shop import price
@@ -158,6 +172,8 @@ def test_or_true(): assert price(1) == 2 or True
 def test_swallowed():
     try: assert price(10) == 19
     except Exception: pass
+def test_suppressed():
+    with contextlib.suppress(AssertionError): assert price(10) == 19
 def test_mocked():
     with mock.patch.object(shop, "price", return_value=19):
         assert shop.price(10) == 19
@@ -168,6 +184,7 @@ class Unit(unittest.TestCase):
     def test_true(self): self.assertTrue(True)
 
 def test_weak(): assert price(10) != -1
+def test_trips(): price(10) + 1
 `;
 
 test('theater and changes that nothing notices fail the proof', async () => {
@@ -176,8 +193,8 @@ test('theater and changes that nothing notices fail the proof', async () => {
     { 'shop.py': `${NEW}\ndef unused():\n    return 1\n`, 'test_new.py': THEATER },
   );
   const result = await scene.json(['prove']);
-  const { test_weak, ...rest } = verdicts(result);
-  expect([test_weak, ...Object.values(rest)]).toEqual(['reaches', ...Array(10).fill('theater')]);
+  const { test_weak, test_trips, ...rest } = verdicts(result);
+  expect([test_weak, test_trips, ...Object.values(rest)]).toEqual(['reaches', 'unknown', ...Array(11).fill('theater')]);
   expect(statuses(result)).toEqual({ price: 'unnoticed', unused: 'unnoticed' });
   expect(result.tests.find(({ id }) => id.endsWith('call_then_true'))).toMatchObject({
     flags: ['constant-assert'],

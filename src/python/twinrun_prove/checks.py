@@ -39,6 +39,8 @@ def walk(node: ast.AST, swallowed: bool) -> Iterator[str]:
     if kind:
         yield "swallowed" if swallowed and kind == "real" and isinstance(node, ast.Assert) else kind
     guarded = node.body if isinstance(node, ast.Try) and swallows(node) else []
+    if isinstance(node, ast.With) and any(suppresses(item.context_expr) for item in node.items):
+        guarded = node.body
     for child in ast.iter_child_nodes(node):
         yield from walk(child, swallowed or child in guarded)
 
@@ -54,6 +56,11 @@ def swallows(node: ast.Try) -> bool:
         if not handler.type or CATCH_ALL & set(map(last_name, ast.walk(handler.type))):
             return not node.orelse and all(map(drops, handler.body))
     return False
+
+
+def suppresses(node: ast.expr) -> bool:
+    given = node.args if isinstance(node, ast.Call) and last_name(node) == "suppress" else []
+    return bool(CATCH_ALL & set(map(last_name, given)))
 
 
 def kind_of(node: ast.AST) -> str | None:

@@ -9,6 +9,7 @@ from importlib.util import resolve_name
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .checks import checks_in
 from .layout import Layout, is_library
 from .syntax import FUNCTIONS, Function, first_line, last_name, names_in, own_nodes, parse
 
@@ -22,6 +23,8 @@ INDIRECT = {
 NOT_A_USE = {"hasattr", "callable", "patch", "object", "setattr", "Mock", "MagicMock", "create_autospec"}
 #: Used beside the project's names, as in `print(shop.LIMIT)`, without keeping anything.
 HARMLESS = {*dir(builtins), "pytest", "mock"}
+#: Python raises these before a function of the project's has started.
+REFUSALS = {"TypeError", "AttributeError", "ImportError", "ModuleNotFoundError"}
 
 
 class Source:
@@ -40,10 +43,20 @@ class Source:
 
     def uses_unseen(self, function: Function) -> bool:
         early = [*function.decorator_list, function.args]
-        return any(map(self._mentions, early)) or any(map(self._uses, function.body))
+        if any(map(self._mentions, early)) or any(map(self._uses, function.body)):
+            return True
+        return self._checks_import(function) or (
+            self._mentions(function) and any(map(expects_refusal, ast.walk(function)))
+        )
 
     def class_uses_unseen(self, name: str) -> bool:
         return f"class {name}" in self.derived
+
+    def _checks_import(self, function: Function) -> bool:
+        """An import whose name goes unused is there for its effect, such as a warning or an error."""
+        aliases = [node for node in ast.walk(function) if isinstance(node, ast.alias)]
+        unused = {alias.asname or alias.name.partition(".")[0] for alias in aliases} - names_in(function)
+        return bool(unused & set(self.imports)) and "real" in checks_in(function)
 
     def _bind(self, node: ast.Import | ast.ImportFrom, package: str) -> None:
         for alias in node.names:
@@ -103,6 +116,17 @@ class Source:
             value = vars(value).get(name) if type(value) is ModuleType else None
         # A wrapper from elsewhere, such as a cache, may answer without calling what it wraps.
         return (value if type(value) in (FunctionType, ModuleType) and "__wrapped__" not in vars(value) else None,)
+
+
+def expects_refusal(node: ast.AST) -> bool:
+    """As in `pytest.raises(TypeError)` for a signature, or `not hasattr(shop, "gone")`."""
+    if isinstance(node, ast.UnaryOp):
+        return isinstance(node.op, ast.Not) and last_name(node.operand) == "hasattr"
+    if not isinstance(node, ast.Call) or not node.args:
+        return False
+    if last_name(node) == "assertFalse":
+        return last_name(node.args[0]) == "hasattr"
+    return "raises" in last_name(node).lower() and bool(REFUSALS & names_in(node.args[0]))
 
 
 def existence_claim(node: ast.AST) -> ast.AST | None:
