@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { interrupted } from '../error.ts';
 import {
+  checkAsserts,
   clearReceipt,
   RECEIPT_FILE,
   rungOf,
@@ -77,13 +78,14 @@ async function receiptFile({ command, options }: Invocation): Promise<string | u
 function gateOf(file: string, root: string, receipt: StampedReceipt): Gate {
   const stale = receipt.source.changed;
   const advice = 'The source changed during the run, so verify will reject this receipt. Run again.';
+  const asserts = checkAsserts(receipt);
   return {
     file,
     junit: join(root, receipt.junit_path),
-    rung: stale.length > 0 ? 'none' : rungOf(receipt),
+    rung: stale.length > 0 || asserts.rejection ? 'none' : rungOf(receipt),
     counts: receipt.sides.length > 1 ? undefined : receipt.counts,
     subset: receipt.subset.map(oneLine),
     stale,
-    notes: stale.length > 0 ? [advice] : [],
+    notes: [...(stale.length > 0 ? [advice] : []), ...asserts.notes],
   };
 }

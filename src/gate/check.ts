@@ -6,9 +6,11 @@ import { type Rules, refuseSide } from '../receipt/index.ts';
 import type { Gate } from '../result/gate.ts';
 import { oneLine } from '../text/printable.ts';
 import { listed, plural } from '../text/words.ts';
+import { checkAsserts } from './asserts.ts';
 import { clip, rungOf } from './evidence.ts';
 import { readJunit } from './junit-file.ts';
-import { checkNonce, falls, proofMissing, type Rejection, subsetRejection } from './rejection.ts';
+import { checkProof } from './proof.ts';
+import { checkNonce, falls, type Rejection, subsetRejection } from './rejection.ts';
 import type { StampedReceipt } from './schema.ts';
 import { changesSince, createdData } from './stale.ts';
 
@@ -51,16 +53,20 @@ export async function checkStamped(receipt: StampedReceipt, demands: Demands): P
   const candidates = [resolve(project.root, path)];
   const junit = readJunit({ path, sha256: receipt.junit_sha256, candidates, folders: [project.root] }, demands.rerun);
   const { stale, fault } = await staleness(receipt, demands);
+  const asserts = checkAsserts(receipt);
+  const proof = await checkProof(receipt, project);
   const rejection =
     fault ??
     runRejection(receipt) ??
+    asserts.rejection ??
     refusal(receipt, demands.rules) ??
     (demands.full && subset.length > 0 ? subsetRejection(listed(subset)) : undefined) ??
-    (demands.proof ? proofRejection(receipt) : undefined);
+    (demands.proof ? proof.rejection : undefined);
   const notes = [
     ...source.unwatched.map((side) => `Not known: whether the source on ${side} changed during the run.`),
     ...(source.exclude.length > 0 ? [`Not covered, by "exclude": ${clip(oneLine(listed(source.exclude, 5)))}`] : []),
-    ...(receipt.prove && receipt.prove.verdict !== 'pass' ? [`The verdict of prove is ${receipt.prove.verdict}.`] : []),
+    ...(asserts.rejection ? [] : asserts.notes),
+    ...(fault ? [] : proof.notes),
   ];
   const failures = fault ? [] : receipt.failures;
   const rung = rejection ? 'none' : rungOf(receipt);
@@ -123,17 +129,4 @@ function refusal({ receipt, sides }: StampedReceipt, rules: Rules): Rejection | 
       refuseSide(side.name, (index === 0 ? receipt : side.receipt) ?? {}, { ...rules, freeze: false }) ?? [],
   );
   return error && asRejection(error);
-}
-
-function proofRejection({ prove }: StampedReceipt): Rejection | undefined {
-  if (!prove) return proofMissing();
-  if (prove.verdict === 'pass') return undefined;
-  const faults = [
-    ...prove.tests.filter(({ verdict }) => verdict === 'theater').map(({ id }) => `${id} is theater`),
-    ...prove.changes
-      .filter(({ noticedBy }) => noticedBy.length === 0)
-      .map((each) => `no test notices ${each.function}`),
-  ];
-  const why = faults.length > 0 ? listed(faults) : `its verdict is ${prove.verdict}`;
-  return falls('proof-failed', `--require-proof: prove did not pass: ${why}.`, '`twinrun prove` shows what to mend.');
 }

@@ -3,6 +3,7 @@ import { badInput } from '../error.ts';
 import { type Counts, OUTCOMES, stableId } from '../outcomes/index.ts';
 import type { Run } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';
+import type { Secrets } from '../text/secrets.ts';
 import { listed } from '../text/words.ts';
 import { readArguments } from './arguments.ts';
 import type { Claim } from './check.ts';
@@ -18,7 +19,7 @@ export interface RerunPlan {
 }
 
 /** Takes from a receipt only what chooses among the project's own tests. `files` are those of the tree. */
-export function planRerun(claim: Claim, root: string, files: string[]): RerunPlan {
+export function planRerun(claim: Claim, root: string, files: string[], secrets: Secrets): RerunPlan {
   const holdsSource = (file: string) => {
     const path = within(root, file);
     return path === '' || (!!path && files.some((each) => `${each}/`.startsWith(`${path}/`)));
@@ -38,7 +39,7 @@ export function planRerun(claim: Claim, root: string, files: string[]): RerunPla
     const isChoice = kind === 'selects' && (name === '--doctest-modules' ? !value : /^(?![-@])/.test(value ?? '-'));
     if (isPath) plan.args.push(name);
     else if (isChoice) plan.args.push(name, ...(name === '--doctest-modules' ? [] : [value ?? '']));
-    else if (kind !== 'neutral') plan.dropped.push(clip(oneLine(words.join(' '))));
+    else if (kind !== 'neutral') plan.dropped.push(clip(oneLine(secrets.mask(words.join(' ')))));
   }
   return plan;
 }

@@ -12,6 +12,7 @@ export const ANY_CONTENT = '*';
 
 const count = z.number().int();
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/i);
+const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 /** Kept as it is, in order to match a file or to be passed on. It must be made printable before it is shown. */
 const raw = z.string().regex(/^[^\0]*$/);
 
@@ -23,10 +24,7 @@ const sourceSchema = z.object({
   exclude: z.array(raw.max(1000)).max(1000).describe("The patterns of hosts.json's exclude"),
   omitted: z.array(raw).describe("twinrun's own inputs and outputs"),
   created: z.record(raw, z.string()).describe('What tests wrote: a short hash, or "*" for any content'),
-  commit: z
-    .string()
-    .regex(/^[0-9a-f]{40,64}$/)
-    .nullable(),
+  commit: commit.nullable(),
   hashes: z
     .record(raw, z.string().nullable())
     .nullable()
@@ -76,8 +74,8 @@ export const stampedSchema = z.object({
     .object({
       verdict: verdictSchema,
       tests: z.array(z.looseObject({ id: line, verdict: line })),
-      changes: z.array(z.looseObject({ file: line, function: line, noticedBy: z.array(line) })),
-      proof: z.unknown().optional(),
+      changes: z.array(z.looseObject({ file: line, function: line, status: line, noticedBy: z.array(line) })),
+      proof: z.looseObject({ base: commit, unproved: z.array(raw) }),
     })
     .optional(),
   sides: z.array(

@@ -12,7 +12,7 @@ import { failedOutsideTests, type Job, type Run } from '../side/index.ts';
 import { describeSource } from './describe.ts';
 import { clip, failuresOf, outcomesOf, subsetOfRun } from './evidence.ts';
 import { RECEIPT_FILE, RECEIPT_FORMAT, type StampedReceipt, WRAPPER } from './schema.ts';
-import { statsOf } from './source.ts';
+import { isCode, statsOf } from './source.ts';
 import { stampOf } from './stamp.ts';
 import { keepJunit, updateLedger } from './store.ts';
 import type { Watched } from './watch.ts';
@@ -34,9 +34,7 @@ export interface Evidence {
 /** Removes the last run's receipt, so that it cannot pass for that of a run that never ends. */
 export function clearReceipt(file: string): void {
   const stats = statsOf(file);
-  const isOurs = () =>
-    basename(file) === RECEIPT_FILE || /"(?:exit_code|wrapper)":/.test(readSmallFile(file, 1 << 26) ?? '');
-  if (stats && !((stats.isFile() || stats.isSymbolicLink()) && (stats.size === 0 || isOurs()))) {
+  if (stats && !((stats.isFile() || stats.isSymbolicLink()) && mayReplace(file, stats.size))) {
     const hint = 'Give --receipt another path, or remove what is there.';
     throw badInput('receipt-in-the-way', `${file} exists and is not a receipt, so it was left alone.`, hint);
   }
@@ -81,7 +79,7 @@ export async function writeReceipt(job: Job, file: string, evidence: Evidence): 
     junit_path: junit.path,
     junit_sha256: junit.sha256,
     ...outcomes,
-    ...(result.command === 'prove' && { prove: proofOf(result) }),
+    ...(result.proof && { prove: proofOf(result, result.proof) }),
     sides: result.sides.map(({ name, exitCode, counts, receipt }, index) => ({
       name,
       remote: evidence.remote.includes(name),
@@ -100,6 +98,14 @@ export async function writeReceipt(job: Job, file: string, evidence: Evidence): 
   return receipt;
 }
 
+/** A receipt of any wrapper, or an empty file such as mktemp makes. */
+function mayReplace(file: string, size: number): boolean {
+  if (basename(file) === RECEIPT_FILE) return true;
+  if (size === 0) return !isCode(file);
+  const text = readSmallFile(file, 1 << 26) ?? '';
+  return /^\s*\{/.test(text) && ['ok', 'exit_code', 'command'].every((key) => text.includes(`"${key}":`));
+}
+
 /** `prove` may fail over tests that all passed, and then the receipt is still one of a green run. */
 function verdictOnTests(result: Result, runs: Run[]): Verdict {
   const verdicts = runs.map((run): Verdict => {
@@ -110,7 +116,7 @@ function verdictOnTests(result: Result, runs: Run[]): Verdict {
   return isOwn ? result.verdict : worstVerdict(verdicts);
 }
 
-function proofOf(result: Result): StampedReceipt['prove'] {
+function proofOf(result: Result, proof: NonNullable<Result['proof']>): StampedReceipt['prove'] {
   const isGood = ({ verdict }: { verdict: string }) => Number(verdict === 'bites');
   return {
     verdict: result.verdict,
@@ -119,7 +125,7 @@ function proofOf(result: Result): StampedReceipt['prove'] {
       .toSorted((a, b) => Math.sign(a.noticedBy.length) - Math.sign(b.noticedBy.length))
       .slice(0, MOST_LISTED)
       .map((change) => ({ ...change, noticedBy: change.noticedBy.slice(0, MOST_NOTICERS) })),
-    ...('proof' in result && { proof: result.proof }),
+    proof: { ...proof, unproved: proof.unproved.slice(0, MOST_LISTED) },
   };
 }
 

@@ -54,6 +54,12 @@ export async function changedFiles(project: Project, base: string, tree: Tree): 
     });
 }
 
+/** The files that the commit `end` added or changed since it parted from `start`. */
+export async function changedBetween(project: Project, start: string, end: string): Promise<string[]> {
+  const paths = await git(project, ['diff', '-z', '--name-only', '--diff-filter=d', `${start}...${end}`, '--']);
+  return paths.split('\0').slice(0, -1);
+}
+
 async function commitOf(project: Project, ref: string): Promise<string | undefined> {
   if (ref.startsWith('-') || ref.startsWith('^')) return undefined;
   // Two steps, since a suffix would become part of a search such as ":/fix".

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { writeFiles } from '../support/folder.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
-import { receiptOf, SHOP, verdict } from './receipts.ts';
+import { outside, receiptOf, SHOP, verdict } from './receipts.ts';
 
 test('a failed run leaves a small receipt with no secret in it', async () => {
   const scene = new Scene({
@@ -59,8 +59,22 @@ test('a run that cannot start or is interrupted leaves no older receipt, and har
   expect((await running).exitCode).toBe(130);
   expect(await verdict(scene)).toBe('2 receipt-missing');
 
-  expect((await scene.json(['run', '--receipt', 'test_a.py'])).error?.code).toBe('receipt-in-the-way');
-  expect(scene.read('test_a.py')).toContain('sleep');
+  const code = 'SAMPLE = {"ok": True, "exit_code": 0, "command": []}\n';
+  scene.write({ 'sample.py': code });
+  expect((await scene.json(['run', '--receipt', 'sample.py'])).error?.code).toBe('receipt-in-the-way');
+  expect(scene.read('sample.py')).toBe(code);
+});
+
+test('a run with no asserts does not pass the gate, and a replay leaves its receipt alone', async () => {
+  const scene = new Scene({ 'test_a.py': 'def test_a():\n    assert 1 == 2\n' });
+  const { gate } = await scene.json(['run', '--env', 'PYTHONOPTIMIZE=1', '--', '--assert=plain']);
+  expect(gate).toMatchObject({ rung: 'none', notes: [expect.stringContaining('No assert was run')] });
+  expect(await verdict(scene)).toBe('1 asserts-off');
+
+  const receipt = scene.read('test-receipt.json');
+  const replay = outside(scene, 'replay.json', JSON.stringify({ format: 1, conditions: {} }));
+  const replayed = await scene.json(['run', '--replay', replay]);
+  expect([replayed.exitCode, replayed.gate, scene.read('test-receipt.json')]).toEqual([1, undefined, receipt]);
 });
 
 test('a receipt of two hosts reaches the last rung, unless the source changes on one', async () => {

@@ -17,8 +17,6 @@ test('each fault of a stamped receipt has its own code', async () => {
   const { stamp: _, ...unstamped } = JSON.parse(scene.read('test-receipt.json'));
   const sorted = Object.fromEntries(Object.entries(receipt).sort());
   const resaved = Buffer.from(`\uFEFF${JSON.stringify(sorted, null, '\t').replaceAll('\n', '\r\n')}`, 'utf16le');
-  const changes = [{ file: 'shop.py', function: 'total', noticedBy: ['t'] }];
-  const proved = (verdict: string) => forge(scene, verdict, { prove: { verdict, tests: [], changes } });
   const foreign = { digest: '', differing: [], foreign: [{ module: 'shop', path: '/opt/shop.py' }] };
   await verdicts(scene, [
     ['0 stamped', outside(scene, 'resaved', resaved), '--nonce', '0081', '--require-full'],
@@ -31,8 +29,6 @@ test('each fault of a stamped receipt has its own code', async () => {
     ['2 junit-outside', forge(scene, 'outside', { junit_path: '../resaved' })],
     ['2 rerun-outside', forge(scene, 'folder', { subfolder: '..' }), '--rerun'],
     ['1 proof-missing', '--require-proof'],
-    ['1 proof-failed', proved('fail'), '--require-proof'],
-    ['0 proved', proved('pass'), '--require-proof'],
     ['4 not-frozen', '--require-frozen'],
     ['4 source-differs', forge(scene, 'foreign', { receipt: { source: foreign } })],
   ]);
@@ -97,7 +93,6 @@ test("a hand-written wrapper's receipt is checked as far as it allows", async ()
   await verdicts(scene, [
     ['2 receipt-unstamped', good],
     ['0 plain', good, '--allow-plain', '--require-full'],
-    ['0 repeated', good, '--allow-plain', '--rerun'],
     ['1 run-failed', plain('lie', '<testcase name="a"><failure/></testcase>'), '--allow-plain'],
     ['1 no-tests', plain('none', ''), '--allow-plain'],
     ['2 junit-malformed', plain('torn', '<testcase>'), '--allow-plain'],
@@ -105,4 +100,7 @@ test("a hand-written wrapper's receipt is checked as far as it allows", async ()
     ['2 receipt-stale', old, '--allow-plain'],
     ['1 subset', plain('part', two, { command: 'pytest -k total' }), '--allow-plain', '--require-full'],
   ]);
+  const secret = plain('secret', two, { command: 'pytest --api-token open-sesame-42' });
+  const { exitCode, gate } = await scene.json(['verify', secret, '--allow-plain', '--rerun']);
+  expect([exitCode, gate?.rung, gate?.notes.at(-1)]).toEqual([0, 'repeated', 'Left out of the rerun: --api-token ***']);
 });

@@ -29,7 +29,10 @@ Proof          Passed: the tests notice every change above (4 pytest runs)
 `);
   expect(code).toBe(0);
   expect(JSON.parse(scene.read('proof.json'))).toMatchObject({ ok: true, prove: { verdict: 'pass' } });
-  expect(await scene.json(['verify', 'proof.json', '--require-proof'])).toMatchObject({ exitCode: 0 });
+  expect(await scene.json(['verify', 'proof.json', '--require-proof'])).toMatchObject({
+    exitCode: 0,
+    gate: { rung: 'proved', notes: [`Proved: the change since ${base}.`] },
+  });
 });
 
 test('a spent budget is no pass, here or at the gate', async () => {
@@ -37,7 +40,10 @@ test('a spent budget is no pass, here or at the gate', async () => {
   const result = await scene.json(['prove', '--budget', '0.001', '--receipt', 'proof.json']);
   expect(result).toMatchObject({ exitCode: 5, error: { code: 'budget-spent' }, proof: { finished: false } });
   expect(verdicts(result)).toEqual({ test_label: 'unknown' });
-  expect((await scene.json(['verify', 'proof.json', '--require-proof'])).exitCode).toBe(1);
+  expect(await scene.json(['verify', 'proof.json', '--require-proof'])).toMatchObject({
+    exitCode: 1,
+    error: { code: 'proof-failed', message: expect.stringContaining('cannot tell whether a test notices label') },
+  });
 });
 
 test('a red run proves nothing, and neither does no change', async () => {
@@ -45,10 +51,15 @@ test('a red run proves nothing, and neither does no change', async () => {
   const red = await scene.twinrun(['prove']);
   expect(red.code).toBe(1);
   expect(red.out).toMatch(/Not started: it needs a green run.*tests\/test_tags.py::test_label/s);
+  scene.git('checkout', '-qb', 'feature');
   scene.write(AFTER);
   scene.commit();
-  const same = await scene.twinrun(['prove']);
+  const same = await scene.twinrun(['prove', '--base', 'HEAD', '--receipt', 'proof.json']);
   expect([same.code, same.out]).toEqual([0, expect.stringContaining('Nothing to break (1 pytest run)')]);
+  expect(await scene.json(['verify', 'proof.json', '--require-proof'])).toMatchObject({
+    exitCode: 1,
+    error: { code: 'proof-empty', message: expect.stringContaining('src/shop/tags.py') },
+  });
 });
 
 test('an installed copy of the project is refused, not taken for theater', async () => {

@@ -57,6 +57,8 @@ export default async function verify(invocation: Invocation): Promise<Answer> {
     return { result: conclude({ file, rung: 'none', notes: [] }, asRejection(error)) };
   }
   if (checked.rejection || !options.rerun) return { result: conclude(checked.gate, checked.rejection) };
+  // A hand-written wrapper masks nothing.
+  secrets.add(secretsInArguments(checked.claim.args));
   return withSession(invocation, (session) => rerun(invocation, session, checked, demands), [file]);
 }
 
@@ -79,7 +81,7 @@ async function rerun(
 ): Promise<Answer> {
   const finish = await watchSource(job, ownFiles(demands.file, options, job.config.file), claim.isCreated);
   const files = (await job.tree()).entries.map(({ path }) => path);
-  const { subfolder, args, dropped } = planRerun(claim, job.project.root, files);
+  const { subfolder, args, dropped } = planRerun(claim, job.project.root, files, job.secrets);
   // The tests run where the receipt's did, wherever the verifier stands.
   job.project.subfolder = subfolder;
   const side = await oneSide();
