@@ -29,6 +29,7 @@ const SPELLINGS: Record<string, string> = {
   '--config-file': '-c',
 };
 const DESELECTING = ['-k', '-m', '--deselect'];
+const COLLECTOR_OFF = /^no:(?:unittest|python)$/;
 const COLLECTING_SETTING = /^(?:addopts|testpaths|python_\w+|norecursedirs)=/;
 
 /** What kept a run from being the suite that bare pytest runs in the project root. `files` are those of the tree. */
@@ -61,6 +62,9 @@ export async function subsetOf(selection: Selection, root: string, files: string
   return [
     ...(whole ? [] : paths.length > 0 ? paths : [`${subfolder}/`]),
     ...options,
+    ...named(given, '-p')
+      .filter(({ value = '' }) => COLLECTOR_OFF.test(value))
+      .map(spelled),
     ...(unexplained ? [`${deselected} deselected under ${foreign.join(' ') || 'PYTEST_ADDOPTS'}`] : []),
   ];
 }

@@ -25,6 +25,7 @@ test.each<[Files, Partial<Selection>, string[]]>([
   [{}, { narrowed: ['tests', 'examples/test_c.py::test_x'] }, ['tests', 'examples/test_c.py::test_x']],
   [{}, { narrowed: ['-k'], given: ['-k', 'test'] }, []],
   [{}, { narrowed: ['--lf'], given: ['--last-failed'] }, ['--last-failed']],
+  [{}, { given: ['-p', 'no:unittest', '-pno:cacheprovider'] }, ['-p no:unittest']],
   [{}, { deselected: 3, given: ['-q'] }, []],
   [{}, { deselected: 3, given: ['--splits', '2'] }, ['3 deselected under --splits 2']],
 ])('%#: %j %j', async (settings, selection, expected) => {

@@ -18,6 +18,9 @@ ${body}
 def cached():
     return price(10)
 
+def lazy(log):
+    yield log.append(1)
+
 def untouched():
     return "same"
 `;
@@ -46,6 +49,7 @@ from . import support
 from .base import Contract
 
 AT_IMPORT = price(10)
+UNSTARTED = []  # Before Python 3.12, discarding a generator looks like a call.
 
 @pytest.fixture(scope="module")
 def wide():
@@ -104,6 +108,10 @@ def test_constant(): assert LIMIT == 5
 def test_dataclass(): assert Point(1).x == 1
 def test_data_file(): assert open("pytest.ini").read().startswith("[pytest]")
 def test_quiet_subprocess(): subprocess.run([sys.executable, "-Sc", "import shop"], check=True)
+def test_lazy():
+    log = []
+    UNSTARTED.append(shop.lazy(log))
+    assert log == []
 def test_signature():
     with pytest.raises(TypeError): price()
 def test_name_gone(): assert not hasattr(shop, "cost")
@@ -136,6 +144,7 @@ test('no good test is accused', async () => {
       'test_dataclass',
       'test_data_file',
       'test_quiet_subprocess',
+      'test_lazy',
       'test_signature',
       'test_name_gone',
       'test_import_gone',

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import inspect
 import sys
 from importlib.util import resolve_name
 from types import FunctionType, ModuleType
@@ -114,6 +115,9 @@ class Source:
         value: Any = sys.modules.get(module)
         for name in start + path:
             value = vars(value).get(name) if type(value) is ModuleType else None
+        # A generator does not start until it is asked for a value.
+        if type(value) is FunctionType and (inspect.isgeneratorfunction(value) or inspect.isasyncgenfunction(value)):
+            return (None,)
         # A wrapper from elsewhere, such as a cache, may answer without calling what it wraps.
         return (value if type(value) in (FunctionType, ModuleType) and "__wrapped__" not in vars(value) else None,)
 
