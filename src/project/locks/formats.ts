@@ -17,6 +17,7 @@ const tomlPackage = z.object({
   directory: z.unknown().optional(),
   editable: z.boolean().optional(),
   path: z.string().optional(),
+  url: z.string().optional(),
 });
 const tomlLock = z.object({ package: z.array(tomlPackage).default([]), packages: z.array(tomlPackage).default([]) });
 
@@ -29,14 +30,15 @@ async function tomlPins(text: string): Promise<Pin[]> {
 }
 
 /** The project itself, or a neighbour in its workspace, has whatever version its source says today. */
-function isFolder({ source, directory, editable, path }: z.infer<typeof tomlPackage>): boolean {
+function isFolder({ source, directory, editable, path, url }: z.infer<typeof tomlPackage>): boolean {
   const inUv = source.editable ?? source.virtual ?? source.directory;
-  const inPdm = editable || (path !== undefined && !isArchive(path));
+  const inPdm = editable || isLocalSource(path ?? url);
   return inUv !== undefined || source.type === 'directory' || inPdm || directory !== undefined;
 }
 
-function isArchive(path: string): boolean {
-  return /\.(whl|zip|tar\.\w+)$/.test(path);
+function isLocalSource(location: string | undefined): boolean {
+  if (location === undefined || /\.(whl|zip|conda|tar\.\w+)$/.test(location)) return false;
+  return location.startsWith('file:') || !location.includes('://');
 }
 
 const pipfileGroup = z.record(z.string(), z.object({ version: z.string().optional() }));
@@ -77,8 +79,7 @@ async function condaPins(text: string): Promise<Pin[]> {
 }
 
 function condaPin(entry: z.infer<typeof condaPackage>): Pin[] {
-  const location = entry.pypi ?? entry.path;
-  if (location !== undefined && !location.includes('://') && !isArchive(location)) return [];
+  if (isLocalSource(entry.pypi ?? entry.conda ?? entry.path)) return [];
   // Newer pixi locks leave the name and version to the file name, NAME-VERSION-BUILD.conda.
   const file = /^(.+)-([^-]+)-[^-]+\.(?:conda|tar\.bz2)$/.exec(posix.basename(entry.conda ?? ''));
   const { name = file?.[1], version = file?.[2]?.replace(/%21/g, '!').replace(/%2B/gi, '+') } = entry;

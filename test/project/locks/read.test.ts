@@ -13,7 +13,9 @@ const SAMPLES: Record<string, string> = {
   'requirements.lock': '-e file:.\nSome_Lib==1.10 ; python_version < "3.9"\nsome.lib==2.0 ; python_version >= "3.9"',
   'uv.lock': tables('package', 'source = { editable = "." }'),
   'poetry.lock': tables('package', '[package.source]\ntype = "directory"\nurl = "../shop"'),
-  'pdm.lock': tables('package', 'editable = true\npath = "."'),
+  'pdm.lock':
+    tables('package', 'editable = true\npath = "."') +
+    '[[package]]\nname = "till"\nversion = "1"\nurl = "file:///till"',
   'Pipfile.lock': JSON.stringify({
     _meta: { 'pipfile-spec': 6 },
     default: { Some_Lib: { version: '==1.10' }, shop: { editable: true, path: '.' } },
@@ -30,6 +32,9 @@ packages:
 - pypi: https://example.org/some_lib-2.0-py3-none-any.whl
   name: some-lib
   version: '2.0'
+- conda: ../till
+  name: till
+  version: 0.1
 - pypi: ./
   name: shop
   version: 0.1
