@@ -24,8 +24,11 @@ export function findBlocks(text: string): Block[] {
   const open: OpenBlock[] = [];
   for (const [index, raw] of text.split('\n').entries()) {
     if (open.length === 0 && !raw.includes('===')) continue;
-    // A paste from a web page has no-break spaces.
-    const line = raw.replaceAll('\u00a0', ' ').trimEnd();
+    // A paste from a web page has no-break spaces, and one from a chat may close its code fence on the last line.
+    const line = raw
+      .replaceAll('\u00a0', ' ')
+      .trimEnd()
+      .replace(/ ?```$/, '');
     const marker = [BLOCK_START, BLOCK_END].find((text) => line.endsWith(text));
     const entry = marker ? null : ENTRY.exec(line);
     if (!marker && !entry) continue;

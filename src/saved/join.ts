@@ -12,7 +12,7 @@ import { plural } from '../text/words.ts';
 import type { SavedTests } from './saved.ts';
 
 /** What pytest's JUnit file makes of the outcomes that it has no word for. A deselected test is not in it at all. */
-const IN_JUNIT: Partial<Record<Outcome, Outcome>> = { xpassed: 'passed', timeout: 'failed', crashed: 'failed' };
+const IN_JUNIT: Partial<Record<Outcome, Outcome>> = { xpassed: 'passed', timeout: 'failed', crashed: 'error' };
 
 export interface TestsOfSide extends SavedTests {
   root?: string;

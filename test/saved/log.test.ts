@@ -17,6 +17,7 @@ test.each([
   ['ids', prefixed((index) => `[a${index}f] `)],
   ['another container between', prefixed((index) => `db-1  | locale: C\nweb-1  | 10:${index} `)],
   ['a paste', prefixed((index) => (index ? '\u00a0   ' : ''))],
+  ['a code fence on its first and last line', `\`\`\`${CLEAN.slice(0, CLEAN.indexOf('\n...'))}\`\`\``],
   ['a repeat that is cut short', CLEAN + CLEAN.slice(0, 90)],
   ['its own source', `=== runtime receipt ===\npython_version: $(python -V)\n=== end receipt ===\n${CLEAN}`],
 ])('a log with %s reads as the clean one', async (_, text) => {
