@@ -29,7 +29,7 @@ export function isDrift({ status }: FieldRow): boolean {
 function compareField(field: Field, local: Receipt, remote: Receipt): FieldRow {
   const [left, right] = [local[field.id], remote[field.id]];
   const show = (value: typeof left) => (value === undefined ? 'unknown' : field.show(value));
-  const judged = left === undefined || right === undefined ? 'unknown' : field.compare(left, right);
+  const judged = left === undefined || right === undefined ? 'unknown' : field.compare(left, right, [local, remote]);
   const judgement = typeof judged === 'string' ? { status: judged } : judged;
   return { id: field.id, local: show(left), remote: show(right), ...judgement };
 }

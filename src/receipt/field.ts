@@ -57,7 +57,8 @@ export interface Field<Id extends FieldId = FieldId, Value = NonNullable<Receipt
   weight?: number;
   refuses?: boolean;
   show(value: Value): string;
-  compare(local: Value, remote: Value): Status | Judgement;
+  /** `receipts` are the two whole ones, for a field that another explains. */
+  compare(local: Value, remote: Value, receipts: [Receipt, Receipt]): Status | Judgement;
   decision(row: FieldRow): { first: string; notYet: string };
   /** How to give `own` the value of `other`. Asked even when the two compare as equivalent. */
   moves?(pair: Pair<Value>): Move[];

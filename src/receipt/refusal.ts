@@ -3,7 +3,7 @@ import { isDrift } from './compare.ts';
 import type { FieldRow } from './field.ts';
 import { hashseed } from './fields/hashseed.ts';
 import { isPlainUtf8, locale } from './fields/locale.ts';
-import { source } from './fields/source.ts';
+import { source, sourceFault } from './fields/source.ts';
 import { isUtc, timezone } from './fields/timezone.ts';
 import { fieldById, isCore } from './fields.ts';
 import type { Receipt } from './schema.ts';
@@ -19,10 +19,8 @@ export interface Rules {
 
 /** Why one side's run cannot be used, whatever it is compared with. */
 export function refuseSide(name: string, receipt: Receipt, rules: Rules): TwinrunError | undefined {
-  const [foreign] = receipt.source?.foreign ?? [];
-  if (receipt.source && !rules.allow.includes('source') && (foreign || receipt.source.differing.length > 0)) {
-    const judged = source.compare(receipt.source, { ...receipt.source, differing: [], foreign: [] });
-    const note = typeof judged === 'string' ? undefined : judged.note;
+  const note = receipt.source && sourceFault([receipt.source]);
+  if (note && !rules.allow.includes('source')) {
     const { first } = source.decision({ id: 'source', status: 'differs', local: '', remote: '', note });
     return refused(
       'source-differs',

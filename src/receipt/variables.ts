@@ -60,8 +60,8 @@ export function belongsToField(name: string): boolean {
   return name === 'PYTHONHASHSEED' || name === 'TZ' || LOCALE_VARIABLE.test(name);
 }
 
-/** Set anew by every shell, or by pytest itself, so neither a difference nor something to move. */
-export const SHELL_STATE = /^(?:PWD|OLDPWD|SHLVL|_|PYTEST_VERSION)$/;
+/** Set anew by every shell, or by pytest, tox or a pyenv shim, so neither a difference nor something to move. */
+export const SHELL_STATE = /^(?:PWD|OLDPWD|SHLVL|_|PYTEST_VERSION|TOX_(?:ENV_DIR|WORK_DIR|PACKAGE)|PYENV_DIR)$/;
 
 /** Differ between any two logins, so they fold into a count. `why` still tries them. */
 export const ALWAYS_DIFFERS =

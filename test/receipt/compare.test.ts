@@ -12,6 +12,10 @@ const cwd = (root: string, relative = '.'): Receipt => ({ cwd: { path: `${root}/
 const pins = (...names: string[]): Receipt => ({
   lock: { hash: 'a', broken: names.map((name) => ({ name, installed: '1', pinned: ['2'] })) },
 });
+const locked = (files: Record<string, string>, ...ignored_file: string[]): Receipt => ({
+  lock: { hash: Object.values(files)[0] ?? null, files },
+  ignored_file,
+});
 const path = (executable: string, value: string): Receipt => ({
   interpreter: { version: '3.12', executable },
   env: { PATH: { value } },
@@ -37,6 +41,9 @@ const TABLE: [string, Receipt, Receipt, string | undefined][] = [
   ['lock', { lock: { hash: null } }, { lock: { hash: null } }, 'unknown'],
   ['lock', pins(), pins('six'), 'differs'],
   ['lock', pins('six'), pins('six'), 'same'],
+  ['lock', locked({ 'uv.lock': 'a' }), locked({}), 'differs'],
+  ['lock', locked({ 'uv.lock': 'a' }, 'uv.lock'), locked({ 'requirements.txt': 'b' }), 'unknown'],
+  ['lock', locked({ 'uv.lock': 'a' }, 'uv.lock'), locked({ 'uv.lock': 'b' }, 'uv.lock'), 'differs'],
   ['interpreter', usual({ python_version: '3.12.1' }), usual({ python_version: '3.13.0' }), 'differs'],
   ['python_build', usual({ python_version: '3.12.1' }), usual({ python_version: '3.12.4' }), 'differs'],
   [
@@ -108,16 +115,22 @@ test("a host's value never becomes a path or code here", () => {
   fc.assert(property, SEEDED);
 });
 
-test('imported packages come first', () => {
-  const side = (version: string): Receipt => ({
-    packages: { versions: { attrs: version, zope: version }, imported: ['zope'] },
-  });
-  const row = compareReceipts(side('1'), side('2')).fields.find(({ id }) => id === 'packages');
-  expect(row?.details?.map(({ remote }) => remote)).toEqual(['zope 2', 'attrs 2']);
+test('a side whose pins nobody checked is not passed off as keeping them', () => {
+  const { fields } = compareReceipts(pins(), { lock: { hash: 'a' } });
+  expect(fields.find(({ id }) => id === 'lock')?.note).toBe('pins were checked on one side only');
+});
+
+test.each([
+  [['.env', 'a.log', 'build/', 'data.db', 'src/_version.py'], /^Include .*: \["\/src\/_version.py", "\/data.db"\]$/],
+  [['.env', 'build/'], /^Give the host secrets.*: \["\/.env"\]$/],
+  [['build/'], /^Include .*: \["\/build\/"\]$/],
+])('the include line for %j', (ignored_file, advice) => {
+  expect(compareReceipts({ ignored_file }, { ignored_file: [] }).decisions[0]?.first).toMatch(advice);
 });
 
 test('docs/receipts.md has every field with its row, and every shown variable', () => {
-  const docs = readFileSync(new URL('../../docs/receipts.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../docs/receipts.md', import.meta.url), 'utf8');
+  const docs = page.replace(/ +/g, ' ').replaceAll('`__file__`', '__file__');
   for (const { id, decision } of FIELDS) {
     const { first, notYet } = decision({ id, status: 'differs', local: '', remote: '' });
     expect(docs).toContain(`| \`${id}\` | ${first} | ${notYet} |`);

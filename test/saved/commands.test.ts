@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { writeFiles } from '../support/folder.ts';
 import { decisions, diverging, field, PASSING, PYTHON, Scene } from '../support/scene.ts';
 
 const sample = (name: string) => join(import.meta.dirname, '../samples', name);
@@ -61,14 +62,48 @@ def test_skip(): pass
   expect((await diff('a.json', 'a.xml')).error?.code).toBe('no-receipt');
 });
 
-test('the include line of ignored_file works, and the screen stays short', async () => {
-  const scene = new Scene({ ...PASSING, '.gitignore': 'made*\n', 'made[1].py': '' });
+test('the include line of ignored_file works and sends no secret, and the screen stays short', async () => {
+  const catalogues = ['de', 'es', 'fr', 'it', 'pt'].flatMap((name) => [`po/${name}/a.po`, `po/${name}/a.mo`]);
+  const made = Object.fromEntries([...catalogues, 'made[1].py', 'uv.lock', '.env'].map((path) => [path, '']));
+  const scene = new Scene({ ...PASSING, ...made, '.gitignore': 'made*\n*.mo\nuv.lock\n.env\n' });
   const env = Object.fromEntries([...'ABCDEFGH'].map((letter) => [`EXTRA_${letter}`, '1']));
   scene.configure({ hosts: { second: { env } } });
-  const [decision] = (await scene.json()).comparisons[0]?.decisions.filter((row) => row.field === 'ignored_file') ?? [];
+  const first = await scene.json();
+  expect(field(first, 'lock')?.status).toBe('unknown');
+  const decision = first.comparisons[0]?.decisions.find((row) => row.field === 'ignored_file');
   scene.configure(JSON.parse(`{${/"include".*/.exec(decision?.first ?? '')?.[0]}}`));
   const { out } = await scene.twinrun();
-  expect(out).toMatch(/and \d more differences/);
-  expect(out).not.toMatch(/ignored_file|EXTRA_H/);
+  expect(out).toMatch(/ignored_file +\.env +- +differs\n +env:.*and \d more differences/s);
+  expect(out).toMatch(/^ +ignored_file Give the host secrets of its own$/m);
+  expect(out).not.toContain('EXTRA_H');
   expect((await scene.twinrun(['--verbose'])).out).toContain('EXTRA_H');
+});
+
+test('a pin that one side breaks, imported packages first, and diff of the stored results', async () => {
+  const scene = new Scene({
+    'requirements.lock': 'aaa==1.0\nZed_Lib==1.0\n',
+    'test_zed.py': 'import zed\ndef test_version(): assert zed.VERSION == "1.0"\ndef test_other(): pass\n',
+  });
+  const installed = (version: string) => {
+    writeFiles(join(scene.base, version), {
+      [`aaa-${version}.dist-info/RECORD`]: 'aaa.py,,\n',
+      [`Zed_Lib-${version}.dist-info/RECORD`]: 'zed.py,,\n',
+      'zed.py': `VERSION = "${version}"\n`,
+    });
+    return { env: { PYTHONPATH: join(scene.base, version) } };
+  };
+  scene.configure({ hosts: { second: installed('2.0') } });
+  const both = await scene.json([], installed('1.0'));
+  const remotes = (id: string) => field(both, id)?.details?.map(({ remote }) => remote);
+  expect(remotes('lock')).toEqual(['aaa 2.0 (pinned 1.0)', 'zed-lib 2.0 (pinned 1.0)']);
+  expect(remotes('packages')).toEqual(['zed-lib 2.0', 'aaa 2.0']);
+
+  const alone = await scene.json(['run', '--receipt', '../run.json'], installed('2.0'));
+  const stored = [both, alone].map(({ sides }) => join(dirname(sides[0]?.log ?? ''), 'result.json'));
+  const saved = await scene.json(['diff', ...stored]);
+  expect([saved.exitCode, field(saved, 'lock')?.status]).toEqual([3, 'differs']);
+  // Only the list of tests beside a stored result has the failure.
+  expect(saved.comparisons[0]?.outcomes?.diverging).toMatchObject([
+    { id: 'test_zed.py::test_version', local: 'passed', remoteFailure: { type: 'AssertionError' } },
+  ]);
 });

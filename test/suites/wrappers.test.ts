@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { pytestArgv } from '../../src/side/argv.ts';
 import { pythonOf } from '../support/pythons.ts';
-import { diverging, field, PASSING, PYTHON, Scene } from '../support/scene.ts';
+import { decisions, diverging, field, PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { has } from '../support/ssh-servers.ts';
 import { IS_THERE, THERE, verdictOf } from './suite.ts';
 
@@ -101,4 +101,5 @@ test.for([
   const result = await scene.json(['--freeze', '--command', 'tox'], { env });
   expect(verdictOf(result)).toBe('pass');
   expect(['hashseed', 'timezone', 'locale'].map((id) => field(result, id)?.status)).toEqual(['same', 'same', 'same']);
+  expect(decisions(result)).toEqual([]);
 });

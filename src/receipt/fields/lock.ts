@@ -8,8 +8,10 @@ export const lock = defineField({
   id: 'lock',
   show: ({ hash, broken = [] }) =>
     `${hash ?? 'missing'}${broken.length > 0 ? ` (${plural(broken.length, 'pin')} broken)` : ''}`,
-  compare(local, remote) {
+  compare(local, remote, [here, there]) {
     if (!local.hash && !remote.hash) return 'unknown';
+    const unsent = [...unsentLocks(here, there), ...unsentLocks(there, here)];
+    if (unsent.length > 0) return { status: 'unknown', note: `ignored, so on one side only: ${listed(unsent)}` };
     const allFiles = (side: Lock) =>
       Object.values(side.files ?? {})
         .sort()
@@ -25,13 +27,26 @@ export const lock = defineField({
     const unparsed = [...new Set([local, remote].flatMap((side) => side.unreadable ?? []))];
     const unreadable = unparsed.length > 0 ? `pins not checked: ${listed(unparsed)} could not be parsed` : undefined;
     const broken = [...new Set([...left, ...right])];
-    return { status: 'same', note: broken.length > 0 ? `installed against the pins: ${listed(broken)}` : unreadable };
+    const notes = [
+      broken.length > 0 ? `installed against the pins: ${listed(broken)}` : unreadable,
+      !local.broken !== !remote.broken && 'pins were checked on one side only',
+    ];
+    return { status: 'same', note: notes.filter(Boolean).join('; ') || undefined };
   },
   decision: () => ({
     first: 'Reinstall both sides from one lock file',
     notYet: 'Asking a model to make the test pass',
   }),
 });
+
+/** Libraries often keep their lock file out of git. That a copy then lacks it says nothing of what is installed. */
+function unsentLocks(own: Receipt, other: Receipt): string[] {
+  const theirs = other.lock?.files;
+  if (!theirs) return [];
+  return Object.keys(own.lock?.files ?? {}).filter(
+    (file) => own.ignored_file?.includes(file) && !Object.hasOwn(theirs, file),
+  );
+}
 
 function brokenPins(side: Lock): string[] {
   return (side.broken ?? []).map(({ name }) => pinState(side, name));

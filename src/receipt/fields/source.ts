@@ -1,5 +1,7 @@
 import { listed, plural } from '../../text/words.ts';
 import { defineField, type Move } from '../field.ts';
+import { includeAdvice, likeliestFirst } from '../include.ts';
+import type { Receipt } from '../schema.ts';
 
 export const source = defineField({
   id: 'source',
@@ -10,10 +12,8 @@ export const source = defineField({
     return differing.length > 0 ? `${plural(differing.length, 'other file')}` : digest.slice(0, 12);
   },
   compare(local, remote) {
-    const [foreign] = [...local.foreign, ...remote.foreign];
-    const differing = [...local.differing, ...remote.differing];
-    if (foreign) return { status: 'differs', note: `${foreign.module} was imported from ${foreign.path}` };
-    if (differing.length > 0) return { status: 'differs', note: `changed or missing: ${listed(differing, 5)}` };
+    const note = sourceFault([local, remote]);
+    if (note) return { status: 'differs', note };
     return local.digest === remote.digest ? 'same' : 'differs';
   },
   decision: ({ note }) => ({
@@ -30,20 +30,18 @@ export const ignoredFile = defineField({
   show: (paths) => listed(paths, 2) || 'none',
   compare(local, remote) {
     const details = [
-      ...onlyIn(local, remote).map((path) => ({ local: path, remote: '-' })),
-      ...onlyIn(remote, local).map((path) => ({ local: '-', remote: path })),
+      ...likeliestFirst(onlyIn(local, remote)).map((path) => ({ local: path, remote: '-' })),
+      ...likeliestFirst(onlyIn(remote, local)).map((path) => ({ local: '-', remote: path })),
     ];
     return details.length > 0 ? { status: 'differs', details } : 'same';
   },
   decision({ details = [] }) {
-    const here = details
-      .filter((detail) => detail.remote === '-')
-      .map((detail) => JSON.stringify(patternFor(detail.local)));
+    const here = details.filter(({ remote }) => remote === '-').map(({ local }) => local);
     return {
       first:
         here.length > 0
-          ? `If tests need them and they hold no secret, add to hosts.json: "include": [${here.slice(0, 3).join(', ')}]`
-          : 'Remove what earlier runs left on the host: twinrun clean',
+          ? includeAdvice(here)
+          : 'See whether tests read them there: twinrun clean removes a synced workspace',
       notYet: 'Committing generated files',
     };
   },
@@ -52,9 +50,12 @@ export const ignoredFile = defineField({
   shakes: (own) => own.map(hideMove),
 });
 
-/** The gitignore pattern that matches this path alone. */
-function patternFor(path: string): string {
-  return `/${path.replace(/[[\]*?\\]/g, '\\$&')}`;
+/** Why one of these sides did not test the tree, whatever its digest. */
+export function sourceFault(sides: NonNullable<Receipt['source']>[]): string | undefined {
+  const [foreign] = sides.flatMap((side) => side.foreign);
+  if (foreign) return `${foreign.module} was imported from ${foreign.path}`;
+  const differing = sides.flatMap((side) => side.differing);
+  return differing.length > 0 ? `changed or missing: ${listed(differing, 5)}` : undefined;
 }
 
 function onlyIn(own: string[], other: string[]): string[] {
