@@ -1,6 +1,7 @@
 import type { Result } from '../result/index.ts';
+import type { TestsBySide } from '../result/schema.ts';
 import type { Secrets } from '../text/secrets.ts';
-import type { RunFolder, TestsBySide } from './runs.ts';
+import type { RunFolder } from './runs.ts';
 import type { CommandName, Options } from './table.ts';
 import type { Terminal } from './terminal.ts';
 

@@ -1,44 +1,79 @@
+import manifest from '../../package.json' with { type: 'json' };
 import { incomplete, messageOf, TwinrunError } from '../error.ts';
-import { problemText, resultText } from '../report/index.ts';
-import { EXIT_CODES, errorResult } from '../result/index.ts';
+import { problemsOf, problemText, resultText } from '../report/index.ts';
+import { EXIT_CODES, errorResult, type Result } from '../result/index.ts';
 import { printable } from '../text/printable.ts';
 import { Secrets, secretsIn } from '../text/secrets.ts';
-import type { Answer, Command } from './invocation.ts';
+import { LOADERS } from './commands.ts';
+import type { Answer } from './invocation.ts';
 import { callersOpenFiles } from './open-files.ts';
-import { parseArguments } from './parse.ts';
+import { type Line, optionsOf, splitLine, valuesOf } from './parse.ts';
+import type { ReportFiles } from './report-files.ts';
+import type { CommandName } from './table.ts';
 import { Terminal } from './terminal.ts';
+
+/** Those that always start pytest. `show` must not offer an earlier pass after one of them has broken off. */
+const ALWAYS_KEPT: CommandName[] = ['compare', 'why', 'shake', 'doctor', 'run', 'prove'];
 
 /** From the words of the command line to the exit code. */
 export async function main(argv: string[]): Promise<number> {
   const openFiles = callersOpenFiles();
   const terminal = new Terminal();
+  const line = splitLine(argv);
+  const plain = await plainAnswer(argv, line, terminal);
+  if (plain !== undefined) {
+    terminal.printResult(plain);
+    return 0;
+  }
   const secrets = new Secrets();
   secrets.add(secretsIn(process.env));
-  // Known before parsing, so that a usage error is JSON too.
-  terminal.json = argv.slice(0, argv.includes('--') ? argv.indexOf('--') : undefined).includes('--json');
-  let name = 'compare';
+  terminal.json = valuesOf(line, 'json').at(-1) === true;
+  terminal.verbose = valuesOf(line, 'verbose').at(-1) === true;
+  const actions = process.env.GITHUB_ACTIONS === 'true' ? await import('./actions.ts') : undefined;
+  const annotate = actions?.guardOutput(line.command, terminal.json);
+  const wantsReports = line.given.some(({ name }) => name === 'markdown' || name === 'junit');
+  let reports: ReportFiles | undefined;
   let answer: Answer;
   try {
-    const parsed = await parseArguments(argv);
-    if ('help' in parsed) {
-      terminal.printResult(`${parsed.help}\n`);
-      return 0;
-    }
-    name = parsed.command;
-    terminal.json = parsed.options.json;
-    terminal.verbose = parsed.options.verbose;
-    const command: { default: Command } = await import(`./commands/${name}.ts`);
-    answer = await command.default({ ...parsed, terminal, secrets, openFiles, signal: interruption(terminal) });
-    answer.folder?.save(maskProblems(answer, secrets).result, answer.tests ?? {});
+    if (wantsReports) reports = new (await import('./report-files.ts')).ReportFiles(line);
+    const options = optionsOf(line);
+    reports?.prepare();
+    const { command } = line;
+    const { default: run } = await LOADERS[command]();
+    answer = await run({ command, options, terminal, secrets, openFiles, signal: interruption(terminal) });
   } catch (error) {
-    answer = { result: errorResult(name, error instanceof TwinrunError ? error : unexpected(error, terminal)) };
+    const trouble = error instanceof TwinrunError ? error : unexpected(error, terminal);
+    answer = { result: errorResult(line.command, trouble) };
   }
-  const { result, text } = maskProblems(answer, secrets);
+  maskProblems(answer.result, secrets);
+  await keep(line.command, answer).catch((error) => terminal.notice(`Not kept for show: ${messageOf(error)}`));
+  const { result, unwritten } = reports?.write(answer, terminal.verbose) ?? { result: answer.result, unwritten: [] };
   terminal.printResult(
-    terminal.json ? `${JSON.stringify(result, null, 2)}\n` : (text ?? resultText(result, terminal.style())),
+    terminal.json
+      ? `${JSON.stringify(result, null, 2)}\n`
+      : (answer.text ?? resultText(answer.result, terminal.style())),
   );
-  terminal.printError(problemText(result, terminal.style(process.stderr)));
+  terminal.printError(problemText([...problemsOf(answer.result), ...unwritten], terminal.style(process.stderr)));
+  annotate?.(result);
   return result.exitCode;
+}
+
+/** The answers that are no result: help, the version, and the words that a shell asks for on Tab. */
+async function plainAnswer(argv: string[], line: Line, terminal: Terminal): Promise<string | undefined> {
+  if (argv[0] === '__complete') return (await import('./complete.ts')).complete(argv.slice(1));
+  if (line.asks === 'version') return `${manifest.version}\n`;
+  if (line.asks !== 'help') return undefined;
+  return (await import('./help.ts')).helpText(line.named ? line.command : undefined, terminal.style());
+}
+
+async function keep(command: CommandName, { result, tests = {}, folder }: Answer): Promise<void> {
+  if (folder) return folder.save(result, tests);
+  if (!ALWAYS_KEPT.includes(command) && command !== 'verify') return;
+  const [{ RunFolder }, { findProject }] = await Promise.all([import('./runs.ts'), import('../project/root.ts')]);
+  const project = await findProject('.').catch(() => undefined);
+  const own = project && new RunFolder(project);
+  // A typing slip does not take the place of the last real result.
+  if (own?.exists || (result.verdict !== 'error' && command !== 'verify')) own?.save(result, tests);
 }
 
 /** The first signal stops every side in good order. A second leaves at once: agents stop when their stream closes. */
@@ -55,8 +90,7 @@ function interruption(terminal: Terminal): AbortSignal {
 }
 
 /** An error may quote what a host, ssh or the user's own settings said. */
-function maskProblems(answer: Answer, secrets: Secrets): Answer {
-  const { result } = answer;
+function maskProblems(result: Result, secrets: Secrets): void {
   for (const { error } of [result, ...result.comparisons, ...result.sides]) {
     if (error)
       Object.assign(error, {
@@ -64,7 +98,6 @@ function maskProblems(answer: Answer, secrets: Secrets): Answer {
         hint: secrets.mask(printable(error.hint)),
       });
   }
-  return answer;
 }
 
 function unexpected(error: unknown, terminal: Terminal): TwinrunError {

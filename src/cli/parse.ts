@@ -1,132 +1,154 @@
-import { closest, distance } from 'fastest-levenshtein';
-import yargs, { type Argv } from 'yargs';
-import manifest from '../../package.json' with { type: 'json' };
+import { parseArgs } from 'node:util';
+import { nearest } from '../config/nearest.ts';
 import { badInput } from '../error.ts';
 import {
   COMMANDS,
   type CommandName,
   type CommandSpec,
+  isCommand,
+  isOption,
   OPTIONS,
   type OptionName,
   type OptionSpec,
   type Options,
+  usageLine,
 } from './table.ts';
 
-export type Parsed = { command: CommandName; options: Options } | { help: string };
+/** A command line taken apart but not yet judged, so that even a usage error can go where the user asked. */
+export interface Line {
+  command: CommandName;
+  /** The command was written out. */
+  named: boolean;
+  asks?: 'help' | 'version';
+  given: Given[];
+  words: string[];
+  args: string[];
+}
 
-export async function parseArguments(argv: string[]): Promise<Parsed> {
+interface Given {
+  name: string;
+  /** As it was typed, without its value. */
+  spelling: string;
+  value: string | undefined;
+}
+
+export function splitLine(argv: string[]): Line {
   // pytest's arguments are cut off first, so that nothing can reinterpret them.
   const cut = argv.includes('--') ? argv.indexOf('--') : argv.length;
-  const [own, args] = [argv.slice(0, cut), argv.slice(cut + 1)];
-  let chosen: CommandName = 'compare';
-  const parser = yargs()
-    .scriptName('twinrun')
-    .locale('en')
-    .version(manifest.version)
-    .alias('help', 'h')
-    .usage('twinrun [COMMAND] [OPTIONS] [-- PYTEST_ARGS]')
-    .wrap(Math.min(process.stdout.columns || 80, 110))
-    .parserConfiguration({
-      'camel-case-expansion': false,
-      'dot-notation': false,
-      'parse-positional-numbers': false,
-      'boolean-negation': false,
-      'unknown-options-as-args': true,
-    })
-    .fail((message, error) => {
-      throw usageError(
-        `${message ?? error.message}.`
-          .replace('Not enough arguments following: ', 'A value is missing after --')
-          .replace(/--H\./, '-H.'),
-        chosen,
-      );
-    });
-  for (const [name, spec] of Object.entries(COMMANDS) as [CommandName, CommandSpec][]) {
-    parser.command(name === 'compare' ? [name, '$0'] : name, spec.describe, (command) => {
-      chosen = name;
-      return describeCommand(command, name, spec, own.includes(name));
-    });
+  const { given, words } = readWords(argv.slice(0, cut));
+  const helpWord = words[0] === 'help' && !!words.shift();
+  const [first = ''] = words;
+  const named = isCommand(first);
+  const has = (...spellings: string[]) => given.some(({ spelling }) => spellings.includes(spelling));
+  return {
+    command: named ? first : 'compare',
+    named,
+    asks: helpWord || has('--help', '-h') ? 'help' : has('--version') ? 'version' : undefined,
+    given,
+    words: words.slice(named ? 1 : 0),
+    args: argv.slice(cut + 1),
+  };
+}
+
+export function optionsOf(line: Line): Options {
+  checkOptions(line);
+  checkWords(line);
+  const values = (Object.keys(OPTIONS) as OptionName[]).map((name) => [name, optionValue(name, line)]);
+  return { ...Object.fromEntries(values), words: line.words, args: line.args };
+}
+
+/** What was given for an option, in order. A flag gives `true`. */
+export function valuesOf({ given }: Line, name: OptionName): (string | boolean | undefined)[] {
+  const { value: takesValue }: OptionSpec = OPTIONS[name];
+  const asFlag = (value = 'true') => (value === 'true' || value === 'false' ? value === 'true' : value);
+  return given.filter((option) => option.name === name).map(({ value }) => (takesValue ? value : asFlag(value)));
+}
+
+export function didYouMean(word: string, known: string[]): string {
+  const meant = nearest(word, known);
+  return meant ? ` Did you mean ${meant}?` : '';
+}
+
+function readWords(own: string[]): Pick<Line, 'given' | 'words'> {
+  // Every option is read as a flag, since only the table knows whether the next word is its value.
+  const { tokens } = parseArgs({ args: own, strict: false, tokens: true });
+  const given: Given[] = [];
+  const words: string[] = [];
+  let used = -1;
+  for (const token of tokens) {
+    if (token.index <= used) continue;
+    used = token.index;
+    if (token.kind === 'positional') words.push(token.value);
+    if (token.kind !== 'option') continue;
+    const typed = own[token.index] ?? '';
+    const alias = nameOfAlias(token.rawName);
+    const name = alias ?? token.name;
+    const spec: OptionSpec | undefined = isOption(name) ? OPTIONS[name] : undefined;
+    let value = alias ? typed.slice(2).replace(/^=/, '') || undefined : token.value;
+    if (spec?.value && value === undefined) {
+      if (isValue(own[used + 1], spec)) value = own[++used];
+      else if (spec.bare) value = '';
+    }
+    given.push({ name, spelling: alias ? token.rawName : typed.replace(/=.*/s, ''), value });
   }
-  let help = '';
-  const parsed = await parser.parseAsync(own, {}, (_error, _argv, output) => {
-    help = output;
-  });
-  if (help) return { help };
-  const command: CommandName = chosen;
-  const words = parsed._.map(String).slice(parsed._[0] === command ? 1 : 0);
-  checkWords(command, words, args);
-  const values = (Object.keys(OPTIONS) as OptionName[]).map((name) => [name, optionValue(name, parsed[name], command)]);
-  return { command, options: { ...Object.fromEntries(values), words, args } };
+  return { given, words };
 }
 
-export function usageLine(name: CommandName): string {
-  const spec: CommandSpec = COMMANDS[name];
-  const words = spec.words?.toUpperCase().replace(/[<>]/g, '').replace('..', '…');
-  return ['twinrun', name === 'compare' ? '[compare]' : name, words, '[OPTIONS]', spec.args && '[-- PYTEST_ARGS]']
-    .filter(Boolean)
-    .join(' ');
+function nameOfAlias(spelling: string): string | undefined {
+  return Object.entries<OptionSpec>(OPTIONS).find(([, { alias }]) => alias && `-${alias}` === spelling)?.[0];
 }
 
-function describeCommand(command: Argv, name: CommandName, spec: CommandSpec, named: boolean): Argv {
-  if (named) command.usage(`${usageLine(name)}\n\n${spec.describe}`);
-  for (const option of spec.options) {
-    const { value, alias, bare, repeatable, describe }: OptionSpec = OPTIONS[option];
-    const help = `${value ? `${value}: ` : ''}${describe}${repeatable ? ' (repeatable)' : ''}`;
-    command.option(option, {
-      type: value ? 'string' : 'boolean',
-      ...(alias && { alias }),
-      describe: help,
-      ...(value && !bare && { nargs: 1 }),
-    });
-  }
-  return command.example(spec.examples);
+/** A value may begin with a dash, as a nonce or a negative number does, unless it is one of our own options. */
+function isValue(word: string | undefined, { bare }: OptionSpec): boolean {
+  if (word === undefined) return false;
+  if (bare) return !word.startsWith('-');
+  const long = /^--([^=]+)/.exec(word)?.[1] ?? '';
+  return !isOption(long) && long !== 'help' && !nameOfAlias(word);
 }
 
-function checkWords(command: CommandName, words: string[], args: string[]): void {
+function checkOptions({ command, given }: Line): void {
   const spec: CommandSpec = COMMANDS[command];
-  const option = words.find((word) => /^-./.test(word))?.replace(/=.*/s, '');
-  const afterDashes = spec.args
-    ? ` Arguments for pytest go after --, as in: twinrun ${command} -- ${option ?? words[0]}`
-    : '';
-  if (option) {
-    const owners = Object.entries(COMMANDS).filter(([, { options }]) => options.some((name) => `--${name}` === option));
-    const meant =
-      owners.length > 0
-        ? ` It belongs to: ${owners.map(([name]) => name).join(', ')}.`
-        : didYouMean(
-            option,
-            spec.options.map((name) => `--${name}`),
-          );
-    throw usageError(`${command} has no option ${option}.${meant}`, command, afterDashes);
+  for (const { name, spelling, value } of given) {
+    if (!isOption(name) || !spec.options.includes(name)) {
+      const owners = Object.entries<CommandSpec>(COMMANDS).flatMap(([owner, { options }]) =>
+        isOption(name) && options.includes(name) ? owner : [],
+      );
+      const own = spec.options.map((option) => `--${option}`);
+      const meant = owners.length > 0 ? ` It belongs to: ${owners.join(', ')}.` : didYouMean(spelling, own);
+      throw usageError(`${command} has no option ${spelling}.${meant}`, command, spelling);
+    }
+    if ('value' in OPTIONS[name] && value === undefined)
+      throw usageError(`A value is missing after ${spelling}.`, command);
   }
+}
+
+function checkWords({ command, words, args }: Line): void {
+  const spec: CommandSpec = COMMANDS[command];
   const slots = spec.words?.split(' ') ?? [];
   if (words.length > slots.length && !spec.words?.includes('..')) {
     const word = words[slots.length] ?? '';
-    const meant = command === 'compare' ? didYouMean(word, Object.keys(COMMANDS)) : '';
-    throw usageError(
-      `"${word}" is ${command === 'compare' ? 'not a command' : `more than ${command} takes`}.${meant}`,
-      command,
-      afterDashes,
-    );
+    const fault =
+      command === 'compare'
+        ? `not a command.${didYouMean(word, Object.keys(COMMANDS))}`
+        : `more than ${command} takes.`;
+    throw usageError(`"${word}" is ${fault}`, command, word);
   }
   if (words.length < slots.filter((slot) => slot.startsWith('<')).length)
     throw usageError(`Too few arguments: ${usageLine(command)}`, command);
   if (args.length > 0 && !spec.args) throw usageError(`${command} takes no arguments for pytest.`, command);
 }
 
-function optionValue(name: OptionName, raw: unknown, command: CommandName): unknown {
+function optionValue(name: OptionName, line: Line): unknown {
   const { schema, repeatable }: OptionSpec = OPTIONS[name];
-  const given = [raw ?? []].flat();
+  const given = valuesOf(line, name);
   const result = schema.safeParse(repeatable ? given : given.at(-1));
   if (result.success) return result.data;
-  throw usageError(`--${name} ${result.error.issues[0]?.message}, not "${given.at(-1)}".`, command);
+  throw usageError(`--${name} ${result.error.issues[0]?.message}, not "${given.at(-1)}".`, line.command);
 }
 
-export function didYouMean(word: string, known: string[]): string {
-  const nearest = closest(word, known);
-  return distance(word, nearest) <= Math.min(2, word.length / 3) ? ` Did you mean ${nearest}?` : '';
-}
-
-function usageError(message: string, command: CommandName, advice = '') {
+/** `stray` is a word that may have been meant for pytest. */
+function usageError(message: string, command: CommandName, stray?: string) {
+  const { args }: CommandSpec = COMMANDS[command];
+  const advice = args && stray ? ` Arguments for pytest go after --, as in: twinrun ${command} -- ${stray}` : '';
   return badInput('bad-usage', message, `See twinrun ${command === 'compare' ? '' : `${command} `}--help.${advice}`);
 }

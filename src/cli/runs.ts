@@ -1,12 +1,12 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { TestResult } from '../outcomes/index.ts';
-import { type Project, stateFolder } from '../project/index.ts';
-import type { Result } from '../result/index.ts';
+import { type Project, replaceFile, STATE_FOLDER, stateFolder } from '../project/index.ts';
+import { RESULT_FORMAT, type Result, type TestsBySide } from '../result/schema.ts';
 
 export const RUNS_KEPT = 20;
 
-export type TestsBySide = Record<string, TestResult[]>;
+/** One process has one folder, whichever part of it asks first. */
+const OWN_NAME = `${new Date().toISOString().replace(/[-:]|Z/g, '')}-${process.pid}`;
 
 /** The folder under .twinrun/runs that keeps one command's logs and result. It is made when first needed. */
 export class RunFolder {
@@ -14,6 +14,10 @@ export class RunFolder {
   private readonly logs = new Map<string, string>();
 
   constructor(private readonly project: Project) {}
+
+  get exists(): boolean {
+    return existsSync(join(this.project.root, STATE_FOLDER, 'runs', OWN_NAME));
+  }
 
   file(name: string): string {
     this.made ??= this.make();
@@ -30,17 +34,22 @@ export class RunFolder {
   };
 
   save(result: Result, tests: TestsBySide): void {
-    writeFileSync(this.file('tests.json'), JSON.stringify({ format: 1, sides: tests }));
-    writeFileSync(this.file('result.json'), `${JSON.stringify(result, null, 2)}\n`);
+    replaceFile(this.file('tests.json'), JSON.stringify({ format: RESULT_FORMAT, sides: tests }));
+    replaceFile(this.file('result.json'), `${JSON.stringify(result, null, 2)}\n`);
   }
 
   private make(): string {
     const runs = join(stateFolder(this.project), 'runs');
-    const folder = join(runs, `${new Date().toISOString().replace(/[-:]|Z/g, '')}-${process.pid}`);
+    const folder = join(runs, OWN_NAME);
     mkdirSync(folder, { recursive: true });
     for (const old of runsIn(runs).slice(0, -RUNS_KEPT)) if (!inProgress(old)) remove(old);
     return folder;
   }
+}
+
+/** The folder of the newest run that is no longer at work. */
+export function lastRun({ root }: Project): string | undefined {
+  return runsIn(join(root, STATE_FOLDER, 'runs')).findLast((run) => /T[\d.]+-\d+$/.test(run) && !inProgress(run));
 }
 
 /** Removes .twinrun, or while another twinrun is at work in it, only the runs that have ended. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 const text = z.string().min(1, 'needs a value');
-const flag = z.boolean().default(false);
+const flag = z.boolean('takes no value').default(false);
 const seconds = z.coerce.number('takes a number of seconds').positive('takes a number of seconds above 0');
 const count = z.coerce
   .number('takes a whole number')
@@ -20,7 +20,7 @@ export interface OptionSpec {
   bare?: boolean;
 }
 
-/** Every option. Parsing, the help and docs/cli.md all come from this table and the next. */
+/** Every option. Parsing, the help, completion and docs/cli.md all come from this table and the next. */
 export const OPTIONS = {
   host: {
     schema: list,
@@ -125,7 +125,7 @@ export type Options = { [Name in OptionName]: z.output<(typeof OPTIONS)[Name]['s
 
 export interface CommandSpec {
   describe: string;
-  /** As yargs writes them: `<needed>` and `[optional]`. */
+  /** Written as `<needed>`, `[optional]` and `[several..]`. */
   words?: string;
   /** It takes pytest's arguments after `--`. */
   args?: boolean;
@@ -146,6 +146,7 @@ export const COMMANDS = {
     examples: [
       ['twinrun -- -q', 'Against every configured host, else a second process'],
       ['twinrun -H me@box --freeze', 'Against one server, with seed, zone and locale aligned'],
+      ['twinrun --markdown report.md --junit report.xml', 'With reports for a pull request and a dashboard'],
     ],
   },
   why: {
@@ -203,6 +204,7 @@ export const COMMANDS = {
     options: [...RULES, ...OUTPUT],
     examples: [
       ['twinrun diff laptop.txt ci.log', 'Compare this machine with a CI job'],
+      ['twinrun diff test-receipt.json ci.log ci.xml', 'With outcomes: the JUnit file is for the side that has none'],
       ['twinrun diff a.log b.log a.xml b.xml', 'With outcomes from two JUnit files'],
     ],
   },
@@ -210,7 +212,10 @@ export const COMMANDS = {
     describe: "Print the last result again, or one test's failure on each side",
     words: '[test]',
     options: OUTPUT,
-    examples: [['twinrun show test_label', 'The failure and output of one test']],
+    examples: [
+      ['twinrun show test_label', 'The failure and output of one test'],
+      ['twinrun show --markdown report.md', 'A report of the last run, without running it again'],
+    ],
   },
   init: {
     describe: 'Write hosts.json from what this project and machine have',
@@ -222,6 +227,37 @@ export const COMMANDS = {
     options: ['host', 'config', 'verbose', 'json'],
     examples: [['twinrun clean -H box', 'Leave nothing behind on a server']],
   },
+  completion: {
+    describe: 'Print the completion script for bash, zsh or fish',
+    words: '[shell]',
+    options: [],
+    examples: [
+      ['eval "$(twinrun completion bash)"', 'In ~/.bashrc'],
+      ['eval "$(twinrun completion zsh)"', 'In ~/.zshrc, after compinit'],
+      ['twinrun completion fish | source', 'In ~/.config/fish/config.fish'],
+    ],
+  },
 } satisfies Record<string, CommandSpec>;
 
 export type CommandName = keyof typeof COMMANDS;
+
+export function isCommand(word: string): word is CommandName {
+  return Object.hasOwn(COMMANDS, word);
+}
+
+export function isOption(word: string): word is OptionName {
+  return Object.hasOwn(OPTIONS, word);
+}
+
+export function usageLine(name: CommandName): string {
+  const spec: CommandSpec = COMMANDS[name];
+  return [
+    'twinrun',
+    name === 'compare' ? '[compare]' : name,
+    spec.words?.toUpperCase().replace(/[<>]/g, '').replace('..', '…'),
+    spec.options.length > 0 && '[OPTIONS]',
+    spec.args && '[-- PYTEST_ARGS]',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

@@ -17,7 +17,7 @@ export interface Check {
 const WIDTHS = [LABEL_WIDTH, 14, 14, 14, 14];
 
 /** The screen of `doctor`. `checks` are in the order of the result's sides. */
-export function doctorText(result: Result, checks: Check[], style: Style): string {
+export function doctorText(result: Result, checks: (Check | undefined)[], style: Style): string {
   return page([
     checkSection(result, checks, style),
     ...receiptSections(result, style),
@@ -27,12 +27,18 @@ export function doctorText(result: Result, checks: Check[], style: Style): strin
   ]);
 }
 
-function checkSection(result: Result, checks: Check[], style: Style): string[] {
+/** A stored result does not say how far a side without a receipt got, so such a side has no row. */
+export function storedDoctorText(result: Result, style: Style): string {
+  const checks = result.sides.map(({ name, receipt }) => (receipt ? { name, reached: true } : undefined));
+  return doctorText(result, checks, style);
+}
+
+function checkSection(result: Result, checks: (Check | undefined)[], style: Style): string[] {
   const heading = ['', 'connection', 'Python', 'pytest', 'receipt'].map((text) => paint(style, 'bold', text));
   return [
     ...withLabel(paint(style, 'bold', 'Checks'), columns(WIDTHS, [heading])),
     ...checks.flatMap((check, index) =>
-      withLabel(`  ${check.name}`, columns(WIDTHS, [['', ...cells(check, result.sides[index], style)]])),
+      check ? withLabel(`  ${check.name}`, columns(WIDTHS, [['', ...cells(check, result.sides[index], style)]])) : [],
     ),
   ];
 }
@@ -50,7 +56,7 @@ function cells({ reached, python }: Check, side: SideResult | undefined, style: 
   return ['ok', version, python.hasPytest ? 'ok' : '-', bad('none')];
 }
 
-function verdictSection({ comparisons }: Result, style: Style): string[] {
+export function verdictSection({ comparisons }: Result, style: Style): string[] {
   const sentences = comparisons.map(({ host, verdict, error, decisions }) => {
     if (verdict === 'refused') return { host, text: paint(style, 'red', `compare would refuse (${error?.code})`) };
     if (verdict !== 'pass') return { host, text: paint(style, 'red', `not ready (${error?.code})`) };

@@ -1,5 +1,6 @@
 import { type Decision, isCore } from '../receipt/index.ts';
 import type { Result } from '../result/index.ts';
+import { listed } from '../text/words.ts';
 import { columns, commandLine, LABEL_WIDTH, labelled, paint, type Style, withLabel } from './layout.ts';
 import { shownDrift } from './receipts.ts';
 
@@ -17,8 +18,8 @@ export function decisionSection(result: Result, style: Style): string[] {
   }
   const title = paint(style, 'bold', 'Decision');
   if (rows.size === 0) {
-    const compared = result.comparisons.some(({ fields }) => fields.length > 0);
-    return compared ? labelled(style, title, 'Nothing to align: no field differs') : [];
+    const sentence = noDecision(result);
+    return sentence ? labelled(style, title, sentence) : [];
   }
   const room = Math.min(style.width, 140) - LABEL_WIDTH;
   const widths = [LABEL_WIDTH, Math.round(room * 0.62), room - Math.round(room * 0.62)];
@@ -31,6 +32,15 @@ export function decisionSection(result: Result, style: Style): string[] {
     ...[...rows.values()].filter(({ brief }) => brief).map((row) => briefLine(row, style)),
     ...[...commands].map((command) => commandLine(style, 'next', command)),
   ];
+}
+
+/** What stands in place of the table when it has no rows. A field that could not be read is never said to agree. */
+export function noDecision({ comparisons }: Result): string | undefined {
+  const fields = comparisons.flatMap((comparison) => comparison.fields);
+  if (fields.length === 0) return undefined;
+  const unknown = [...new Set(fields.filter(({ status }) => status === 'unknown').map(({ id }) => id))];
+  if (unknown.length === 0) return 'Nothing to align: no field differs';
+  return `No known difference. Could not be compared: ${listed(unknown, 6)}`;
 }
 
 function briefLine({ field, first }: Decision, style: Style): string {

@@ -23,7 +23,7 @@ const NOT_XML = /[^\t\n\r -~\u00a0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
 /** JUnit XML in pytest's spelling. Without `times`, the same tests give the same bytes. */
-export function junitXml(suites: JunitSuite[], { times = true } = {}): string {
+export function junitXml(suites: JunitSuite[], { times = true, title = '' } = {}): string {
   const run = suites.map((suite) => ({
     ...suite,
     tests: suite.tests.filter(({ outcome }) => outcome !== 'deselected' && outcome !== 'absent'),
@@ -31,7 +31,7 @@ export function junitXml(suites: JunitSuite[], { times = true } = {}): string {
   const all = run.flatMap(({ tests }) => tests);
   return [
     '<?xml version="1.0" encoding="utf-8"?>',
-    `<testsuites${attributes(totals(all, times))}>`,
+    `<testsuites${attributes({ ...(title && { name: title }), ...totals(all, times) })}>`,
     ...run.flatMap(({ name, tests, properties = {} }) => [
       `  <testsuite${attributes({ name, ...totals(tests, times) })}>`,
       ...propertyLines(properties),

@@ -30,17 +30,14 @@ export function noteSection(result: Result, style: Style): string[] {
   ];
 }
 
-/** Each distinct thing that kept the command from a full answer, for stderr. */
-export function problemText(result: Result, style: Style): string {
-  const all = [
-    result.error,
-    ...result.comparisons.map(({ error }) => error),
-    ...result.sides.map(({ error }) => error),
-  ];
-  const problems = new Map(
-    all.flatMap((problem): [string, Problem][] => (problem ? [[problem.message, problem]] : [])),
-  );
-  return [...problems.values()]
+/** Each distinct thing that kept the command from a full answer. */
+export function problemsOf(result: Result): Problem[] {
+  const all = [result, ...result.comparisons, ...result.sides].flatMap(({ error }) => error ?? []);
+  return [...new Map(all.map((problem) => [problem.message, problem])).values()];
+}
+
+export function problemText(problems: Problem[], style: Style): string {
+  return problems
     .map(({ message, hint }) => `${paint(style, 'red', 'twinrun:')} ${message}\n${hint.replace(/^/gm, '  ')}\n`)
     .join('');
 }

@@ -55,10 +55,10 @@ export function outcomeSection(result: Result, style: Style): string[] {
         ...labelled(style, title, `${comparisons.length} hosts in ${plural(groups.length, 'group')}`),
         ...groups.flatMap((group) => {
           const mark = answered.includes(group) ? letter(answered.indexOf(group)) : '-';
-          return labelled(style, `  ${mark}`, `${group.label}: ${sentence(group.comparison, result, style)}`);
+          return labelled(style, `  ${mark}`, `${group.label}: ${outcomeSentence(group.comparison, result, style)}`);
         }),
       ]
-    : comparisons.flatMap((comparison) => labelled(style, title, sentence(comparison, result, style)));
+    : comparisons.flatMap((comparison) => labelled(style, title, outcomeSentence(comparison, result, style)));
   const [diverging, failing] = linesOf(answered);
   return [
     ...summary,
@@ -77,7 +77,11 @@ export function countsText(counts: Counts): string {
   ).join(', ');
 }
 
-function sentence({ host, verdict, outcomes, fields, error }: Comparison, result: Result, style: Style): string {
+export function outcomeSentence(
+  { host, verdict, outcomes, fields, error }: Comparison,
+  result: Result,
+  style: Style,
+): string {
   if (!outcomes)
     return verdict === 'refused'
       ? paint(style, 'yellow', 'withheld: the runs are not comparable')
@@ -195,7 +199,7 @@ function gist(failure: BriefFailure): string {
   return stableText([headline(failure), ...(failure.compared ?? [])].join('\n'));
 }
 
-function outcomeText(outcome: Outcome | undefined, style: Style): string {
+export function outcomeText(outcome: Outcome | undefined, style: Style): string {
   return outcome ? paint(style, outcome === 'passed' ? 'green' : isFailure(outcome) ? 'red' : 'yellow', outcome) : '?';
 }
 

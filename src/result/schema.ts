@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { briefFailureSchema, countsSchema, joinedSchema, outcomeSchema } from '../outcomes/index.ts';
+import { briefFailureSchema, countsSchema, joinedSchema, outcomeSchema, testResultSchema } from '../outcomes/index.ts';
 import { decisionSchema, fieldRowSchema, receiptSchema } from '../receipt/index.ts';
 import { diagnosisShape } from './findings.ts';
 import { gateShape } from './gate.ts';
@@ -56,8 +56,28 @@ export const resultSchema = z.object({
   comparisons: z.array(comparisonSchema),
   withheld: z.array(z.string()).optional().describe('Files that look like secrets and were not sent'),
   next: z.string().optional().describe('The command to run next'),
+  wrote: z.string().optional().describe('From init: the file that it wrote'),
+  removed: z
+    .object({
+      workspaces: z.array(z.object({ host: z.string(), path: z.string() })),
+      runs: z.number().int().describe('Run folders on this machine'),
+      kept: z.number().int().describe('Runs that were left, as they are in progress'),
+    })
+    .optional()
+    .describe('From clean'),
+  shown: z
+    .object({ id: z.string(), sides: z.array(z.object({ name: z.string(), test: testResultSchema.nullable() })) })
+    .optional()
+    .describe('From show TEST: that test on each side, or null where a side has no result for it'),
   ...diagnosisShape,
   ...proofShape,
   ...gateShape,
 });
 export type Result = z.infer<typeof resultSchema>;
+
+/** The tests.json that lies beside a stored result. */
+export const storedTestsSchema = z.object({
+  format: z.literal(RESULT_FORMAT),
+  sides: z.record(z.string(), z.array(testResultSchema)),
+});
+export type TestsBySide = z.infer<typeof storedTestsSchema>['sides'];

@@ -25,7 +25,12 @@ export default function clean(invocation: Invocation): Promise<Answer> {
     const lines = [...cleaned.map(({ line }) => line), `local: removed ${plural(removed, 'run')}${kept}`];
     const verdict = worstVerdict(['pass', ...cleaned.flatMap(({ trouble }) => trouble?.verdict ?? [])]);
     const error = asProblem(cleaned.find(({ trouble }) => trouble?.verdict === verdict)?.trouble);
-    const result = makeResult('clean', verdict, { error, sides: cleaned.map(({ side }) => side) });
+    const workspaces = cleaned.flatMap(({ side }) => (side.workspace ? { host: side.name, path: side.workspace } : []));
+    const result = makeResult('clean', verdict, {
+      error,
+      sides: cleaned.map(({ side }) => side),
+      removed: { workspaces, runs: removed, kept: running },
+    });
     return { result, text: lines.map((line) => `${line}\n`).join('') };
   });
 }

@@ -35,7 +35,7 @@ export default async function init(invocation: Invocation): Promise<Answer> {
     ...(earlier.file && !options.config ? [`In this project it takes the place of ${earlier.file}`] : []),
     `next: ${next}`,
   ];
-  return { result: makeResult('init', 'pass', { next }), text: `${lines.join('\n')}\n` };
+  return { result: makeResult('init', 'pass', { wrote: file, next }), text: `${lines.join('\n')}\n` };
 }
 
 function isTaken(file: string): boolean {

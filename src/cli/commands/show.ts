@@ -1,0 +1,90 @@
+import { basename } from 'node:path';
+import { distance } from 'fastest-levenshtein';
+import { badInput } from '../../error.ts';
+import type { TestResult } from '../../outcomes/index.ts';
+import { findProject } from '../../project/index.ts';
+import { testsOn } from '../../report/sides.ts';
+import { storedText } from '../../report/stored.ts';
+import type { Result, TestsBySide } from '../../result/schema.ts';
+import { plural } from '../../text/words.ts';
+import type { Answer, Invocation } from '../invocation.ts';
+import { lastRun } from '../runs.ts';
+import { readResult, readTests } from '../stored-run.ts';
+
+const CANDIDATES_SHOWN = 10;
+
+/** For each test, what each side made of it. Tests that differ or fail come first. */
+type Index = Map<string, Map<string, TestResult>>;
+
+export default async function show({ options, terminal }: Invocation): Promise<Answer> {
+  const project = await findProject(process.cwd());
+  const folder = lastRun(project);
+  if (!folder) {
+    const hint = 'Run twinrun first. compare, why, shake, doctor, run and prove keep their results.';
+    throw badInput('no-run', `There is no run to show in ${project.root}.`, hint);
+  }
+  const result = readResult(folder);
+  const [wanted] = options.words;
+  const tests = wanted !== undefined || options.junit ? readTests(folder) : {};
+  if (wanted !== undefined) {
+    const index = indexOf(result, tests);
+    const id = chooseTest(wanted, [...index.keys()], result);
+    result.shown = { id, sides: result.sides.map(({ name }) => ({ name, test: index.get(id)?.get(name) ?? null })) };
+  }
+  const started = basename(folder).replace(/^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d).*/, '$1-$2-$3 $4:$5:$6 UTC');
+  if (!options.json) terminal.notice(`From twinrun ${result.command}, started ${started}`);
+  return { result, tests, text: storedText(result, terminal.style()) };
+}
+
+function indexOf(result: Result, tests: TestsBySide): Index {
+  const index: Index = new Map();
+  const put = (id: string, side: string, test: TestResult) =>
+    index.set(id, (index.get(id) ?? new Map()).set(side, test));
+  const local = result.sides[0]?.name ?? 'local';
+  const localIds = new Map<string, string>();
+  for (const { host, outcomes } of result.comparisons) {
+    for (const row of [...(outcomes?.diverging ?? []), ...(outcomes?.failing ?? [])]) {
+      const bare = { id: row.id, ordinal: 0, seconds: 0 };
+      put(row.id, local, { ...bare, outcome: row.local, failure: row.localFailure });
+      put(row.id, host, { ...bare, outcome: row.remote, failure: row.remoteFailure });
+      if (row.remoteId) localIds.set(`${host} ${row.remoteId}`, row.id);
+    }
+  }
+  for (const id of [
+    ...result.findings.map(({ test }) => test),
+    ...(result.sides[0]?.failures ?? []).map(({ id }) => id),
+  ])
+    index.set(id, index.get(id) ?? new Map());
+  for (const { name } of result.sides)
+    for (const test of testsOn(result, tests, name)) put(localIds.get(`${name} ${test.id}`) ?? test.id, name, test);
+  return index;
+}
+
+/** The whole id, else a whole last part of one, else any part. */
+function chooseTest(wanted: string, ids: string[], { command, verdict }: Result): string {
+  if (ids.length === 0) {
+    const message = `The last run (${command}, verdict ${verdict}) has no outcomes of tests.`;
+    throw badInput('unknown-test', message, 'twinrun show, with no test, prints its result.');
+  }
+  const ways = [
+    (id: string) => id === wanted,
+    (id: string) => id.endsWith(`::${wanted}`) || id.endsWith(`/${wanted}`),
+    (id: string) => id.includes(wanted),
+    (id: string) => id.toLowerCase().includes(wanted.toLowerCase()),
+  ];
+  const matches = ways.map((fits) => ids.filter(fits)).find((found) => found.length > 0) ?? [];
+  const [only] = matches;
+  if (only !== undefined && matches.length === 1) return only;
+  if (matches.length > 1) {
+    const rest = matches.length - CANDIDATES_SHOWN;
+    const lines = [...matches.slice(0, CANDIDATES_SHOWN), ...(rest > 0 ? [`and ${rest} more`] : [])];
+    const message = `"${wanted}" is part of ${plural(matches.length, 'test id')}.`;
+    throw badInput('ambiguous-test', message, `Give more of one of these:\n${lines.join('\n')}`);
+  }
+  const nearest = ids
+    .map((id) => ({ id, edits: Math.min(...[id, ...id.split(/::|\[/)].map((part) => distance(wanted, part))) }))
+    .sort((a, b) => a.edits - b.edits)
+    .slice(0, 5);
+  const hint = `The nearest are:\n${nearest.map(({ id }) => id).join('\n')}`;
+  throw badInput('unknown-test', `The last run has no test with "${wanted}" in its id.`, hint);
+}

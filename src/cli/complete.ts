@@ -1,0 +1,42 @@
+import { type Line, splitLine, valuesOf } from './parse.ts';
+import { COMMANDS, type CommandSpec, isOption, OPTIONS, type OptionSpec } from './table.ts';
+
+/** hosts.json may come with a checkout, and bash puts a candidate on the line unquoted. */
+const SAFE_WORD = /^[\p{L}\p{N}_@.+:-]+$/u;
+
+/** The candidates for the last of `words`, one a line. Given none, the shell offers files. */
+export async function complete(words: string[]): Promise<string> {
+  // bash makes three words of --allow=lock, and two of --allow=.
+  const typed = words.at(-1) === '=' ? '' : (words.at(-1) ?? '');
+  const before = words.slice(0, -1).filter((word) => word !== '=');
+  if (before.includes('--')) return '';
+  const [, option, start = typed] = /^(--[^=]+)=(.*)$/s.exec(typed) ?? [];
+  const found = await candidates(splitLine(option ? [...before, option] : before), start).catch(() => []);
+  return [...new Set(found)]
+    .filter((word) => word.startsWith(start) && SAFE_WORD.test(word))
+    .map((word) => `${option ? `${option}=` : ''}${word}\n`)
+    .join('');
+}
+
+async function candidates(line: Line, start: string): Promise<string[]> {
+  const last = line.given.at(-1);
+  const spec: OptionSpec | undefined = last && isOption(last.name) ? OPTIONS[last.name] : undefined;
+  if (spec?.value && last?.value === undefined) return valuesFor(last?.name, line);
+  const { options, words }: CommandSpec = COMMANDS[line.command];
+  if (!start.startsWith('-')) {
+    if (!line.named) return Object.keys(COMMANDS);
+    if (line.command === 'completion') return Object.keys((await import('./commands/completion.ts')).SCRIPTS);
+    if (words) return [];
+  }
+  return [...options, 'help'].map((name) => `--${name}`);
+}
+
+async function valuesFor(option: string | undefined, line: Line): Promise<string[]> {
+  if (option === 'allow') return (await import('../receipt/index.ts')).FIELDS.map(({ id }) => id);
+  if (option === 'only' || option === 'skip') return (await import('../diagnose/index.ts')).SHAKEN_FIELDS;
+  if (option !== 'host') return [];
+  const { loadConfig, SECOND } = await import('../config/index.ts');
+  const { root } = await (await import('../project/root.ts')).findProject('.');
+  const file = valuesOf(line, 'config').findLast((value) => typeof value === 'string');
+  return [...loadConfig({ file, root }).hosts.map(({ name }) => name), SECOND];
+}

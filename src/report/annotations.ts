@@ -1,0 +1,54 @@
+import { isFailure, type TestResult } from '../outcomes/index.ts';
+import type { Result } from '../result/index.ts';
+import { plural } from '../text/words.ts';
+import { clipped } from './layout.ts';
+import { resultSuites } from './suites.ts';
+
+/** GitHub shows this many errors of a step, and drops the rest. */
+const MOST = 10;
+
+/** Workflow commands that mark each fault of a result at its line. */
+export function annotations(result: Result): string {
+  const faults = resultSuites(result, {}).flatMap(({ tests }) => tests.filter(({ outcome }) => isFailure(outcome)));
+  const shown = faults.length > MOST ? faults.slice(0, MOST - 1) : faults;
+  const rest = faults.length - shown.length;
+  return [
+    ...shown.map((test) =>
+      errorCommand(
+        { ...placeOf(test), title: clipped(test.id, 250) },
+        test.failure?.text || test.failure?.message || test.outcome,
+      ),
+    ),
+    ...(rest > 0 ? [errorCommand({ title: 'twinrun' }, `and ${plural(rest, 'more fault')}; see the log`)] : []),
+  ].join('');
+}
+
+/**
+ * A filter for text that arrives in pieces. The runner obeys a line that begins with `::`, and `##[` anywhere, so each
+ * gets a space. The start of a piece counts as that of a line, since the other stream may have ended one meanwhile.
+ */
+export function defuser(): (piece: string) => string {
+  let held = '';
+  return (piece) => {
+    const text = (held + piece.replace(/^([\s\p{C}]*:):/u, '$1 :'))
+      .replace(/^((?:(?![\n\r\u2028\u2029])[\s\p{C}])*:):/gmu, '$1 :')
+      .replaceAll('##[', '## [');
+    const fresh = text.slice(held.length);
+    held = /(?:##?|:)$/.exec(text.slice(-2))?.[0] ?? '';
+    return fresh;
+  };
+}
+
+/** The place comes from a host, so only a plain path into the project is passed on. */
+function placeOf({ id, failure }: TestResult): Record<string, string> {
+  const [, file = id.split('::', 1)[0] ?? '', line] = /^(.+):(\d{1,9})$/.exec(failure?.place ?? '') ?? [];
+  const isInside = /\.\w+$/.test(file) && !file.startsWith('/') && !file.split('/').includes('..');
+  return isInside ? { file, ...(line && { line }) } : {};
+}
+
+function errorCommand(properties: Record<string, string>, message: string): string {
+  const encoded = (text: string, special: RegExp) =>
+    text.replaceAll('##[', '## [').replace(special, (char) => encodeURIComponent(char));
+  const pairs = Object.entries(properties).map(([name, value]) => `${name}=${encoded(value, /[%\r\n:,]/g)}`);
+  return `::error ${pairs.join(',')}::${encoded(clipped(message, 4000), /[%\r\n]/g)}\n`;
+}

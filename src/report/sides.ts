@@ -1,0 +1,42 @@
+import type { TestResult } from '../outcomes/index.ts';
+import { usualValues } from '../receipt/index.ts';
+import type { Result, SideResult } from '../result/index.ts';
+import type { TestsBySide } from '../result/schema.ts';
+import { plural } from '../text/words.ts';
+import { failureLines } from './failure.ts';
+import { labelled, paint, type Style } from './layout.ts';
+import { countsText, outcomeText } from './outcomes.ts';
+
+const FAILURES_SHOWN = 10;
+
+/** None for a side whose outcomes are withheld. */
+export function testsOn(result: Result, tests: TestsBySide, name: string): TestResult[] {
+  const counts = result.sides.find((side) => side.name === name)?.counts ?? {};
+  return (Object.keys(counts).length > 0 && Object.hasOwn(tests, name) && tests[name]) || [];
+}
+
+/** The lines of a side's receipt block that say how it ran. Its paths would tell a reader of a report nothing. */
+export function usualEntries({ receipt }: SideResult): [string, string][] {
+  if (!receipt) return [];
+  const { python_executable: _python, cwd: _cwd, sys_path_head: _path, ...values } = usualValues(receipt);
+  return Object.entries(values).map(([key, value]) => [key, value ?? 'unknown']);
+}
+
+/** The outcomes of a command that ran one side, for readers who did not see pytest's own output. */
+export function aloneSection(
+  { comparisons, sides: [side], proof, flaky, experiments }: Result,
+  style: Style,
+): string[] {
+  if (comparisons.length > 0 || proof || !side || Object.keys(side.counts).length === 0) return [];
+  const { failures = [] } = side;
+  const shown = style.verbose ? failures : failures.slice(0, FAILURES_SHOWN);
+  const varied = flaky.length > 0 && !experiments ? `; ${plural(flaky.length, 'test')} varied between repeats` : '';
+  return [
+    ...labelled(style, paint(style, 'bold', 'Outcomes'), `${side.name}: ${countsText(side.counts)}${varied}`),
+    ...shown.flatMap(({ id, outcome, failure }) => [
+      `  ${id}  ${outcomeText(outcome, style)}`,
+      ...(failure ? failureLines(failure, style) : []),
+    ]),
+    ...(failures.length > shown.length ? [`  and ${failures.length - shown.length} more (--verbose shows all)`] : []),
+  ];
+}

@@ -1,0 +1,167 @@
+import {
+  type BriefFailure,
+  isFailure,
+  type Outcome,
+  pairTests,
+  type TestResult,
+  type TestRow,
+} from '../outcomes/index.ts';
+import { isCore, isDrift } from '../receipt/index.ts';
+import type { Comparison, Finding, Result } from '../result/index.ts';
+import type { TestsBySide } from '../result/schema.ts';
+import { comparisonDiff, headline } from './failure.ts';
+import { groupBy } from './groups.ts';
+import { type JunitSuite, junitXml } from './junit.ts';
+import { problemsOf } from './notes.ts';
+import { testsOn, usualEntries } from './sides.ts';
+
+export function resultJunit(result: Result, tests: TestsBySide): string {
+  return junitXml(resultSuites(result, tests), { title: 'twinrun' });
+}
+
+/** Any result as suites of cases. One that did not pass always has a case that fails. */
+export function resultSuites(result: Result, tests: TestsBySide): JunitSuite[] {
+  const outcomes =
+    result.comparisons.length > 0
+      ? result.comparisons.map((comparison) => comparedSuite(result, comparison, tests))
+      : [aloneSuite(result, tests)];
+  const suites = [...fieldSuites(result), ...outcomes, proofSuite(result)].filter(
+    ({ tests, properties = {} }) => tests.length + Object.keys(properties).length > 0,
+  );
+  const own = ownCases(
+    result,
+    suites.flatMap(({ tests }) => tests),
+  );
+  return own.length > 0 ? [...suites, { name: 'twinrun', tests: own }] : suites;
+}
+
+export function findingText({ kind, causes, detail, reproduce }: Finding): string {
+  const cause = causes.length > 0 ? `${causes.join(kind === 'confirmed' ? ' + ' : ' or ')} (${kind})` : kind;
+  return `Cause: ${cause}: ${detail}${reproduce ? `\nreproduce: ${reproduce}` : ''}`;
+}
+
+/** Drift fails no run, so receipts and decisions are properties, not cases. */
+function fieldSuites({ comparisons, sides }: Result): JunitSuite[] {
+  const suite = (name: string, entries: string[][]) => ({ name, tests: [], properties: Object.fromEntries(entries) });
+  if (comparisons.length === 0) return sides.map((side) => suite(`receipts: ${side.name}`, usualEntries(side)));
+  return [
+    ...comparisons.map(({ host, fields }) =>
+      suite(
+        `receipts: ${host}`,
+        fields
+          .filter((row) => isCore(row.id) || isDrift(row))
+          .map(({ id, status, local, remote }) => [id, `${status}: ${local} | ${remote}`]),
+      ),
+    ),
+    ...comparisons.map(({ host, decisions }) =>
+      suite(
+        `decisions: ${host}`,
+        decisions.map(({ field, first, notYet }) => [field, `First: ${first}. Not yet: ${notYet}.`]),
+      ),
+    ),
+  ];
+}
+
+function comparedSuite(result: Result, { host, outcomes }: Comparison, tests: TestsBySide): JunitSuite {
+  const name = `outcomes: ${host}`;
+  if (!outcomes) return { name, tests: [] };
+  const local = result.sides[0]?.name ?? 'local';
+  const located = (side: string) => ({
+    tests: new Map(testsOn(result, tests, side).map((test) => [test.id, test])),
+    sequence: [],
+    collected: true,
+    root: result.sides.find((each) => each.name === side)?.receipt?.cwd?.root,
+  });
+  const [here, there] = [located(local), located(host)];
+  const findings = new Map(result.findings.filter((each) => each.host === host).map((each) => [each.test, each]));
+  const rowCase = (row: TestRow, diverges: boolean): TestResult => {
+    const finding = findings.get(row.id);
+    const failure = row.remoteFailure ?? row.localFailure;
+    const summary = `${row.flaky ? 'flaky: ' : ''}${row.local} on ${local}, ${row.remote} on ${host}`;
+    const text = [
+      summary,
+      finding && findingText(finding),
+      failureText(local, row.localFailure, here.tests.get(row.id)),
+      failureText(host, row.remoteFailure, there.tests.get(row.remoteId ?? row.id)),
+    ];
+    return {
+      ...made(row.id, diverges ? 'failed' : row.local),
+      seconds: here.tests.get(row.id)?.seconds ?? 0,
+      failure: {
+        type: diverges ? 'diverge' : (failure?.type ?? row.local),
+        message: failure ? `${summary}: ${headline(failure)}` : summary,
+        place: failure?.place ?? null,
+        text: text.filter(Boolean).join('\n\n'),
+      },
+    };
+  };
+  const rows = [
+    ...outcomes.diverging.map((row) => rowCase(row, true)),
+    ...outcomes.failing.map((row) => rowCase(row, false)),
+  ];
+  const told = new Set(rows.map(({ id }) => id));
+  const twins = pairTests(here, there);
+  // A test is only green here if it was so on both sides.
+  const rest = [...here.tests.values()].flatMap((test) => {
+    if (told.has(test.id)) return [];
+    if (twins.get(test)?.outcome === test.outcome) return test;
+    return outcomes.notRun > 0 ? made(test.id, 'not-run') : [];
+  });
+  return { name, tests: [...rows, ...rest] };
+}
+
+function failureText(side: string, failure: BriefFailure | undefined, test: TestResult | undefined) {
+  if (!failure) return undefined;
+  const brief = [headline(failure), ...(failure.compared ? comparisonDiff(failure.compared) : [])].join('\n');
+  return `${side}:\n${test?.failure?.text || brief}`;
+}
+
+/** The tests of a command that ran one side, or those that a checked receipt names. */
+function aloneSuite(result: Result, tests: TestsBySide): JunitSuite {
+  const [side] = result.sides;
+  const cases = new Map<string, TestResult>();
+  const put = (test: TestResult) => cases.set(test.id, test);
+  for (const { id, place, message } of result.gate?.failures ?? []) put(made(id, 'failed', message, place));
+  for (const { id, outcome, failure } of side?.failures ?? []) put({ ...made(id, outcome), failure });
+  if (side) testsOn(result, tests, side.name).forEach(put);
+  // For shake, a flaky test is no finding and does not change the verdict.
+  for (const id of result.command === 'shake' ? [] : result.flaky)
+    put(made(id, 'failed', 'flaky: its outcome varied between repeats', cases.get(id)?.failure?.place));
+  for (const found of groupBy(result.findings, ({ test }) => test)) {
+    const [{ test, failure }] = found;
+    const text = [...found.map(findingText), ...(failure ? [headline(failure)] : [])].join('\n\n');
+    put(made(test, 'failed', text, failure?.place));
+  }
+  return { name: side ? `outcomes: ${side.name}` : 'outcomes', tests: [...cases.values()] };
+}
+
+function proofSuite({ tests, changes }: Result): JunitSuite {
+  const outcomeOf = (word: string) =>
+    word === 'theater' || word === 'unnoticed' ? 'failed' : word === 'unknown' ? 'skipped' : 'passed';
+  return {
+    name: 'proof',
+    tests: [
+      ...tests.map(({ id, verdict, reason }) => made(id, outcomeOf(verdict), `${verdict}: ${reason}`)),
+      ...changes.map(({ file, line, function: name, status, reason }) =>
+        made(`${file}::${name}`, outcomeOf(status), `${status}: ${reason}`, `${file}:${line}`),
+      ),
+    ],
+  };
+}
+
+/** Each problem, and the verdict itself where the other cases do not tell it. */
+function ownCases(result: Result, others: TestResult[]): TestResult[] {
+  const { command, verdict, exitCode } = result;
+  const problems = groupBy(problemsOf(result), ({ code }) => code).map((alike) =>
+    made(`twinrun::${alike[0].code}`, 'error', alike.map(({ message, hint }) => `${message}\n${hint}`).join('\n\n')),
+  );
+  const id = `twinrun::${command}`;
+  if (verdict === 'pass') return others.length > 0 ? [] : [made(id, 'passed')];
+  if (problems.length > 0 || others.some(({ outcome }) => isFailure(outcome))) return problems;
+  return [made(id, 'failed', `The verdict is ${verdict} (exit code ${exitCode}), though no test failed.`)];
+}
+
+function made(id: string, outcome: Outcome, text?: string, place: string | null = null): TestResult {
+  const failure = text ? { type: outcome, message: text.split('\n', 1)[0] ?? '', place, text } : undefined;
+  return { id, outcome, ordinal: 0, seconds: 0, failure };
+}
