@@ -14,10 +14,7 @@ export function annotations(result: Result): string {
   const rest = faults.length - shown.length;
   return [
     ...shown.map((test) =>
-      errorCommand(
-        { ...placeOf(test), title: clipped(test.id, 250) },
-        test.failure?.text || test.failure?.message || test.outcome,
-      ),
+      errorCommand({ ...placeOf(test), title: clipped(test.id, 250) }, test.failure?.text || test.outcome),
     ),
     ...(rest > 0 ? [errorCommand({ title: 'twinrun' }, `and ${plural(rest, 'more fault')}; see the log`)] : []),
   ].join('');

@@ -111,9 +111,12 @@ function comparedSuite(result: Result, { host, outcomes }: Comparison, tests: Te
 }
 
 function failureText(side: string, failure: BriefFailure | undefined, test: TestResult | undefined) {
-  if (!failure) return undefined;
-  const brief = [headline(failure), ...(failure.compared ? comparisonDiff(failure.compared) : [])].join('\n');
-  return `${side}:\n${test?.failure?.text || brief}`;
+  return failure && `${side}:\n${test?.failure?.text || briefText(failure)}`;
+}
+
+function briefText(failure: BriefFailure): string {
+  const rest = failure.compared ? comparisonDiff(failure.compared) : failure.message.trim().split('\n').slice(1);
+  return [headline(failure), ...rest].join('\n');
 }
 
 /** The tests of a command that ran one side, or those that a checked receipt names. */
@@ -122,7 +125,8 @@ function aloneSuite(result: Result, tests: TestsBySide): JunitSuite {
   const cases = new Map<string, TestResult>();
   const put = (test: TestResult) => cases.set(test.id, test);
   for (const { id, place, message } of result.gate?.failures ?? []) put(made(id, 'failed', message, place));
-  for (const { id, outcome, failure } of side?.failures ?? []) put({ ...made(id, outcome), failure });
+  for (const { id, outcome, failure } of side?.failures ?? [])
+    put(made(id, outcome, failure && briefText(failure), failure?.place));
   if (side) testsOn(result, tests, side.name).forEach(put);
   // For shake, a flaky test is no finding and does not change the verdict.
   for (const id of result.command === 'shake' ? [] : result.flaky)

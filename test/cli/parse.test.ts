@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { split } from 'shlex';
+import { expect, test } from 'vitest';
+import { cliReference } from '../../scripts/cli-reference.ts';
+import { helpText } from '../../src/cli/help.ts';
+import { optionsOf, splitLine } from '../../src/cli/parse.ts';
+import { COMMANDS, type CommandName } from '../../src/cli/table.ts';
+
+function parse(text: string) {
+  const line = splitLine(split(text));
+  return { ...optionsOf(line), command: line.command };
+}
+
+test.each([
+  ['-H a -Hb -H=c --host=d', { command: 'compare', host: ['a', 'b', 'c', 'd'] }],
+  ['--json why --budget 2 -- --json -- x', { command: 'why', json: true, budget: 2, args: ['--json', '--', 'x'] }],
+  ['--config run', { command: 'compare', config: 'run' }],
+  ['run --nonce -x9 --env A=b=c --freeze=false', { nonce: '-x9', env: ['A=b=c'], freeze: false }],
+  ['shake --changed --seed 0', { changed: '', seed: 0 }],
+  ['shake --changed HEAD~1', { changed: 'HEAD~1' }],
+  ['diff - 007 --strict c.xml', { words: ['-', '007', 'c.xml'], strict: true }],
+])('%s', (text, expected) => expect(parse(text)).toMatchObject(expected));
+
+test.each([
+  ['wyh', 'Did you mean why?'],
+  ['constructor', 'not a command'],
+  ['-vv', 'no option -vv.'],
+  ['--rerun', 'It belongs to: verify.'],
+  ['--junit --json', 'A value is missing after --junit.'],
+  ['-H', 'A value is missing after -H.'],
+  ['--freeze=maybe', '--freeze takes no value'],
+  ['shake --seed -1', 'from 0'],
+  ['diff a', 'Too few'],
+  ['show a b', '"b" is more than show takes'],
+  ['doctor -- -q', 'takes no arguments for pytest'],
+])('%s is a usage error', (text, message) => expect(() => parse(text)).toThrow(message));
+
+test.each(Object.keys(COMMANDS) as CommandName[])('the help of %s fits 80 columns, and its examples parse', (name) => {
+  expect(splitLine([name, '--bogus', '--help'])).toMatchObject({ command: name, asks: 'help' });
+  const text = helpText(name, { width: 80, color: false, verbose: false });
+  expect(text.split('\n').filter((line) => line.length > 80)).toEqual([]);
+  for (const option of COMMANDS[name].options) expect(text).toContain(`--${option}`);
+  for (const [example] of COMMANDS[name].examples) {
+    expect(text).toContain(example);
+    expect(parse(/twinrun ([^>|)]*)/.exec(example)?.[1] ?? 'none').command).toBe(name);
+  }
+});
+
+test('docs/cli.md is current: npm run docs writes it', () => {
+  expect(readFileSync(new URL('../../docs/cli.md', import.meta.url), 'utf8')).toBe(cliReference());
+});
