@@ -117,7 +117,7 @@ function outcomes(result: Result, style: Style): string[] {
       row.localRepeats ? countsText(row.localRepeats) : row.local,
       row.remoteRepeats ? countsText(row.remoteRepeats) : row.remote,
     ]);
-    const failures = failureList(rows, [local, comparison.host], style);
+    const failures = failureList(rows, [local, comparison.host], style, room);
     return [
       `Against ${code(label)}: ${prose(outcomeSentence(comparison, result, style))}`,
       ...(rows.length > 0 ? [table(['Test', code(local), code(label)], cells, room)] : []),
@@ -127,12 +127,19 @@ function outcomes(result: Result, style: Style): string[] {
   return [...parts, ...(parts.length > 0 && result.next ? [fenced([result.next], ROOM.aside)] : [])];
 }
 
-/** One failure of many tests is given once. */
-function failureList(rows: TestRow[], [local, host]: string[], style: Style): string[] {
+/** One failure of many tests is given once. Laying one out is slow, so none is begun once there is no room. */
+function failureList(rows: TestRow[], [local, host]: string[], style: Style, room: number): string[] {
   const failing = rows.filter((row) => row.localFailure || row.remoteFailure);
-  return groupBy(failing, (row) => JSON.stringify([row.localFailure, row.remoteFailure])).flatMap(([row, ...alike]) => [
-    alike.length > 0 ? `${row.id} and ${alike.length} more` : row.id,
-    ...(row.localFailure ? failureLines(row.localFailure, style, local) : []),
-    ...(row.remoteFailure ? failureLines(row.remoteFailure, style, host) : []),
-  ]);
+  const groups = groupBy(failing, (row) => JSON.stringify([row.localFailure, row.remoteFailure]));
+  const unwrapped = { ...style, width: style.verbose ? 10_000 : 250 };
+  const lines: string[] = [];
+  for (const [index, [row, ...alike]] of groups.entries()) {
+    if (Buffer.byteLength(lines.join('\n')) > room / 2) return [...lines, `and ${groups.length - index} more failures`];
+    lines.push(
+      alike.length > 0 ? `${row.id} and ${alike.length} more` : row.id,
+      ...(row.localFailure ? failureLines(row.localFailure, unwrapped, local) : []),
+      ...(row.remoteFailure ? failureLines(row.remoteFailure, unwrapped, host) : []),
+    );
+  }
+  return lines;
 }
