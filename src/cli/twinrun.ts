@@ -1,9 +1,13 @@
 import manifest from '../../package.json' with { type: 'json' };
+import { loadProgram } from './load-program.ts';
 
 const argv = process.argv.slice(2);
 if (argv.length === 1 && argv[0] === '--version') {
   console.log(manifest.version);
 } else {
-  const { main } = await import('./main.ts');
-  process.exitCode = await main(argv);
+  void loadProgram(import.meta.dirname)
+    .main(argv)
+    .then((code) => {
+      process.exitCode = code;
+    });
 }

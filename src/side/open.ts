@@ -27,14 +27,14 @@ export async function enterCheckout(agent: Agent, job: Job): Promise<Found> {
 
 /** Syncs the tree, runs `setup` if it is due, and finds the interpreter. `local` is this machine's, if it has one. */
 export async function prepareHost(agent: Agent, job: Job, host: Host, local: Promise<Python | null>): Promise<Found> {
-  const tree = await job.tree();
   const borrowed = host.route.kind === 'process' && !host.setup && host.sync;
   const wanted = borrowed ? await borrowedPython(job, host, local) : host.python;
-  const stamp = setupStamp(host, tree);
-  const opening = host.sync ? openWorkspace(agent, job, host, tree) : enterUnsynced(agent, job, host, tree);
+  const opening = host.sync ? openWorkspace(agent, job, host) : enterUnsynced(agent, job, host, await job.tree());
   // Sent ahead: when nothing has changed, this makes the whole opening one round trip.
   const early = survey(agent, job, host, wanted);
   const opened = await opening;
+  const tree = await job.tree();
+  const stamp = setupStamp(host, tree);
   let found = await early;
   // An environment that has gone is made again, though nothing else has changed.
   if (host.setup && (opened.setup !== stamp || (!found.python?.hasPytest && job.settings.command === undefined))) {
@@ -67,16 +67,15 @@ export function workspaceOf(job: Job, host: Host) {
   };
 }
 
-async function openWorkspace(agent: Agent, job: Job, host: Host, tree: Tree) {
-  const manifest = manifestOf(tree);
+async function openWorkspace(agent: Agent, job: Job, host: Host) {
   const onWaiting = () => job.progress.stage(host.name, 'waiting for another twinrun to leave the workspace');
-  const { root, buckets, setup } = await agent.request(
-    'open',
-    { ...workspaceOf(job, host), digest: manifest.digest },
-    { onWaiting },
-  );
+  // The host checks its files while the tree is still being read here.
+  const opened = agent.request('open', workspaceOf(job, host), { onWaiting });
+  const tree = await job.tree();
+  const manifest = manifestOf(tree);
+  const { root, digest, buckets, setup } = await opened;
   job.progress.step(host.name, `workspace ${root}`);
-  if (!buckets) return { root, setup, differing: [], extra: [] };
+  if (!buckets || digest === manifest.digest) return { root, setup, differing: [], extra: [] };
   job.progress.count(host.name, 'syncing');
   const sent = await sync(agent, tree, manifest, buckets);
   job.progress.stage(host.name, `synced ${plural(sent.files, 'file')}`);

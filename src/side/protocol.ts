@@ -37,6 +37,7 @@ export const REPLIES = {
   enter: z.object({ root: line, differing: lines(1000), extra: lines(2000) }),
   open: z.object({
     root: line,
+    digest: z.string().nullish(),
     buckets: z.record(z.string(), z.string().nullable()).nullable(),
     setup: z.string().nullable(),
   }),

@@ -114,9 +114,9 @@ class Agent:
         if workspace.state.get("unreadable"):
             raise Refusal("workspace-unreadable", self.root)
         workspace.check()
-        current = workspace.state["digest"] == request["digest"]
-        buckets = None if current else {key: bucket["digest"] for key, bucket in workspace.state["buckets"].items()}
-        return {"root": self.root, "buckets": buckets, "setup": workspace.state["setup"]}
+        state = workspace.state
+        buckets = {key: bucket["digest"] for key, bucket in state["buckets"].items()}
+        return {"root": self.root, "digest": state["digest"], "buckets": buckets, "setup": state["setup"]}
 
     def on_plan(self, request: Message) -> Message:
         assert self.workspace

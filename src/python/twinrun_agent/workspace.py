@@ -25,6 +25,7 @@ class Workspace:
         self._claim()
         self.state = self._load()
         self._real_folders = {""}
+        self._new_folders: set[str] = set()
         self._wanted: list[tuple[Message, Message]] = []
         self._digests: dict[str, str] = {}
 
@@ -42,12 +43,13 @@ class Workspace:
     def plan(self, buckets: dict[str, Message]) -> list[int]:
         """Removes what left the tree. Returns the positions, among all entries given, of those to send."""
         self.state["digest"] = None
-        positions, position, leaving = [], 0, []
+        positions, position, leaving, arriving = [], 0, [], False
         for key, wanted in buckets.items():
             bucket = self.state["buckets"].setdefault(key, {"files": {}})
             bucket["digest"], self._digests[key] = None, wanted["digest"]
             held, bucket["files"] = bucket["files"], {}
             for entry in wanted["entries"]:
+                arriving = arriving or entry["path"] not in held
                 record = held.pop(entry["path"], None)
                 if record is None or record[0] != entry["tag"]:
                     record = None
@@ -59,14 +61,15 @@ class Workspace:
         for path in leaving:
             self._remove(path)
         # Saved before any write, so that a sync that is cut off still knows which files are its own.
-        self.save()
+        if arriving:
+            self.save()
         return positions
 
     def receive(self, digest: str) -> None:
         read = data_reader(self.wire)
         for entry, records in self._wanted:
             self._write(entry, read)
-            records[entry["path"]] = [entry["tag"], signature(os.path.join(self.root, entry["path"]))]
+            records[entry["path"]] = [entry["tag"], signature(f"{self.root}/{entry['path']}")]
         for key, bucket_digest in self._digests.items():
             self.state["buckets"][key]["digest"] = bucket_digest
         self.state["digest"] = digest
@@ -122,10 +125,12 @@ class Workspace:
         return state if isinstance(state, dict) and state.get("format") == 1 else {"unreadable": True}
 
     def _write(self, entry: Message, read: Callable[[int], memoryview]) -> None:
-        self._make_folder(entry["path"].rpartition("/")[0])
-        path = os.path.join(self.root, entry["path"])
-        files.remove(path)
-        files.drop_bytecode(path)
+        folder, path = entry["path"].rpartition("/")[0], f"{self.root}/{entry['path']}"
+        self._make_folder(folder)
+        # Even in a new folder the name may be taken, where the file system ignores case.
+        if folder not in self._new_folders or os.access(path, os.F_OK, follow_symlinks=False):
+            files.remove(path)
+            files.drop_bytecode(path)
         if "target" in entry:
             os.symlink(entry["target"], path)
             return
@@ -149,6 +154,7 @@ class Workspace:
         if not files.is_folder(path):
             files.remove(path)
             os.mkdir(path)
+            self._new_folders.add(folder)
         elif not os.access(path, os.W_OK | os.X_OK):
             # A test took the permission away.
             os.chmod(path, os.stat(path).st_mode | 0o700)

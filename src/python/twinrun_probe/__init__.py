@@ -8,6 +8,9 @@ from importlib.machinery import FileFinder
 
 # coverage.py leaves out code whose file name starts with "<". Otherwise the probe would count in the project's total.
 LOADER = """
+import marshal
+from contextlib import suppress
+
 class Loader:
     def __init__(self, name, path):
         self.name, self.path = name, path
@@ -16,8 +19,16 @@ class Loader:
         return None
 
     def exec_module(self, module):
-        with open(self.path, "rb") as file:
-            code = compile(file.read(), f"<{self.name}>", "exec")
+        # The folder lasts as long as one twinrun command, so only its first run pays for compiling.
+        cached = f"{self.path}.{sys.hexversion}.{sys.implementation.name}"
+        try:
+            with open(cached, "rb") as file:
+                code = marshal.loads(file.read())
+        except (OSError, EOFError, ValueError):
+            with open(self.path, "rb") as file:
+                code = compile(file.read(), f"<{self.name}>", "exec")
+            with suppress(OSError), open(cached, "wb") as file:
+                file.write(marshal.dumps(code))
         exec(code, module.__dict__)
 """
 exec(LOADER)
