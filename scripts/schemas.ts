@@ -24,7 +24,13 @@ const SCHEMAS: Record<string, [title: string, schema: z.ZodType]> = {
 mkdirSync('dist/schemas', { recursive: true });
 for (const [name, [title, schema]] of Object.entries(SCHEMAS)) {
   // The input side allows further keys, which a later release may add within one format.
-  const { $schema, ...body } = z.toJSONSchema(schema, { io: 'input' });
+  const { $schema, ...body } = z.toJSONSchema(schema, {
+    io: 'input',
+    // Python's validators reject a whole schema over one Unicode property class.
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.pattern?.includes('\\p{')) delete jsonSchema.pattern;
+    },
+  });
   const document = { $schema, title: `twinrun ${title}`, ...body };
   writeFileSync(`dist/schemas/${name}.schema.json`, `${JSON.stringify(document, null, 2)}\n`);
 }

@@ -35,8 +35,9 @@ export function decisionSection(result: Result, style: Style): string[] {
 }
 
 /** What stands in place of the table when it has no rows. A field that could not be read is never said to agree. */
-export function noDecision({ comparisons }: Result): string | undefined {
-  const fields = comparisons.flatMap((comparison) => comparison.fields);
+export function noDecision({ command, comparisons }: Result): string | undefined {
+  // doctor runs no tests, so their order is not a gap in what it knows.
+  const fields = comparisons.flatMap(({ fields }) => fields).filter(({ id }) => command !== 'doctor' || id !== 'order');
   if (fields.length === 0) return undefined;
   const unknown = [...new Set(fields.filter(({ status }) => status === 'unknown').map(({ id }) => id))];
   if (unknown.length === 0) return 'Nothing to align: no field differs';

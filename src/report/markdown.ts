@@ -36,8 +36,9 @@ export function resultMarkdown(result: Result, verbose = false): string {
   const problems = problemsOf(result).flatMap(({ message, hint }) => [message, hint.replace(/^/gm, '  ')]);
   const unlogged = { ...result, sides: result.sides.map(({ log: _, ...side }) => side) };
   const experiments = [...findingSection(result, style), ...proofSection(result, style)];
+  const isRejected = result.command === 'verify' && !!result.gate && result.verdict !== 'pass';
   const parts = [
-    `## twinrun ${prose(result.command)}: ${MEANINGS[result.verdict]} (exit code ${result.exitCode})`,
+    `## twinrun ${prose(result.command)}: ${isRejected ? 'the receipt is rejected' : MEANINGS[result.verdict]} (exit code ${result.exitCode})`,
     ...screen(problems, ROOM.problems),
     ...section('Receipts', [
       ...blocks(receipts(result, style), ROOM.receipts),

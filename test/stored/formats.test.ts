@@ -1,5 +1,5 @@
 // These files are what earlier releases wrote. Add to them; never write them anew to make a test pass.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readResult, readTests } from '../../src/cli/stored-run.ts';
@@ -30,6 +30,11 @@ test.each([
   const value = JSON.parse(stored(name));
   expect(schemaFaults(schema, value)).toEqual([]);
   expect(schemaFaults(schema, { ...value, format: 'one', hashseed: 0 })).not.toEqual([]);
+});
+
+test('no schema has a pattern that Python cannot compile', () => {
+  const folder = path('../../dist/schemas');
+  expect(readdirSync(folder).filter((name) => readFileSync(join(folder, name), 'utf8').includes('\\p{'))).toEqual([]);
 });
 
 test('hosts.json opens', () => {
