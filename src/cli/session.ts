@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { type Config, type Host, loadConfig, selectHosts } from '../config/index.ts';
 import { badInput, interrupted } from '../error.ts';
+import { secretsInArguments, wordsOf } from '../gate/index.ts';
 import { findProject, readTree, stateFolder, type Tree } from '../project/index.ts';
 import { isPlainSetting, type Rules } from '../receipt/index.ts';
 import { type Job, type Side, Sides } from '../side/index.ts';
@@ -31,6 +32,7 @@ export async function withSession<T>(
   outputs: string[] = [],
 ): Promise<T> {
   const { options, secrets, signal } = invocation;
+  secrets.add(secretsInArguments([...wordsOf(options.command), ...options.args]));
   const settings = settingsOf(options);
   const rules = rulesOf(options);
   const project = await findProject(process.cwd());

@@ -1,14 +1,12 @@
 import { join, resolve } from 'node:path';
 import { interrupted } from '../error.ts';
 import {
-  checkAsserts,
+  assertNotes,
   clearReceipt,
   RECEIPT_FILE,
   rungOf,
   type StampedReceipt,
-  secretsInArguments,
   watchSource,
-  wordsOf,
   writeReceipt,
 } from '../gate/index.ts';
 import { findProject } from '../project/index.ts';
@@ -32,8 +30,7 @@ export async function withReceipt<T>(
   invocation: Invocation,
   work: (session: Session, stamp: Stamp) => Promise<T>,
 ): Promise<T> {
-  const { options, secrets, signal } = invocation;
-  secrets.add(secretsInArguments([...wordsOf(options.command), ...options.args]));
+  const { options, signal } = invocation;
   const file = await receiptFile(invocation);
   if (!file) return withSession(invocation, (session) => work(session, async (result) => result));
   clearReceipt(file);
@@ -78,14 +75,13 @@ async function receiptFile({ command, options }: Invocation): Promise<string | u
 function gateOf(file: string, root: string, receipt: StampedReceipt): Gate {
   const stale = receipt.source.changed;
   const advice = 'The source changed during the run, so verify will reject this receipt. Run again.';
-  const asserts = checkAsserts(receipt);
   return {
     file,
     junit: join(root, receipt.junit_path),
-    rung: stale.length > 0 || asserts.rejection ? 'none' : rungOf(receipt),
+    rung: stale.length > 0 ? 'none' : rungOf(receipt),
     counts: receipt.sides.length > 1 ? undefined : receipt.counts,
     subset: receipt.subset.map(oneLine),
     stale,
-    notes: [...(stale.length > 0 ? [advice] : []), ...asserts.notes],
+    notes: [...(stale.length > 0 ? [advice] : []), ...assertNotes(receipt)],
   };
 }

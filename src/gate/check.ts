@@ -6,7 +6,7 @@ import { type Rules, refuseSide } from '../receipt/index.ts';
 import type { Gate } from '../result/gate.ts';
 import { oneLine } from '../text/printable.ts';
 import { listed, plural } from '../text/words.ts';
-import { checkAsserts } from './asserts.ts';
+import { assertNotes } from './asserts.ts';
 import { clip, rungOf } from './evidence.ts';
 import { readJunit } from './junit-file.ts';
 import { checkProof } from './proof.ts';
@@ -53,19 +53,17 @@ export async function checkStamped(receipt: StampedReceipt, demands: Demands): P
   const candidates = [resolve(project.root, path)];
   const junit = readJunit({ path, sha256: receipt.junit_sha256, candidates, folders: [project.root] }, demands.rerun);
   const { stale, fault } = await staleness(receipt, demands);
-  const asserts = checkAsserts(receipt);
   const proof = await checkProof(receipt, project);
   const rejection =
     fault ??
     runRejection(receipt) ??
-    asserts.rejection ??
     refusal(receipt, demands.rules) ??
     (demands.full && subset.length > 0 ? subsetRejection(listed(subset)) : undefined) ??
     (demands.proof ? proof.rejection : undefined);
   const notes = [
     ...source.unwatched.map((side) => `Not known: whether the source on ${side} changed during the run.`),
     ...(source.exclude.length > 0 ? [`Not covered, by "exclude": ${clip(oneLine(listed(source.exclude, 5)))}`] : []),
-    ...(asserts.rejection ? [] : asserts.notes),
+    ...assertNotes(receipt),
     ...(fault ? [] : proof.notes),
   ];
   const failures = fault ? [] : receipt.failures;

@@ -1,5 +1,5 @@
 export { secretsInArguments, wordsOf } from './arguments.ts';
-export { checkAsserts } from './asserts.ts';
+export { assertNotes } from './asserts.ts';
 export { asRejection, type Checked, changedDuringRun, checkStamped, type Demands } from './check.ts';
 export { failuresOf, rungOf, subsetOfRun } from './evidence.ts';
 export { checkPlain } from './plain.ts';

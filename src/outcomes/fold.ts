@@ -1,6 +1,7 @@
 import { incomplete } from '../error.ts';
 import { LIMITS } from '../limits.ts';
 import { escaped, oneLine, printable } from '../text/printable.ts';
+import { grouped } from '../text/words.ts';
 import type { TestEvent } from './events.ts';
 import { type Failure, isFailure, type Outcome, severity, type TestResult } from './outcome.ts';
 
@@ -133,7 +134,7 @@ export class OutcomeFold {
       known.ordinal ||= ordinal;
       return known;
     }
-    if (this.tests.size >= LIMITS.tests) throw tooMuch(`more than ${LIMITS.tests.toLocaleString('en-US')} tests`);
+    if (this.tests.size >= LIMITS.tests) throw tooMuch(`more than ${grouped(LIMITS.tests)} tests`);
     // Only parameters can hold a secret; the rest of an id is source code.
     const bracket = rawId.indexOf('[');
     let id = oneLine(bracket < 0 ? rawId : rawId.slice(0, bracket) + this.mask(rawId.slice(bracket)));

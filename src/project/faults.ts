@@ -1,5 +1,6 @@
 import { badInput, messageOf, refused, type TwinrunError } from '../error.ts';
 import { LIMITS } from '../limits.ts';
+import { plural } from '../text/words.ts';
 
 interface Sized {
   path: string;
@@ -42,8 +43,8 @@ export function checkLimits(
     throw tooLarge(cause, byTopLevel(files), inUnits);
   }
   if (files.length > limits.treeFiles) {
-    const cause = `The project has ${inFiles(files.length)} to send, and the limit is ${inFiles(limits.treeFiles)}`;
-    throw tooLarge(cause, byTopLevel(files.map(({ path }) => ({ path, size: 1 }))), inFiles);
+    const cause = `The project has ${plural(files.length, 'file')} to send, and the limit is ${plural(limits.treeFiles, 'file')}`;
+    throw tooLarge(cause, byTopLevel(files.map(({ path }) => ({ path, size: 1 }))), (count) => plural(count, 'file'));
   }
 }
 
@@ -73,8 +74,4 @@ function leaveOut(paths: string[]): string {
 function inUnits(bytes: number): string {
   const megabytes = bytes / 1024 ** 2;
   return megabytes < 1024 ? `${Math.ceil(megabytes)} MB` : `${Math.ceil(megabytes / 102.4) / 10} GB`;
-}
-
-function inFiles(count: number): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? 'file' : 'files'}`;
 }

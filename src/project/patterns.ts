@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { isSecretByName } from './secret-files.ts';
+import { isSecretByName } from '../text/secret-names.ts';
 
 /** The user's `include` and `exclude`. Paths start at the root, and a folder's ends in a slash. */
 export interface Patterns {

@@ -1,12 +1,12 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDotenv, isSecretByName } from '../text/secret-names.ts';
 import { unreadable } from './faults.ts';
 import { isGitInstalled, isIntactRepository } from './git.ts';
 import { isLitter, isNeverSent, isToolState, marksEnvironment } from './names.ts';
 import type { Pace } from './pace.ts';
 import type { Patterns } from './patterns.ts';
 import type { Project } from './root.ts';
-import { isDotenv, isSecretByName } from './secret-files.ts';
 import { ignoreFileJudge, type Judge, repositoryJudge } from './standing.ts';
 
 export interface Listing {

@@ -1,4 +1,4 @@
-import { isSecretByName } from '../project/secret-files.ts';
+import { isSecretByName } from '../text/secret-names.ts';
 
 const MOST_PATTERNS = 4;
 /** Code and catalogues that a build generates, which are what a copy of a project most often misses. */

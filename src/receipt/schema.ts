@@ -67,7 +67,7 @@ export const receiptSchema = z
     sys_path: z.object({ head: lines, entries: lines.optional() }),
     platform: z.object({ description: line, system: line.optional(), machine: line.optional(), libc: line.optional() }),
     env: z
-      .record(line, z.object({ value: line.optional(), digest: line.optional() }))
+      .record(line, z.object({ value: line.optional(), digest: line.optional(), portable: line.optional() }))
       .describe('Every variable that is set. Only inert and path-like ones have a value; digests are never stored'),
     umask: count.min(0).max(0o777),
     user: z.object({ root: z.boolean() }),

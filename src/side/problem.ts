@@ -45,6 +45,10 @@ export function problemOf(run: Run, receiptOnly: boolean): TwinrunError | undefi
     const where = crashed.length > 0 ? ` in ${listed(crashed)}` : '';
     return incomplete('ended-early', `pytest on ${side} ended early (${exitOf(run)})${where}.`, seeLog);
   }
+  if (run.assertsOff) {
+    const message = `No assert was run on ${side}: Python was optimised (-O), and pytest had --assert=plain.`;
+    return incomplete('asserts-off', message, 'Run the tests without -O and PYTHONOPTIMIZE.');
+  }
   return unfinished(run, seeLog);
 }
 

@@ -68,6 +68,7 @@ export const eventSchema = z.discriminatedUnion('kind', [
     session,
     rootdir: line,
     narrowed: lines(40),
+    assertsOff: z.boolean().optional(),
     changes: changesSchema,
     ...importsShape,
   }),

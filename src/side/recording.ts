@@ -23,7 +23,7 @@ export class Recording {
   private readonly sessions = new Map<string, number | null>();
   private readonly changes = new Map<string, Change>();
   private readonly listings = new Map<string, number[]>();
-  private collection: Pick<Run, 'rootdir' | 'narrowed'> | undefined;
+  private collection: Pick<Run, 'rootdir' | 'narrowed' | 'assertsOff'> | undefined;
   private receipt: Receipt | null = null;
   private completed: Promise<void> = Promise.resolve();
   private unfinishedLine = '';
@@ -104,7 +104,8 @@ export class Recording {
 
   private addStage(event: Extract<ProbeEvent, { kind: 'collected' | 'end' }>): void {
     const mask = (text: string) => this.secrets.mask(text);
-    if (event.kind === 'collected') this.collection ??= { rootdir: event.rootdir, narrowed: event.narrowed.map(mask) };
+    if (event.kind === 'collected')
+      this.collection ??= { rootdir: event.rootdir, narrowed: event.narrowed.map(mask), assertsOff: event.assertsOff };
     else if (event.status !== null && this.sessions.has(event.session)) this.sessions.set(event.session, event.status);
     for (const { field, to, by } of event.changes) {
       const change = { field, to: mask(to), by: by && mask(by) };

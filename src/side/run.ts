@@ -27,6 +27,8 @@ export interface Run extends Located {
   rootdir: string;
   /** The paths and options that chose among the tests. */
   narrowed: string[];
+  /** Python dropped every assert, and pytest rewrote none. */
+  assertsOff?: boolean;
   changes: Change[];
   /** Recorded directory orders, when the conditions asked for that. */
   listings: Record<string, number[]>;

@@ -67,9 +67,9 @@ test('a run that cannot start or is interrupted leaves no older receipt, and har
 
 test('a run with no asserts does not pass the gate, and a replay leaves its receipt alone', async () => {
   const scene = new Scene({ 'test_a.py': 'def test_a():\n    assert 1 == 2\n' });
-  const { gate } = await scene.json(['run', '--env', 'PYTHONOPTIMIZE=1', '--', '--assert=plain']);
-  expect(gate).toMatchObject({ rung: 'none', notes: [expect.stringContaining('No assert was run')] });
-  expect(await verdict(scene)).toBe('1 asserts-off');
+  const result = await scene.json(['run', '--env', 'PYTHONOPTIMIZE=1', '--env', 'PYTEST_ADDOPTS=--assert=plain']);
+  expect(result).toMatchObject({ exitCode: 5, error: { code: 'asserts-off' }, gate: { rung: 'none' } });
+  expect(await verdict(scene)).toBe('1 run-unfinished');
 
   const receipt = scene.read('test-receipt.json');
   const replay = outside(scene, 'replay.json', JSON.stringify({ format: 1, conditions: {} }));

@@ -27,8 +27,9 @@ ${PYTEST} test_ok.py
 });
 
 test.runIf(has('make'))('make', async () => {
-  const scene = new Scene({ ...PASSING, Makefile: `test:\n\t${PYTEST}\n` });
-  expect(verdictOf(await scene.json(['--command', 'make test']))).toBe('pass');
+  const scene = new Scene({ ...PASSING, Makefile: `test:\n\tDATA=$(CURDIR)/data ${PYTEST}\n` });
+  const result = await scene.json(['--command', 'make test']);
+  expect([verdictOf(result), field(result, 'env:DATA')?.status]).toEqual(['pass', 'equivalent']);
 });
 
 test('a script may call pytest.main twice, with warnings as errors', async () => {

@@ -110,6 +110,7 @@ class Recorder:
             "collected",
             rootdir=os.path.relpath(self.rootdir, self.plan["root"]),
             narrowed=narrowing(session.config),
+            assertsOff=sys.flags.optimize > 0 and session.config.getoption("assertmode", None) == "plain",
             changes=self.watch.after_collection(),
             **imports.survey(self.plan),
         )

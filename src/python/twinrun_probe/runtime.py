@@ -86,7 +86,10 @@ def variable(name: str, value: str, plan: Facts) -> Facts:
         return {"value": value}
     if "digestKey" not in plan:
         return {}
-    return {"digest": hashlib.blake2s(os.fsencode(value), key=plan["digestKey"].encode(), digest_size=8).hexdigest()}
+    # A wrapper may build a value from the checkout's path, which is no difference between two checkouts.
+    spellings = {"digest": value, "portable": value.replace(plan["root"], "<root>")}
+    key = plan["digestKey"].encode()
+    return {n: hashlib.blake2s(os.fsencode(text), key=key, digest_size=8).hexdigest() for n, text in spellings.items()}
 
 
 def hashseed() -> Facts:

@@ -66,7 +66,8 @@ function statusOf(name: string, one: Receipt, other: Receipt): Status {
   if (!left || !right) return 'differs';
   if (left.value === undefined && right.value === undefined) {
     if (!left.digest || !right.digest) return 'unknown';
-    return left.digest === right.digest ? 'same' : 'differs';
+    if (left.digest === right.digest) return 'same';
+    return left.portable && left.portable === right.portable ? 'equivalent' : 'differs';
   }
   if (left.value === right.value) return 'same';
   return PATH_LISTS.includes(name) && entries(name, one).join() === entries(name, other).join()
