@@ -14,11 +14,13 @@ const DAY = 'tests/test_shop.py::test_order_day';
 const python = await findPython();
 const folder = mkdtempSync(join(tmpdir(), 'twinrun-demo-'));
 const project = join(folder, 'shop');
-const shared = { PATH: `${folder}/bin:${process.env.PATH}`, HOME: process.env.HOME, LC_ALL: 'C.UTF-8' };
+const { HOME, TERM, NO_COLOR } = process.env;
+const colour = process.stdout.isTTY ? { FORCE_COLOR: '1' } : {};
+const shared = { PATH: `${folder}/bin:${process.env.PATH}`, HOME, TERM, NO_COLOR, ...colour, LC_ALL: 'C.UTF-8' };
 // POSIX zone strings, so that the demo needs no tzdata.
-const laptop = { ...shared, TERM: process.env.TERM, NO_COLOR: process.env.NO_COLOR, TZ: 'UTC', PYTHONHASHSEED: '0' };
+const laptop = { ...shared, TZ: 'UTC', PYTHONHASHSEED: '0' };
 const server = await startSsh2Server({
-  env: { ...shared, TERM: process.env.TERM, TZ: 'JST-9', PYTHONHASHSEED: await seedThatReorders() },
+  env: { ...shared, TZ: 'JST-9', PYTHONHASHSEED: await seedThatReorders() },
 });
 try {
   setUp();
@@ -51,8 +53,7 @@ function setUp(): void {
 /** Runs the real CLI, and checks both its exit code and what it printed. */
 async function step(title: string, args: string[], code: number, expected: RegExp[]): Promise<void> {
   console.log(`\n# ${title}\n$ ${['twinrun', ...args].join(' ')}`);
-  const terminal = process.stdout.isTTY ? { FORCE_COLOR: '1' } : {};
-  const options = { cwd: project, env: { ...laptop, ...terminal }, extendEnv: false, reject: false };
+  const options = { cwd: project, env: laptop, extendEnv: false, reject: false };
   const { exitCode, stdout } = await execa(join(folder, 'bin/twinrun'), args, {
     ...options,
     stdout: ['pipe', 'inherit'],

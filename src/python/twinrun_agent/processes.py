@@ -15,6 +15,7 @@ from .wire import OUTPUT, Message, Refusal, Wire
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 INTERRUPT_GRACE, TERMINATE_GRACE = 2.0, 0.5
+GATHER_MS, TRICKLE_BYTES = 40, 4096
 
 groups: set[int] = set()
 
@@ -42,6 +43,7 @@ class Command:
         self.wire = wire
         self.code: int | None = None
         self.leftovers = 0
+        self._trickling = False
         try:
             self.process = subprocess.Popen(
                 argv,
@@ -73,8 +75,14 @@ class Command:
             self._finish()
 
     def _pump(self) -> bool:
+        if self.pipes and self._trickling:
+            # Passing on each progress dot by itself would cost more than the test did. The pipe's end cuts this short.
+            hangup = select.poll()
+            hangup.register(self.pipes[0], select.POLLHUP)
+            hangup.poll(GATHER_MS)
         ready = select.select(self.pipes, [], [], 0.02 if self.pipes else 0.001)[0]
         chunk = os.read(ready[0], 1 << 18) if ready else b""
+        self._trickling = 0 < len(chunk) < TRICKLE_BYTES
         if chunk:
             self.wire.send(OUTPUT, chunk)
         elif ready:
