@@ -1,4 +1,4 @@
-import { parseArgs } from 'node:util';
+import yargs from 'yargs';
 import { nearest } from '../config/nearest.ts';
 import { badInput } from '../error.ts';
 import {
@@ -31,6 +31,16 @@ interface Given {
   spelling: string;
   value: string | undefined;
 }
+
+const PARSING = {
+  'boolean-negation': false,
+  'camel-case-expansion': false,
+  'dot-notation': false,
+  'parse-positional-numbers': false,
+  // A value may begin with a dash, as a nonce or a negative number does.
+  'nargs-eats-options': true,
+  'unknown-options-as-args': true,
+};
 
 export function splitLine(argv: string[]): Line {
   // pytest's arguments are cut off first, so that nothing can reinterpret them.
@@ -69,41 +79,50 @@ export function didYouMean(word: string, known: string[]): string {
   return meant ? ` Did you mean ${meant}?` : '';
 }
 
+/** yargs reads the options of every command; which of them this command takes is judged later. */
 function readWords(own: string[]): Pick<Line, 'given' | 'words'> {
-  // Every option is read as a flag, since only the table knows whether the next word is its value.
-  const { tokens } = parseArgs({ args: own, strict: false, tokens: true });
-  const given: Given[] = [];
-  const words: string[] = [];
-  let used = -1;
-  for (const token of tokens) {
-    if (token.index <= used) continue;
-    used = token.index;
-    if (token.kind === 'positional') words.push(token.value);
-    if (token.kind !== 'option') continue;
-    const typed = own[token.index] ?? '';
-    const alias = nameOfAlias(token.rawName);
-    const name = alias ?? token.name;
-    const spec: OptionSpec | undefined = isOption(name) ? OPTIONS[name] : undefined;
-    let value = alias ? typed.slice(2).replace(/^=/, '') || undefined : token.value;
-    if (spec?.value && value === undefined) {
-      if (isValue(own[used + 1], spec)) value = own[++used];
-      else if (spec.bare) value = '';
-    }
-    given.push({ name, spelling: alias ? token.rawName : typed.replace(/=.*/s, ''), value });
+  const specs = Object.entries<OptionSpec>(OPTIONS);
+  const parser = yargs(own.map(withLongName))
+    .help(false)
+    .version(false)
+    .detectLocale(false)
+    .parserConfiguration(PARSING);
+  for (const [name, { value, bare }] of specs) {
+    parser.option(name, value ? { type: 'string', nargs: bare ? undefined : 1 } : { type: 'boolean' });
   }
-  return { given, words };
+  const parsed = parser.fail(() => {}).parseSync();
+  const given = specs.flatMap(([name, { value, alias }]) => {
+    const spelling = alias && own.includes(`-${alias}`) ? `-${alias}` : `--${name}`;
+    // yargs would read `--flag=maybe` as false.
+    const typed = own.findLast((word) => word.startsWith(`--${name}=`))?.slice(name.length + 3);
+    const values = [parsed[name] ?? []].flat().map((each) => (value ? String(each) : (typed ?? String(each))));
+    const isMissing = value && values.length === 0 && own.includes(spelling);
+    return (isMissing ? [undefined] : values).flatMap((each): Given[] =>
+      isOwnOption(each) ? [{ name, spelling, value: undefined }, unread(each)] : [{ name, spelling, value: each }],
+    );
+  });
+  const rest = parsed._.map(String);
+  const isUnknown = (word: string) => /^-./.test(word);
+  const position = ({ spelling }: Given) => own.findLastIndex((word) => word.split('=', 1)[0] === spelling);
+  return {
+    given: [...given, ...rest.filter(isUnknown).map(unread)].sort((a, b) => position(a) - position(b)),
+    words: rest.filter((word) => !isUnknown(word)),
+  };
 }
 
-function nameOfAlias(spelling: string): string | undefined {
-  return Object.entries<OptionSpec>(OPTIONS).find(([, { alias }]) => alias && `-${alias}` === spelling)?.[0];
+/** yargs would read `-Hbox` as four flags. */
+function withLongName(word: string): string {
+  const name = Object.entries<OptionSpec>(OPTIONS).find(([, { alias }]) => alias && word.startsWith(`-${alias}`))?.[0];
+  return name ? `--${name}${word.slice(2).replace(/^=?(?=.)/, '=')}` : word;
 }
 
-/** A value may begin with a dash, as a nonce or a negative number does, unless it is one of our own options. */
-function isValue(word: string | undefined, { bare }: OptionSpec): boolean {
-  if (word === undefined) return false;
-  if (bare) return !word.startsWith('-');
-  const long = /^--([^=]+)/.exec(word)?.[1] ?? '';
-  return !isOption(long) && long !== 'help' && !nameOfAlias(word);
+function isOwnOption(word: string | undefined): word is string {
+  return word === '--help' || (!!word?.startsWith('--') && isOption(word.slice(2)));
+}
+
+function unread(word: string): Given {
+  const spelling = word.replace(/=.*/s, '');
+  return { name: spelling.replace(/^--/, ''), spelling, value: undefined };
 }
 
 function checkOptions({ command, given }: Line): void {

@@ -10,7 +10,7 @@ import {
 } from '../outcomes/index.ts';
 import { isCore } from '../receipt/index.ts';
 import type { Comparison, Result } from '../result/index.ts';
-import { listed, plural } from '../text/words.ts';
+import { grouped, listed, plural } from '../text/words.ts';
 import { failureLines, headline } from './failure.ts';
 import { groupBy, groupHosts, type HostGroup } from './groups.ts';
 import { clipped, commandLine, indented, labelled, pad, paint, type Style } from './layout.ts';
@@ -72,9 +72,7 @@ export function outcomeSection(result: Result, style: Style): string[] {
 }
 
 export function countsText(counts: Counts): string {
-  return OUTCOMES.flatMap((outcome) =>
-    counts[outcome] ? `${counts[outcome].toLocaleString('en-US')} ${outcome}` : [],
-  ).join(', ');
+  return OUTCOMES.flatMap((outcome) => (counts[outcome] ? `${grouped(counts[outcome])} ${outcome}` : [])).join(', ');
 }
 
 export function outcomeSentence(
