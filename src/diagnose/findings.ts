@@ -1,9 +1,10 @@
 import { Stopped } from '../experiment/index.ts';
 import type { Finding } from '../result/index.ts';
 import type { Run } from '../side/index.ts';
-import type { Explanation } from './explain.ts';
-import { type Printer, reproduce } from './reproduce.ts';
+import { type Printer, type Recipe, reproduce } from './reproduce.ts';
 import { isLeftOut, type Subject } from './subject.ts';
+
+export type Explanation = Pick<Finding, 'kind' | 'causes' | 'detail'> & Partial<Finding> & { recipe?: Recipe };
 
 /** An answer for one test, before it has a command that reproduces it. */
 export interface Answered {
@@ -27,24 +28,15 @@ export async function toFindings(
     if (!recipe || isLeftOut(answer.subject.bad.outcome)) continue;
     const key = JSON.stringify([answer.side, kind, causes, detail, recipe.suite, !!answer.subject.test.module]);
     const group = groups.get(key) ?? [];
-    groups.set(key, group).get(key)?.push(answer);
+    group.push(answer);
+    groups.set(key, group);
   }
   const lines = new Map<Answered, string | null>();
-  const lineFor = (group: Answered[]) => {
-    const { recipe } = (group[0] as Answered).explanation;
-    return recipe
-      ? reproduce(
-          group.map(({ subject }) => subject),
-          recipe,
-          printer,
-          run,
-        )
-      : null;
-  };
   try {
     for (const group of groups.values()) {
-      const shared = await lineFor(group);
-      for (const answer of group) lines.set(answer, shared ?? (group.length > 1 ? await lineFor([answer]) : null));
+      const shared = await lineFor(group, printer, run);
+      for (const answer of group)
+        lines.set(answer, shared ?? (group.length > 1 ? await lineFor([answer], printer, run) : null));
     }
   } catch (error) {
     if (!(error instanceof Stopped)) throw error;
@@ -67,4 +59,19 @@ export async function toFindings(
       ruledOut,
     };
   });
+}
+
+/** An order is searched with all diverging tests in it. The line does without those of other causes, if it can. */
+async function lineFor(group: Answered[], printer: Printer, run: Run): Promise<string | null> {
+  const subjects = group.map(({ subject }) => subject);
+  const { recipe, polluters } = (group[0] as Answered).explanation;
+  if (!recipe) return null;
+  if (recipe.select && polluters) {
+    const ids = new Set([...polluters, ...subjects.map(({ test }) => test.id)]);
+    const select = { ...recipe.select, tests: recipe.select.tests.filter(([id]) => ids.has(id)) };
+    const isShorter = select.tests.length < recipe.select.tests.length;
+    const line = isShorter && (await reproduce(subjects, { ...recipe, select }, printer, run));
+    if (line) return line;
+  }
+  return reproduce(subjects, recipe, printer, run);
 }

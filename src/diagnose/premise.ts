@@ -1,10 +1,14 @@
 import type { Selection, Setup, Trial } from '../experiment/index.ts';
 import { type Conditions, combine, type Receipt, seedMove } from '../receipt/index.ts';
 import type { Context } from './contexts.ts';
+import type { Recipe } from './reproduce.ts';
 import { observe, type Sighting, type Subject, sightingIn } from './subject.ts';
 
-/** A set of two has two orders and one of four has 24, so this finds all but the rarest. */
-export const SEEDS_TRIED = 24;
+/**
+ * How many seeds are tried for each outcome. A test on the order of a set fails with most seeds, and with four
+ * elements passes with one in 24: 120 tries miss that once in 165 times. Runs of a whole suite are too dear for as many.
+ */
+export const SEEDS_TRIED = { bad: 24, good: 120, suite: 6 };
 
 /** One of the two sides, in the part that it plays for a test. */
 export interface Party {
@@ -46,17 +50,12 @@ export async function establish(
   }
   if (!isRandom(failing.receipt) && !isRandom(passing.receipt)) return undefined;
   for (const context of contexts.slice(0, 2)) {
-    const seeds = context.suite ? SEEDS_TRIED / 4 : SEEDS_TRIED;
-    const badSeed = await seedThatGives(
-      subject,
-      'bad',
-      seeds,
-      (each) => unchanged(failing, context, each),
-      failing.receipt,
-    );
-    const goodSeed =
-      badSeed &&
-      (await seedThatGives(subject, 'good', seeds, (each) => unchanged(passing, context, each), passing.receipt));
+    const seedFor = (party: Party, wanted: 'bad' | 'good') => {
+      const seeds = SEEDS_TRIED[context.suite ? 'suite' : wanted];
+      return seedThatGives(subject, wanted, seeds, (each) => unchanged(party, context, each), party.receipt);
+    };
+    const badSeed = await seedFor(failing, 'bad');
+    const goodSeed = badSeed && (await seedFor(passing, 'good'));
     const premise = badSeed && goodSeed && (await attempt(context, badSeed, goodSeed));
     if (premise) return premise;
   }
@@ -91,6 +90,23 @@ export async function seedThatGives(
     if ((await observe(subject, recording(setupFor(seed)))) === wanted) return seed;
   }
   return undefined;
+}
+
+/** One seed on both sides, and still the two outcomes. */
+export function sharedSeed({ failing, passing }: Premise): string[] {
+  const [seed, other] = [failing, passing].map(({ base }) => base.env?.PYTHONHASHSEED);
+  return seed && seed === other ? ['hashseed'] : [];
+}
+
+/** The failing side as it is. */
+export function recipeOf({ context, failing }: Premise): Recipe {
+  return {
+    side: failing.side,
+    base: failing.base,
+    select: context[failing.where],
+    suite: context.suite,
+    ordered: false,
+  };
 }
 
 async function footing(subject: Subject, party: Party, context: Context, seed: number): Promise<Footing> {

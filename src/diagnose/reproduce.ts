@@ -10,6 +10,8 @@ const MOST_NAMED = 12;
 /** They would end a run at its first failure, or spread it over workers. */
 const RESHAPING = /^(?:-x|--exitfirst|--maxfail=.*|-n.+|--numprocesses=.*|--lf|--last-failed|--ff|--sw|--stepwise)$/;
 const RESHAPING_WITH_VALUE = ['-n', '--numprocesses', '--maxfail'];
+/** Flags that are written as one word, such as -xvs. */
+const SHORT_FLAGS = /^-x?[qvsl][qvslx]*$/;
 
 /** How a failure was brought about. */
 export interface Recipe {
@@ -106,13 +108,10 @@ function* candidates(subjects: Subject[], recipe: Recipe, printer: Printer, run:
 
 /** pytest's arguments for just these tests: the user's options, without their paths. Undefined if they are too many. */
 function argsFor(ids: string[], recipe: Recipe, { settings, project }: Job, run: Run): string[] | undefined {
-  const options = settings.args.filter(
-    (word, index) =>
-      !RESHAPING.test(word) &&
-      !RESHAPING_WITH_VALUE.includes(word) &&
-      !RESHAPING_WITH_VALUE.includes(settings.args[index - 1] ?? ''),
-  );
+  const options = withoutReshaping(settings.args);
   if (recipe.suite && !recipe.ordered) return options;
+  // An order can come from a host, and the line runs here: a made-up id would be an argument of its choosing.
+  if (recipe.ordered && !ids.every((id) => run.tests.has(id))) return undefined;
   const named = ids.map((id) =>
     stableId(id, run.root) === id && !id.includes('***') ? id : (id.split('[', 1)[0] ?? id),
   );
@@ -130,6 +129,13 @@ function argsFor(ids: string[], recipe: Recipe, { settings, project }: Job, run:
     ...unshuffled,
     ...paths.map(fromHere),
   ];
+}
+
+function withoutReshaping(args: string[]): string[] {
+  const takesValue = (word = '') => RESHAPING_WITH_VALUE.includes(word);
+  return args
+    .map((word) => (SHORT_FLAGS.test(word) ? word.replaceAll('x', '') : word))
+    .filter((word, index) => !RESHAPING.test(word) && !takesValue(word) && !takesValue(args[index - 1]));
 }
 
 function isPlain({ env: _env, umask: _umask, openFiles: _openFiles, ...rest }: Conditions): boolean {

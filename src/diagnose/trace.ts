@@ -1,13 +1,22 @@
 import type { Lab, Selection, Setup } from '../experiment/index.ts';
-import { brief, isFailure, type TestResult } from '../outcomes/index.ts';
+import { brief, isFailure, type Outcome, type TestResult } from '../outcomes/index.ts';
 import { type Conditions, combine, type Move, type Receipt, seedMove } from '../receipt/index.ts';
-import { causeFields, describeCause, fieldsOf } from './describe.ts';
+import { causeFields, describeCause, fieldsOf, orderFacts } from './describe.ts';
 import type { Answered } from './findings.ts';
 import { orderMove } from './polluters.ts';
 import { isRandom, SEEDS_TRIED, seedThatGives } from './premise.ts';
 import { gotWorse, type Round } from './rounds.ts';
 import { type Arena, type Cause, isSeen, search, setupOf } from './search.ts';
-import { confirm, type Subject, sample } from './subject.ts';
+import { confirm, type Sighting, type Subject, sample } from './subject.ts';
+
+const FIRST_SEEDS = 12;
+
+/** Where to look for a run that the test passes, cheapest first. The last is for one that passed by a rare seed. */
+const STARTS = [
+  { alone: true, seeds: FIRST_SEEDS },
+  { alone: false, seeds: 3 },
+  { alone: true, seeds: SEEDS_TRIED.good },
+];
 
 /** A shaken side, once the varied runs are done. */
 export interface Shaken {
@@ -35,12 +44,7 @@ export async function trace(shaken: Shaken, test: TestResult): Promise<Traced> {
   for (const round of shaken.rounds) {
     const now = round.changed.get(test.id);
     if (!now || !gotWorse(test, now)) continue;
-    const subject = {
-      lab: shaken.lab,
-      test,
-      bad: { outcome: now.outcome, failure: now.failure && brief(now.failure) },
-      good: test.outcome,
-    };
+    const subject = subjectOf(shaken, test, now, test.outcome);
     // A round may hold several causes, each enough by itself.
     for (let more = true; more; ) {
       const moves = round.moves.filter(({ field }) => !known.has(field));
@@ -54,37 +58,41 @@ export async function trace(shaken: Shaken, test: TestResult): Promise<Traced> {
       more = !!cause && !cause.ruledOut;
     }
   }
+  // One harmless value of a field does not clear it, where another is a cause.
+  for (const { explanation } of answers)
+    explanation.ruledOut = explanation.ruledOut?.filter((field) => !known.has(field));
   return answers;
 }
 
 /** A test that failed unvaried and passed later is no finding, unless a random seed is all that it failed by. */
 async function traceFailing(shaken: Shaken, test: TestResult): Promise<Traced> {
   if (!shaken.rounds.some(({ changed }) => changed.get(test.id)?.outcome === 'passed')) return [];
-  const subject: Subject = {
-    lab: shaken.lab,
-    test,
-    bad: { outcome: test.outcome, failure: test.failure && brief(test.failure) },
-    good: 'passed',
-  };
-  const setupFor = (seed: number) => setupOf(pinned(shaken, { select: shaken.changed }, seed), []);
-  const [good, bad] = [
-    await seedThatGives(subject, 'good', SEEDS_TRIED / 2, setupFor, shaken.receipt),
-    await seedThatGives(subject, 'bad', SEEDS_TRIED, setupFor, shaken.receipt),
-  ];
+  const subject = subjectOf(shaken, test, test, 'passed');
+  const good = await luckySeed(shaken, subject);
+  const bad = good && (await seedFor(shaken, subject, 'bad', shaken.changed, SEEDS_TRIED.bad));
   if (good && bad && good !== bad) {
     const { cause } = await search(subject, {
       ...pinned(shaken, { select: shaken.changed }, good),
       moves: [seedMove(bad)],
       mends: false,
     });
-    return cause && (await confirm(subject, cause.failing, cause.passing))
-      ? [answerOf(shaken, subject, cause)]
-      : 'flaky';
+    const holds = cause && (await confirm(subject, cause.failing, cause.passing));
+    return holds ? [answerOf(shaken, subject, cause)] : 'flaky';
   }
   // Passing by itself may only mean that an earlier test breaks it.
   const select = good ? shaken.suite : shaken.changed;
   const outcomes = await sample(subject, setupOf({ side: shaken.side, base: select ? { select } : {} }, []));
   return outcomes.every((outcome) => outcome === test.outcome) ? [] : 'flaky';
+}
+
+/** A seed with which the test passes by itself. A set of four passes with few, so those of its passing rounds go first. */
+async function luckySeed(shaken: Shaken, subject: Subject): Promise<number | undefined> {
+  const passed = shaken.rounds.filter(({ changed }) => changed.get(subject.test.id)?.outcome === 'passed');
+  const seeds = passed.flatMap(({ moves }) => moves.flatMap(({ conditions }) => conditions.env?.PYTHONHASHSEED ?? []));
+  for (const seed of seeds.map(Number)) {
+    if (await isSeen(subject, pinned(shaken, { select: shaken.changed }, seed), 'good')) return seed;
+  }
+  return seedFor(shaken, subject, 'good', shaken.changed, FIRST_SEEDS);
 }
 
 /** Among the changed tests alone first, then in the whole suite. */
@@ -96,18 +104,14 @@ async function findCause(
   aloneIsEnough: boolean,
 ): Promise<Cause | 'located' | undefined> {
   let located = false;
-  for (const alone of [true, false]) {
+  let passes = false;
+  for (const { alone, seeds } of STARTS) {
+    if (passes && alone) break;
     const select = alone ? shaken.changed : shaken.suite;
-    const start: Conditions = select ? { select } : {};
-    const seed = await seedThatGives(
-      subject,
-      'good',
-      alone ? SEEDS_TRIED / 2 : 3,
-      (each) => setupOf(pinned(shaken, start, each), []),
-      shaken.receipt,
-    );
+    const seed = await seedFor(shaken, subject, 'good', select, seeds);
     if (!seed) continue;
-    const inPlace = pinned(shaken, start, seed);
+    passes = true;
+    const inPlace = pinned(shaken, select ? { select } : {}, seed);
     const copy = { ...inPlace, base: { ...inPlace.base, copy: {} } };
     const copyIsFair = inCopy && (await isSeen(subject, copy, 'good'));
     located ||= inCopy && !copyIsFair;
@@ -121,6 +125,21 @@ async function findCause(
     if (aloneIsEnough) return undefined;
   }
   return located ? 'located' : undefined;
+}
+
+function subjectOf({ lab }: Shaken, test: TestResult, { outcome, failure }: TestResult, good: Outcome): Subject {
+  return { lab, test, bad: { outcome, failure: failure && brief(failure) }, good };
+}
+
+function seedFor(
+  shaken: Shaken,
+  subject: Subject,
+  wanted: Sighting,
+  select: Selection | undefined,
+  seeds: number,
+): Promise<number | undefined> {
+  const setupFor = (seed: number) => setupOf(pinned(shaken, select ? { select } : {}, seed), []);
+  return seedThatGives(subject, wanted, seeds, setupFor, shaken.receipt);
 }
 
 function pinned({ side, receipt }: Shaken, base: Conditions, seed: number): Pick<Arena, 'side' | 'base'> {
@@ -151,8 +170,7 @@ function answerOf({ side, isLocal, changed }: Shaken, subject: Subject, cause: C
       kind: 'confirmed',
       causes,
       detail: describeCause(cause) + (passingSeed ? `, passes with ${passingSeed}` : ''),
-      polluters: cause.polluters,
-      needs: cause.needs?.length ? cause.needs : undefined,
+      ...orderFacts(cause),
       ruledOut: fieldsOf(cause.ruledOut ?? []).filter((field) => !causes.includes(field)),
       recipe: {
         side,

@@ -41,6 +41,7 @@ def test_two_ways(tmp_path):
     '--seed',
     '1',
     ...only('order', 'listing_order', 'cwd', 'umask'),
+    ...['--', '-xq'],
   ]);
 
   expect(result.exitCode).toBe(3);
@@ -50,7 +51,10 @@ def test_two_ways(tmp_path):
     'test_two_ways: confirmed umask',
     'test_victim: confirmed order',
   ]);
-  expect(findingOf(result, 'test_victim').polluters).toEqual(['test_shop.py::test_dirty']);
+  expect(findingOf(result, 'test_victim')).toMatchObject({
+    polluters: ['test_shop.py::test_dirty'],
+    reproduce: expect.stringMatching(/pytest -q test_shop.py::test_dirty test_shop.py::test_victim$/),
+  });
   await expectReproduced(scene, result.findings);
 });
 

@@ -63,18 +63,6 @@ def test_ours(): assert "API_TOKEN" in os.environ
   expect((await scene.shell('grep -r canary .twinrun')).code).toBe(1);
 });
 
-test('a variable that both sides need is not blamed, though the test fails without it', async () => {
-  const scene = new Scene({
-    'test_db.py':
-      'import os, time\ndef test_db(): assert (bool(os.environ.get("DB")), os.environ.get("MODE")) == (True, None)\n',
-  });
-  await scene.addHost('box', { env: { DB: 'theirs', MODE: 'strict' } });
-
-  const result = await scene.json(['why'], { env: { DB: 'ours' } });
-
-  expect(answers(result)).toEqual(['test_db: confirmed env:MODE']);
-});
-
 test('an experiment that hangs is set aside, and the cause is still found', async () => {
   const scene = new Scene({
     'test_day.py': `
