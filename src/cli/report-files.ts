@@ -10,6 +10,8 @@ import { type Line, valuesOf } from './parse.ts';
 import { COMMANDS, type CommandSpec, type OptionName } from './table.ts';
 
 const KINDS = ['markdown', 'junit'] as const;
+/** No report has such a name, so the word was meant for pytest or for another option. */
+const SOURCE_NAME = /\.(?:py|toml|ini|cfg|lock)$/;
 const OWN_START = /^(?:## twinrun |<\?xml[^>]*>\n<testsuites name="twinrun")/;
 
 interface Target {
@@ -67,7 +69,7 @@ export class ReportFiles {
     if (isTaken && statOf(file)?.isFile() !== false)
       return badInput('report-in-the-way', `--${kind} ${file}: twinrun needs that file for something else.`, hint);
     // diff reads JUnit files too, and it is an easy slip to name one of them with the option.
-    if (command === 'diff' && kind === 'junit' && holdsOtherText(file))
+    if (((command === 'diff' && kind === 'junit') || SOURCE_NAME.test(file)) && holdsOtherText(file))
       return badInput('report-in-the-way', `${file} is not a report of twinrun's, so it was left alone.`, hint);
     return undefined;
   }
