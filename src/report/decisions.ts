@@ -1,16 +1,15 @@
-import { type Decision, isCore } from '../receipt/index.ts';
+import { type Decision, isCore, isDrift } from '../receipt/index.ts';
 import type { Result } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { columns, commandLine, LABEL_WIDTH, labelled, paint, type Style, withLabel } from './layout.ts';
-import { shownDrift } from './receipts.ts';
+import { shownDecisions } from './receipts.ts';
 
 /** The matching rows of the decision table, for all hosts at once. */
 export function decisionSection(result: Result, style: Style): string[] {
   const rows = new Map<string, Decision & { brief: boolean }>();
   const allPass = result.verdict === 'pass' && result.comparisons.some(({ outcomes }) => outcomes);
   for (const comparison of result.comparisons) {
-    const shown = new Set(shownDrift(comparison, style).map(({ id }) => id));
-    for (const decision of comparison.decisions.filter(({ field }) => isCore(field) || shown.has(field))) {
+    for (const decision of shownDecisions(comparison, style)) {
       const unfrozen = comparison.fields.find(({ id }) => id === decision.field)?.status === 'unfrozen';
       const brief = allPass && (unfrozen || !isCore(decision.field));
       if (rows.get(decision.field)?.brief !== false) rows.set(decision.field, { ...decision, brief });
@@ -40,8 +39,11 @@ export function noDecision({ command, comparisons }: Result): string | undefined
   const fields = comparisons.flatMap(({ fields }) => fields).filter(({ id }) => command !== 'doctor' || id !== 'order');
   if (fields.length === 0) return undefined;
   const unknown = [...new Set(fields.filter(({ status }) => status === 'unknown').map(({ id }) => id))];
-  if (unknown.length === 0) return 'Nothing to align: no field differs';
-  return `No known difference. Could not be compared: ${listed(unknown, 6)}`;
+  const gaps = unknown.length > 0 ? `. Could not be compared: ${listed(unknown, 6)}` : '';
+  const drift = fields.filter(isDrift);
+  if (drift.length > 0 && drift.every(({ id }) => id.startsWith('env:')))
+    return `Only variables are known to differ (--verbose shows them)${gaps}`;
+  return gaps ? `No known difference${gaps}` : 'Nothing to align: no field differs';
 }
 
 function briefLine({ field, first }: Decision, style: Style): string {

@@ -12,7 +12,7 @@ import { blocks, code, fenced, prose, table } from './markup.ts';
 import { noteSection, problemsOf } from './notes.ts';
 import { countsText, outcomeSentence } from './outcomes.ts';
 import { proofSection } from './proof.ts';
-import { changeSection, shownDrift } from './receipts.ts';
+import { changeSection, shownDecisions, shownDrift } from './receipts.ts';
 import { aloneSection, usualEntries } from './sides.ts';
 
 /** Bytes for each part, so that none can crowd out another. Together they stay under a comment's 65,536 characters. */
@@ -87,10 +87,7 @@ function receipts({ comparisons, sides }: Result, style: Style): string[] {
 }
 
 function decisions(result: Result, style: Style): string[] {
-  const all = result.comparisons.flatMap((comparison) => {
-    const shown = new Set(shownDrift(comparison, style).map(({ id }) => id));
-    return comparison.decisions.filter(({ field }) => isCore(field) || shown.has(field));
-  });
+  const all = result.comparisons.flatMap((comparison) => shownDecisions(comparison, style));
   if (all.length === 0) return [noDecision(result) ?? []].flat().map(prose);
   const rows = groupBy(all, ({ field }) => field).map(([row]) => [
     code(row.field),

@@ -60,13 +60,14 @@ export function outcomeSection(result: Result, style: Style): string[] {
       ]
     : comparisons.flatMap((comparison) => labelled(style, title, outcomeSentence(comparison, result, style)));
   const [diverging, failing] = linesOf(answered);
+  const idWidth = Math.max(...[diverging, failing].map((lines) => idWidthOf(lines, names, style)));
   return [
     ...summary,
-    ...matrix(diverging, names, style),
+    ...matrix(diverging, names, idWidth, style),
     ...(diverging.length > 0 && failing.length > 0
       ? [`  ${paint(style, 'bold', `${plural(failing.length, 'test')} failing on every side:`)}`]
       : []),
-    ...matrix(failing, names, style, diverging.length === 0),
+    ...matrix(failing, names, idWidth, style),
     ...(result.next && diverging.length > 0 ? [commandLine(style, 'next', result.next)] : []),
   ];
 }
@@ -126,14 +127,23 @@ function linesOf(groups: HostGroup[]): [diverging: Line[], failing: Line[]] {
 }
 
 /** Tests with the same outcomes and the same failure are shown together, and the failure once. */
-function matrix(lines: Line[], names: string[], style: Style, withHeading = true): string[] {
-  if (lines.length === 0) return [];
+function layOut(lines: Line[], style: Style) {
   const sameness = ({ outcome, failure, repeats }: Cell) => [outcome, repeats, failure && gist(failure)];
   const groups = groupBy(lines, ({ cells }) => JSON.stringify(cells.map(sameness)));
   const shown = style.verbose ? groups : groups.slice(0, GROUPS_SHOWN);
   const testsOf = (group: Line[]) => (style.verbose ? group : group.slice(0, TESTS_SHOWN));
+  return { groups, shown, testsOf };
+}
+
+function idWidthOf(lines: Line[], names: string[], style: Style): number {
+  const { shown, testsOf } = layOut(lines, style);
   const longest = shown.flatMap(testsOf).reduce((most, { id }) => Math.max(most, id.length + 4), 0);
-  const idWidth = Math.max(4, Math.min(longest, style.width - CELL * names.length));
+  return Math.max(4, Math.min(longest, style.width - CELL * names.length));
+}
+
+function matrix(lines: Line[], names: string[], idWidth: number, style: Style): string[] {
+  if (lines.length === 0) return [];
+  const { groups, shown, testsOf } = layOut(lines, style);
   const row = (id: string, cells: string[]) => {
     const text = cells
       .map((cell) => pad(cell, CELL))
@@ -143,12 +153,10 @@ function matrix(lines: Line[], names: string[], style: Style, withHeading = true
   };
   const hidden = groups.slice(shown.length).reduce((sum, group) => sum + group.length, 0);
   return [
-    ...(withHeading
-      ? row(
-          '',
-          names.map((name, index) => paint(style, 'bold', index < names.length - 1 ? clipped(name, CELL - 1) : name)),
-        )
-      : []),
+    ...row(
+      '',
+      names.map((name, index) => paint(style, 'bold', index < names.length - 1 ? clipped(name, CELL - 1) : name)),
+    ),
     ...shown.flatMap((group) => [
       ...testsOf(group).flatMap(({ id, cells }) =>
         row(

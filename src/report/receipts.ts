@@ -1,3 +1,4 @@
+import { isOrdinaryVariable } from '../receipt/fields/env.ts';
 import { type FieldRow, isCore, isDrift, type Status } from '../receipt/index.ts';
 import type { Comparison, Result } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
@@ -7,6 +8,7 @@ import { clipped, columns, type Ink, LABEL_WIDTH, labelled, paint, type Style, w
 const STATUS_WIDTH = 10;
 const WIDEST_VALUE = 48;
 const OTHER_FIELDS_SHOWN = 5;
+const ORDINARY_VARIABLES_SHOWN = 3;
 const DETAILS_SHOWN = 3;
 const INKS: Partial<Record<Status, Ink>> = {
   differs: 'red',
@@ -43,7 +45,17 @@ export function receiptSections(result: Result, style: Style): string[][] {
 
 /** The fields beyond the core that the screen has room for. */
 export function shownDrift(comparison: Comparison, style: Pick<Style, 'verbose'>): FieldRow[] {
-  return otherDrift(comparison).slice(0, style.verbose ? undefined : OTHER_FIELDS_SHOWN);
+  if (style.verbose) return otherDrift(comparison);
+  // TERM differs between any terminal and any host, and a few variables picked from dozens would point at nothing.
+  const rows = otherDrift(comparison).filter(({ id }) => id !== 'env:TERM');
+  const crowded = rows.filter(isOrdinaryVariable).length > ORDINARY_VARIABLES_SHOWN;
+  return rows.filter((row) => !(crowded && isOrdinaryVariable(row))).slice(0, OTHER_FIELDS_SHOWN);
+}
+
+/** The decisions of the fields that have a row. */
+export function shownDecisions(comparison: Comparison, style: Pick<Style, 'verbose'>): Comparison['decisions'] {
+  const shown = new Set(shownDrift(comparison, style).map(({ id }) => id));
+  return comparison.decisions.filter(({ field }) => isCore(field) || shown.has(field));
 }
 
 export function changeSection(result: Result, style: Style): string[] {

@@ -41,11 +41,12 @@ def test_alike(): raise KeyError("k")
         - a,b
         + b,a
       2 tests failing on every side:
-      test_x.py::test_unlike  failed     failed
+                                local      second
+      test_x.py::test_unlike    failed     failed
         the failures are not the same
         local: ValueError: v (test_x.py:13)
         second: KeyError: 'k' (test_x.py:13)
-      test_x.py::test_alike   failed     failed
+      test_x.py::test_alike     failed     failed
         KeyError: 'k' (test_x.py:14)"
   `);
 });

@@ -8,6 +8,8 @@ export const ESSENTIAL_VARIABLES = /^(?:PATH|HOME|TMPDIR|USER|LOGNAME|SHELL|VIRT
 /** These hold far more than Python, so they count as themselves even where the interpreter is in one. */
 const SYSTEM_FOLDER = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/bin$/;
 
+const ORDINARY_WEIGHT = 20;
+
 /** One row for each variable that is not the same, and how many more differ as they do between any two logins. */
 export function compareVariables(local: Receipt, remote: Receipt): { rows: FieldRow[]; folded: number } {
   const rows: FieldRow[] = [];
@@ -28,9 +30,14 @@ export function compareVariables(local: Receipt, remote: Receipt): { rows: Field
   return { rows, folded };
 }
 
+/** A variable that nothing marks as likelier to matter than any other. */
+export function isOrdinaryVariable(row: FieldRow): boolean {
+  return row.id.startsWith('env:') && variableWeight(row) === ORDINARY_WEIGHT;
+}
+
 export function variableWeight(row: FieldRow): number {
   if (/^env:(?:CI$|COLUMNS|SOURCE_DATE|PYTEST_|PYTHON(?!UNBUF|DONTWRITE))/.test(row.id)) return 55;
-  return row.id === 'env:PATH' ? 40 : 20;
+  return row.id === 'env:PATH' ? 40 : ORDINARY_WEIGHT;
 }
 
 export function variableDecision({ id }: FieldRow): { first: string; notYet: string } {
