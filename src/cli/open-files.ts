@@ -13,11 +13,14 @@ export function callersOpenFiles(): number | undefined {
   const own = recorded ?? limitsOf(process.ppid)?.soft;
   // npx and `npm run` are Node too. Unless a script lowered the limit again, the shell above them has the true one.
   if (!process.env.npm_execpath || own !== limitsOf(process.pid)?.hard) return own;
-  let above: number | undefined;
   for (let pid = process.ppid; pid > 1; pid = parentOf(pid)) {
-    if (/^(?:npm|npx|pnpm|yarn)\b/.test(read(pid, 'comm') ?? '')) above = parentOf(pid);
+    if (/^(?:npm|npx|pnpm|yarn)\b/.test(read(pid, 'comm') ?? '')) {
+      // One script may run another, so the nearest caller with a limit of its own counts.
+      const above = limitsOf(parentOf(pid))?.soft;
+      if (above !== own) return above;
+    }
   }
-  return above ? limitsOf(above)?.soft : own;
+  return own;
 }
 
 function limitsOf(pid: number): { soft: number; hard: number } | undefined {

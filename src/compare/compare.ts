@@ -83,7 +83,11 @@ export async function compare(sides: Sides, options: CompareOptions): Promise<Co
 
   async function visitHost(visit: (typeof hosts)[number]): Promise<void> {
     if (visit.stop.signal.aborted) return;
-    const side = await sides.open(visit.host);
+    const side = await sides.open(visit.host, visit.stop.signal).catch((error) => {
+      // It was given up because of the local side, and is not at fault.
+      if (asTrouble(error).code !== 'closed') throw error;
+    });
+    if (!side) return;
     visit.side = side;
     try {
       side.requirePytest();

@@ -8,6 +8,8 @@ export interface Host {
   dir?: string;
   sync: boolean;
   setup?: string;
+  /** Seconds. */
+  setupTimeout?: number;
   python?: string;
   env: Record<string, string>;
   cleanEnv: boolean;

@@ -27,10 +27,20 @@ export function loadConfig({ file: given, root }: { file?: string; root: string 
 
 /** Fills in the defaults. Relative key files start at `folder`. */
 export function toHost(name: string, settings: HostSettings, folder = '.'): Host {
-  const { dir, setup, python, sync = true, cleanEnv = false } = settings;
+  const { dir, setup, setupTimeout, python, sync = true, cleanEnv = false } = settings;
   const route = routeOf(settings, folder);
   const env = asStrings(settings.env);
-  return { name, route, dir, sync, setup, python, env: route.kind === 'process' ? likeAServer(env) : env, cleanEnv };
+  return {
+    name,
+    route,
+    dir,
+    sync,
+    setup,
+    setupTimeout,
+    python,
+    env: route.kind === 'process' ? likeAServer(env) : env,
+    cleanEnv,
+  };
 }
 
 function userFile(): string {

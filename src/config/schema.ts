@@ -36,6 +36,11 @@ export const hostSchema = z.strictObject({
   dir: text.optional().describe("The workspace on the host. Default: a folder under the host's cache."),
   sync: z.boolean().optional().describe('false uses the checkout that is already in dir, and sends no files.'),
   setup: text.optional().describe('A shell line run in the workspace, again when it or the lock files change.'),
+  setupTimeout: z
+    .number()
+    .positive('must be above 0')
+    .optional()
+    .describe('Seconds that setup may take. Default: 3600.'),
   python: text.optional().describe('The interpreter on the host: a command, or a path from the workspace.'),
   env: env.optional().describe('Variables to set for the tests on this host.'),
   cleanEnv: z.boolean().optional().describe("true starts a second process without this machine's variables."),

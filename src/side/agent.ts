@@ -87,6 +87,15 @@ export class Agent {
     return this.closing ?? Promise.resolve();
   }
 
+  /** Closes if `stop` fires before `work` has settled. */
+  closeOn(stop: AbortSignal | undefined, work: Promise<unknown>): void {
+    const close = () => void this.close();
+    if (stop?.aborted) close();
+    stop?.addEventListener('abort', close);
+    const forget = () => stop?.removeEventListener('abort', close);
+    work.then(forget, forget);
+  }
+
   private receive(chunk: Buffer): void {
     if (this.failure) return;
     try {

@@ -2,14 +2,13 @@ import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import { basename, resolve } from 'node:path';
 import type { Host } from '../config/index.ts';
-import { incomplete } from '../error.ts';
-import { isCacheOrEnvironment, LOCK_FILES, type Tree } from '../project/index.ts';
+import { isCacheOrEnvironment, type Tree } from '../project/index.ts';
 import { listed, plural } from '../text/words.ts';
 import type { Agent } from './agent.ts';
 import { envChanges } from './environment.ts';
 import type { Job } from './job.ts';
-import { safeText } from './log.ts';
 import type { Python } from './protocol.ts';
+import { runSetup, setupStamp } from './setup.ts';
 import type { Place } from './side.ts';
 import { describe, manifestOf, sync } from './sync.ts';
 
@@ -26,10 +25,16 @@ export async function enterCheckout(agent: Agent, job: Job): Promise<Found> {
 }
 
 /** Syncs the tree, runs `setup` if it is due, and finds the interpreter. `local` is this machine's, if it has one. */
-export async function prepareHost(agent: Agent, job: Job, host: Host, local: Promise<Python | null>): Promise<Found> {
+export async function prepareHost(
+  agent: Agent,
+  job: Job,
+  host: Host,
+  local: Promise<Python | null>,
+  stop?: AbortSignal,
+): Promise<Found> {
   const borrowed = host.route.kind === 'process' && !host.setup && host.sync;
   const wanted = borrowed ? await borrowedPython(job, host, local) : host.python;
-  const opening = host.sync ? openWorkspace(agent, job, host) : enterUnsynced(agent, job, host, await job.tree());
+  const opening = host.sync ? openWorkspace(agent, job, host, stop) : enterUnsynced(agent, job, host, await job.tree());
   // Sent ahead: when nothing has changed, this makes the whole opening one round trip.
   const early = survey(agent, job, host, wanted);
   const opened = await opening;
@@ -38,9 +43,11 @@ export async function prepareHost(agent: Agent, job: Job, host: Host, local: Pro
   let found = await early;
   // An environment that has gone is made again, though nothing else has changed.
   if (host.setup && (opened.setup !== stamp || (!found.python?.hasPytest && job.settings.command === undefined))) {
-    await runSetup(agent, job, host, stamp);
+    const running = runSetup(agent, job, host, stamp);
+    agent.closeOn(stop, running);
+    await running;
     found = await survey(agent, job, host, wanted);
-  } else if (opened.sent && !(wanted && found.python?.hasPytest)) {
+  } else if (opened.swept || (opened.sent && !(wanted && found.python?.hasPytest))) {
     found = await survey(agent, job, host, wanted);
   }
   const [own, theirs] = [found.python?.editable ?? NO_EDITABLE, (await local)?.editable ?? NO_EDITABLE];
@@ -67,25 +74,34 @@ export function workspaceOf(job: Job, host: Host) {
   };
 }
 
-async function openWorkspace(agent: Agent, job: Job, host: Host) {
-  const onWaiting = () => job.progress.stage(host.name, 'waiting for another twinrun to leave the workspace');
+async function openWorkspace(agent: Agent, job: Job, host: Host, stop: AbortSignal | undefined) {
+  const onWaiting = () => {
+    job.progress.stage(host.name, 'waiting for another twinrun to leave the workspace');
+    agent.closeOn(stop, opened);
+  };
   // The host checks its files while the tree is still being read here.
   const opened = agent.request('open', workspaceOf(job, host), { onWaiting });
   const tree = await job.tree();
   const manifest = manifestOf(tree);
-  const { root, digest, buckets, setup } = await opened;
+  const { root, digest, buckets, setup, litter } = await opened;
   job.progress.step(host.name, `workspace ${root}`);
-  if (!buckets || digest === manifest.digest) return { root, setup, differing: [], extra: [] };
+  const paths = litter.filter((path) => !isCacheOrEnvironment(path));
+  const swept = paths.length > 0;
+  if (swept) {
+    job.progress.step(host.name, `removing what the last run's tests left: ${listed(paths, 20)}`);
+    await agent.request('sweep', { paths });
+  }
+  if (!buckets || digest === manifest.digest) return { root, setup, swept, differing: [], extra: [] };
   job.progress.count(host.name, 'syncing');
   const sent = await sync(agent, tree, manifest, buckets);
   job.progress.stage(host.name, `synced ${plural(sent.files, 'file')}`);
   if (tree.withheld.length > 0) job.progress.step(host.name, `not sent: ${listed(tree.withheld, 20)}`);
-  return { root, setup, sent, differing: [], extra: [] };
+  return { root, setup, swept, sent, differing: [], extra: [] };
 }
 
 async function enterUnsynced(agent: Agent, job: Job, host: Host, tree: Tree) {
   const entered = await agent.request('enter', { ...workspaceOf(job, host), entries: tree.entries.map(describe) });
-  return { ...entered, setup: null, sent: undefined };
+  return { ...entered, setup: null, swept: false, sent: undefined };
 }
 
 /** A second process has no environment of its own, so a relative `python` means the one in the user's checkout. */
@@ -101,35 +117,6 @@ function survey(agent: Agent, job: Job, host: Host | undefined, python: string |
     searchLogin: !!host && host.route.kind !== 'process',
     needPytest: job.settings.command === undefined,
   });
-}
-
-function setupStamp({ setup }: Host, tree: Tree): string {
-  if (!setup) return '';
-  const isLock = (path: string) =>
-    LOCK_FILES.includes(basename(path)) || /(?:^|\/)requirements[^/]*(?:\/[^/]+)?\.txt$/.test(path);
-  const locks = tree.entries.filter(({ path }) => isLock(path));
-  // With no lock file, the dependencies stand in the packaging files.
-  const inputs =
-    locks.length > 0 ? locks : tree.entries.filter(({ path }) => /^(?:pyproject\.toml|setup\.(?:py|cfg))$/.test(path));
-  return createHash('sha256')
-    .update([setup, ...inputs.map(({ path, hash }) => path + hash)].join('\0'))
-    .digest('hex');
-}
-
-async function runSetup(agent: Agent, job: Job, host: Host, stamp: string): Promise<void> {
-  const line = job.secrets.mask(host.setup ?? '');
-  job.progress.stage(host.name, `setup: ${line}`);
-  const text = safeText(job.secrets);
-  const onOutput = (bytes: Buffer) => job.progress.output(host.name, text.write(bytes));
-  const { code } = await agent.request('setup', { line: host.setup, stamp, env: envChanges(job, host) }, { onOutput });
-  job.progress.output(host.name, `${text.end()}\n`);
-  if (code === 0) return;
-  const hint = code === 127 ? 'A program that it names is not installed there.' : 'Its output is above.';
-  throw incomplete(
-    'setup-failed',
-    `setup failed on ${host.name} with exit code ${code}: ${line}`,
-    `${hint} Mend "setup" in hosts.json.`,
-  );
 }
 
 /** Files, and folders as `name/`. */

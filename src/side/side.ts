@@ -124,6 +124,8 @@ export class Side {
       searchLogin: wrapped && !this.onThisMachine,
       editable: place.editable,
       redirect: !inPlace,
+      // What a wrapper builds cannot be told from what the tests leave, and it may not build it again.
+      noteLitter: !wrapped && !options.line,
       freshHome: !!conditions.freshHome,
       umask: conditions.umask,
       cpus: conditions.cpus,
@@ -140,6 +142,7 @@ export class Side {
         digestKey: job.digestKey,
         stateFolder: inPlace ? posix.join(place.root, STATE_FOLDER) : undefined,
         keepTreeClean: (inPlace && !this.tree.ignoresBytecode) || this.host?.sync === false,
+        keepCacheOut: this.host?.sync === false,
       },
     };
   }

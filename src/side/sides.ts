@@ -32,8 +32,11 @@ export class Sides {
     return this.checkout;
   }
 
-  /** Each call starts an agent of its own. Without a host, it is one more on the user's checkout. */
-  async open(host: Host | undefined): Promise<Side> {
+  /**
+   * Each call starts an agent of its own. Without a host, it is one more on the user's checkout.
+   * `stop` gives up the steps that may take minutes: the wait for the workspace, and `setup`.
+   */
+  async open(host: Host | undefined, stop?: AbortSignal): Promise<Side> {
     const { job } = this;
     const started = this.start(host);
     const localPython =
@@ -45,7 +48,7 @@ export class Sides {
     const { agent, skew } = await started;
     try {
       const place = await (host && localPython
-        ? prepareHost(agent, job, host, localPython)
+        ? prepareHost(agent, job, host, localPython, stop)
         : enterCheckout(agent, job));
       return new Side(host?.name ?? LOCAL, host, { ...place, skew: await skew }, agent, job, await job.tree());
     } catch (error) {

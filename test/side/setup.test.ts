@@ -1,11 +1,13 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { execa, execaSync } from 'execa';
 import { expect, test } from 'vitest';
 import { shellLine } from '../../src/text/quote.ts';
 import { barePython } from '../support/bare-python.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
+import { pythonOf } from '../support/pythons.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { findProgram } from '../support/ssh-servers.ts';
+import { Watch } from '../support/watch.ts';
 
 /** Packs the installed pytest and what it needs into wheels, so that installers work with no network. */
 const PACK_WHEELS = `
@@ -23,12 +25,18 @@ for name in "pytest pluggy iniconfig packaging pygments exceptiongroup tomli typ
 `;
 const CAN_PACK = 'import ensurepip, importlib.metadata as m; assert m.files("pytest")';
 const canPack = !execaSync(PYTHON, ['-c', CAN_PACK], { reject: false }).failed;
-const uv = findProgram('uv');
 
 test('setup is shown, and runs again only after it fails or when it or a lock file changes', async () => {
   const scene = new Scene({ ...PASSING, 'requirements.lock': 'pytest\n' });
   const line = 'echo "in $(basename "$PWD")"; test -e ../ready';
-  const { dir } = await scene.addHost('box', { entry: { setup: line } });
+  // As in an image whose own tools come first on PATH, and whose profile then sets PATH anew.
+  const HOME = makeFolder({
+    '.profile': 'PATH="$HOME/login:/usr/bin:/bin"\n',
+    'login/basename': '#!/bin/sh\necho the wrong one\n',
+    'image/basename': '#!/bin/sh\nexec /usr/bin/basename "$1"\n',
+  });
+  const env = { HOME, PATH: `${HOME}/image:/usr/bin:/bin` };
+  const { dir } = await scene.addHost('box', { env, entry: { setup: line } });
   const run = async () => {
     const { code, err } = await scene.twinrun(['doctor']);
     return { code, ran: err.includes('box | in shop\n'), err };
@@ -43,6 +51,20 @@ test('setup is shown, and runs again only after it fails or when it or a lock fi
   expect(await run()).toMatchObject({ code: 0, ran: true });
   scene.configure({ hosts: { box: { ...scene.config.hosts.box, setup: `${line} && true` } } });
   expect(await run()).toMatchObject({ code: 0, ran: true });
+});
+
+test('a setup that never ends is stopped at its limit, or as soon as the local side has no receipt', async () => {
+  const scene = new Scene(PASSING);
+  const watch = new Watch(scene);
+  const [pids, begun] = ['watch/pids', 'begun'].map((path) => shellLine([join(scene.base, path)]));
+  const setup = `echo $$ >> ${pids}; touch ${begun}; exec sleep 300`;
+  scene.configure({ hosts: { slow: { setup } } });
+  const abandoned = await scene.json(['--command', `until test -e ${begun}; do sleep 0.1; done`]);
+  expect(abandoned).toMatchObject({ exitCode: 4, sides: [{ error: { code: 'no-receipt' } }, { error: null }] });
+  await watch.expectNothingLeft();
+  scene.configure({ hosts: { slow: { setup, setupTimeout: 0.1 } } });
+  expect(await scene.json(['run', '-H', 'slow'])).toMatchObject({ exitCode: 5, error: { code: 'setup-timeout' } });
+  await watch.expectNothingLeft();
 });
 
 /** Configures a host with no pytest, pastes the lines that twinrun then suggests, and runs again. */
@@ -78,12 +100,13 @@ test.runIf(canPack)('the suggested pip line gives a bare host its pytest', async
   expect(await followHint(scene, offline, { python3 })).toContain('pip install -r requirements.txt pytest');
 });
 
-test.runIf(canPack && uv)('the suggested uv line gives a bare host its pytest', async () => {
+test.runIf(canPack)('the suggested uv line gives a bare host its pytest', async (context) => {
+  const uv = findProgram('uv') ?? join(dirname(pythonOf('plugins', context)), 'uv');
   const project = '[project]\nname = "shop"\nversion = "1"\n[dependency-groups]\ndev = ["pytest"]\n';
   const settings = `[tool.uv]\nno-index = true\nfind-links = ["${await wheels()}"]\nenvironments = ["sys_platform != 'win32'"]\n`;
   const scene = new Scene({ ...PASSING, 'pyproject.toml': project + settings });
   const offline = { UV_OFFLINE: '1', UV_PYTHON: PYTHON };
-  expect(await scene.shell(shellLine([uv ?? '', 'lock']), { env: offline })).toMatchObject({ code: 0 });
-  const tools = { uv: `#!/bin/sh\nexec ${shellLine([uv ?? ''])} "$@"\n` };
+  expect(await scene.shell(shellLine([uv, 'lock']), { env: offline })).toMatchObject({ code: 0 });
+  const tools = { uv: `#!/bin/sh\nexec ${shellLine([uv])} "$@"\n` };
   expect(await followHint(scene, offline, tools)).toBe('uv sync --frozen');
 });

@@ -49,8 +49,11 @@ def write_text(path: str, text: str) -> None:
         file.write(text)
 
 
-def extra_files(root: str, known: list[str], most: int = 2000) -> list[str]:
-    """What `root` holds beyond the `known` paths. A folder with none of them is listed whole, as `name/`."""
+def extra_files(root: str, known: list[str], since: int = 0) -> list[str]:
+    """What `root` holds beyond the `known` paths. A folder with none of them is listed whole, as `name/`.
+
+    Folders whose entries last changed before `since` are not read.
+    """
     folders = {""}
     for path in known:
         folder = path.rpartition("/")[0]
@@ -60,10 +63,11 @@ def extra_files(root: str, known: list[str], most: int = 2000) -> list[str]:
     expected = folders.union(known)
     extra = []
     for folder in folders:
-        if not is_folder(os.path.join(root, folder)):
+        place = os.path.join(root, folder)
+        if not is_folder(place) or (since and os.stat(place).st_ctime_ns < since):
             continue
-        for entry in os.scandir(os.path.join(root, folder)):
+        for entry in os.scandir(place):
             path = f"{folder}/{entry.name}" if folder else entry.name
             if path not in expected and not is_environment(entry.path):
                 extra.append(path + "/" if entry.is_dir(follow_symlinks=False) else path)
-    return sorted(extra)[:most]
+    return sorted(extra)

@@ -18,6 +18,7 @@ for finder in sys.meta_path:
     mapped += getattr(finder, '_redirections', {}).items()
 print('\\n' + ascii([sys.executable, list(sys.version_info[:2]), has_pytest, sys.prefix, sys.base_prefix, sys.path, mapped]))
 """  # noqa: E501
+SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
 USUAL_FOLDERS = (
     ".local/bin",
     ".cargo/bin",
@@ -118,6 +119,14 @@ def login_path(env: dict[str, str], first: bool) -> str:
         login_folders = ask_login_shell(env) + [folder for folder in usual if os.path.isdir(folder)]
     own = env.get("PATH", os.defpath).split(":")
     return ":".join(dict.fromkeys(login_folders + own if first else own + login_folders))
+
+
+def setup_path(env: dict[str, str]) -> str:
+    """The login's PATH, after the folders that /etc/profile dropped from it, such as those that an image adds."""
+    path = login_path(env, first=True).split(":")
+    own = env.get("PATH", "").split(":")
+    dropped = [folder for folder in own if folder not in ["", *SYSTEM_FOLDERS, *(login_folders or [])]]
+    return ":".join(dict.fromkeys(dropped + path))
 
 
 def ask_login_shell(env: dict[str, str]) -> list[str]:

@@ -13,10 +13,12 @@ import time
 
 from . import files, interpreter, processes
 from .copies import Copies, patched
+from .litter import Litter
 from .run import run_pytest
 from .wire import JSON, Gone, Message, Refusal, Wire
 from .workspace import STATE, Workspace, differing_files
 
+MOST_LISTED = 2000
 ERROR_CODES = {
     errno.ENOSPC: "workspace-full",
     errno.EDQUOT: "workspace-full",
@@ -54,6 +56,7 @@ class Agent:
         self.root = ""
         self.origins: list[str] = []
         self.workspace: Workspace | None = None
+        self.litter: Litter | None = None
 
     def answer(self, request: Message) -> Message:
         try:
@@ -77,6 +80,8 @@ class Agent:
             processes.end_descendants()
             if self.scratch:
                 files.remove(self.scratch)
+            if self.litter:
+                self.litter.note()
         finally:
             os._exit(0)
 
@@ -104,7 +109,9 @@ class Agent:
         return {
             "root": self.root,
             "differing": differing_files(self.root, entries)[:1000] if entries else [],
-            "extra": files.extra_files(self.root, [entry["path"] for entry in entries]) if entries else [],
+            "extra": files.extra_files(self.root, [entry["path"] for entry in entries])[:MOST_LISTED]
+            if entries
+            else [],
         }
 
     def on_open(self, request: Message) -> Message:
@@ -116,7 +123,20 @@ class Agent:
         workspace.check()
         state = workspace.state
         buckets = {key: bucket["digest"] for key, bucket in state["buckets"].items()}
-        return {"root": self.root, "digest": state["digest"], "buckets": buckets, "setup": state["setup"]}
+        self.litter = None if self._is_shared() else Litter(workspace)
+        litter = self.litter.noted()[:MOST_LISTED] if self.litter else []
+        return {
+            "root": self.root,
+            "digest": state["digest"],
+            "setup": state["setup"],
+            "buckets": buckets,
+            "litter": litter,
+        }
+
+    def on_sweep(self, request: Message) -> Message:
+        if self.litter:
+            self.litter.sweep(request["paths"])
+        return {}
 
     def on_plan(self, request: Message) -> Message:
         assert self.workspace
@@ -125,22 +145,30 @@ class Agent:
     def on_receive(self, request: Message) -> Message:
         assert self.workspace
         self.workspace.receive(request["digest"])
+        if self.litter:
+            self.litter.before = None
         return {}
 
     def on_survey(self, request: Message) -> Message:
         found = interpreter.find_python(
             self.root, self._env(request), request["python"], request["searchLogin"], request["needPytest"]
         )
-        return {**found, "extra": files.extra_files(self.root, self.workspace.paths()) if self.workspace else []}
+        extra = files.extra_files(self.root, self.workspace.paths()) if self.workspace else []
+        if self.litter:
+            self.litter.before = extra
+        return {**found, "extra": extra[:MOST_LISTED]}
 
     def on_setup(self, request: Message) -> Message:
         env = self._env(request)
-        env["PATH"] = interpreter.login_path(env, first=True)
+        # On the client's machine, what a login drops may be the user's active environment, which setup must not change.
+        env["PATH"] = interpreter.login_path(env, first=True) if self.origins else interpreter.setup_path(env)
         self._record_setup(None)
         command = processes.Command(self.wire, ["/bin/sh", "-c", request["line"]], self.root, env, {})
-        if command.follow() == "exited" and command.code == 0:
+        deadline = time.monotonic() + request["timeout"]
+        ended = command.follow(lambda: "timeout" if time.monotonic() > deadline else None)
+        if ended == "exited" and command.code == 0:
             self._record_setup(request["stamp"])
-        return {"code": command.code}
+        return {"code": command.code, "timedOut": ended == "timeout"}
 
     def on_run(self, request: Message) -> Message:
         env = self._env(request)
@@ -151,6 +179,8 @@ class Agent:
             root, origins = self.copies.get(request["copy"]), [self.root, *origins]
         elif self.workspace:
             request["plan"]["stateFolder"] = self.workspace.folder
+            if self.litter and request["noteLitter"]:
+                self.litter.watch()
         os.makedirs(os.path.join(root, request["subfolder"]), exist_ok=True)
         for relative, target in request["links"].items():
             path = os.path.join(root, relative)
@@ -164,8 +194,7 @@ class Agent:
         self._refuse_project()
         owned = files.is_folder(os.path.join(self.root, STATE))
         if owned:
-            # A folder that was empty when it became the workspace may since have come to hold a home or the project.
-            shared = any(files.is_inside(os.path.realpath(path), self.root) for path in [self._home(), *self.origins])
+            shared = self._is_shared()
             Workspace(self.wire, self.root).destroy(only_synced=shared)
             for folder in [self.root, os.path.dirname(self.root)][: 0 if shared else 1 if request["dir"] else 2]:
                 try:
@@ -173,6 +202,10 @@ class Agent:
                 except OSError:
                     pass
         return {"root": self.root, "removed": owned}
+
+    def _is_shared(self) -> bool:
+        """A folder that was empty when it became the workspace may since have come to hold a home or the project."""
+        return any(files.is_inside(os.path.realpath(path), self.root) for path in [self._home(), *self.origins])
 
     def _refuse_project(self) -> None:
         if any(files.is_inside(self.root, origin) for origin in self.origins):

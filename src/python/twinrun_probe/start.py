@@ -34,6 +34,10 @@ def pytest_addoption(pluginmanager: Any) -> None:
         os._exit(0)
     if plan.get("keepTreeClean"):
         sys.dont_write_bytecode = True
+    if plan.get("keepCacheOut"):
+        from .cache import CacheElsewhere
+
+        pluginmanager.register(CacheElsewhere(os.path.join(plan["folder"], "cache")), "twinrun-cache")
     pluginmanager.register(Recorder(plan, channel, rearm), "twinrun-recorder")
     if plan.get("experiment") or plan.get("select"):
         from .experiment import Experiment
