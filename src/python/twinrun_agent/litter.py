@@ -50,7 +50,7 @@ class Litter:
 
     def _unchanged(self, path: str, when: int) -> bool:
         try:
-            names = os.listdir(path) if files.is_folder(path) else []
+            names = os.listdir(path) if files.is_folder(path) and os.access(path, os.R_OK | os.X_OK) else []
             own = os.lstat(path).st_ctime_ns <= when
         except OSError:
             return False
