@@ -1,4 +1,4 @@
-import { annotations, defuser } from '../report/annotations.ts';
+import { annotations, defuser } from '../report/index.ts';
 import type { Result } from '../result/index.ts';
 import type { CommandName } from './table.ts';
 

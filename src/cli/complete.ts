@@ -36,7 +36,7 @@ async function valuesFor(option: string | undefined, line: Line): Promise<string
   if (option === 'only' || option === 'skip') return (await import('../diagnose/index.ts')).SHAKEN_FIELDS;
   if (option !== 'host') return [];
   const { loadConfig, SECOND } = await import('../config/index.ts');
-  const { root } = await (await import('../project/root.ts')).findProject('.');
+  const { root } = await (await import('../project/index.ts')).findProject('.');
   const file = valuesOf(line, 'config').findLast((value) => typeof value === 'string');
   return [...loadConfig({ file, root }).hosts.map(({ name }) => name), SECOND];
 }

@@ -26,8 +26,7 @@ export function labOptions(
     printer: {
       job,
       local,
-      runLine: ({ host, replay, args = options.args }) =>
-        commandLine('run', options, { host: host ? [host] : [], replay, args }),
+      runLine: ({ host, replay }) => commandLine('run', options, { host: host ? [host] : [], replay }),
       newReplayFile: () => folder.file(`replay-${++replays}.json`),
     },
   };

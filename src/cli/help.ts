@@ -1,4 +1,4 @@
-import { indented, labelled, page, paint, type Style } from '../report/layout.ts';
+import { indented, labelled, page, paint, type Style } from '../report/index.ts';
 import {
   COMMANDS,
   type CommandName,

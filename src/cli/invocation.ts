@@ -1,5 +1,4 @@
-import type { Result } from '../result/index.ts';
-import type { TestsBySide } from '../result/schema.ts';
+import type { Result, TestsBySide } from '../result/index.ts';
 import type { Secrets } from '../text/secrets.ts';
 import type { RunFolder } from './runs.ts';
 import type { CommandName, Options } from './table.ts';

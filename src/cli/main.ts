@@ -69,7 +69,7 @@ async function plainAnswer(argv: string[], line: Line, terminal: Terminal): Prom
 async function keep(command: CommandName, { result, tests = {}, folder }: Answer): Promise<void> {
   if (folder) return folder.save(result, tests);
   if (!ALWAYS_KEPT.includes(command) && command !== 'verify') return;
-  const [{ RunFolder }, { findProject }] = await Promise.all([import('./runs.ts'), import('../project/root.ts')]);
+  const [{ RunFolder }, { findProject }] = await Promise.all([import('./runs.ts'), import('../project/index.ts')]);
   const project = await findProject('.').catch(() => undefined);
   const own = project && new RunFolder(project);
   // A typing slip does not take the place of the last real result.

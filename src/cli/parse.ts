@@ -1,5 +1,5 @@
 import yargs from 'yargs';
-import { nearest } from '../config/nearest.ts';
+import { nearest } from '../config/index.ts';
 import { badInput } from '../error.ts';
 import {
   COMMANDS,

@@ -1,9 +1,8 @@
 import { accessSync, constants, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { badInput, messageOf, type TwinrunError } from '../error.ts';
-import { readSmallFile } from '../project/small-file.ts';
-import { resultMarkdown } from '../report/markdown.ts';
-import { resultJunit } from '../report/suites.ts';
+import { readSmallFile } from '../project/index.ts';
+import { resultJunit, resultMarkdown } from '../report/index.ts';
 import { asProblem, makeResult, type Problem, type Result } from '../result/index.ts';
 import type { Answer } from './invocation.ts';
 import { type Line, valuesOf } from './parse.ts';

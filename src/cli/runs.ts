@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Project, replaceFile, STATE_FOLDER, stateFolder } from '../project/index.ts';
-import { RESULT_FORMAT, type Result, type TestsBySide } from '../result/schema.ts';
+import { RESULT_FORMAT, type Result, type TestsBySide } from '../result/index.ts';
 
 export const RUNS_KEPT = 20;
 

@@ -11,8 +11,7 @@ import {
 } from '../gate/index.ts';
 import { findProject } from '../project/index.ts';
 import { junitXml } from '../report/index.ts';
-import type { Gate } from '../result/gate.ts';
-import type { Result } from '../result/index.ts';
+import type { Gate, Result } from '../result/index.ts';
 import type { Run, Side } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';
 import type { Invocation } from './invocation.ts';

@@ -2,9 +2,15 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { badInput, incomplete } from '../error.ts';
-import { readSmallFile } from '../project/small-file.ts';
-import { EXIT_CODES } from '../result/index.ts';
-import { RESULT_FORMAT, type Result, resultSchema, storedTestsSchema, type TestsBySide } from '../result/schema.ts';
+import { readSmallFile } from '../project/index.ts';
+import {
+  EXIT_CODES,
+  RESULT_FORMAT,
+  type Result,
+  resultSchema,
+  storedTestsSchema,
+  type TestsBySide,
+} from '../result/index.ts';
 import { oneLine, printable } from '../text/printable.ts';
 
 const LARGEST = 500 * 1024 * 1024;

@@ -24,7 +24,7 @@ export function judge(command: string, local: Visit, hosts: Visit[], rules: Rule
   });
 }
 
-export function diffOf(local: Visit, host: Visit): ReceiptDiff {
+function diffOf(local: Visit, host: Visit): ReceiptDiff {
   return local.receipt && host.receipt ? compareReceipts(local.receipt, host.receipt) : NO_DIFF;
 }
 

@@ -61,7 +61,7 @@ export function troubleOf({ error, run }: Visit): TwinrunError | undefined {
   return error ?? (run?.ended === 'stopped' ? undefined : run?.problem);
 }
 
-export function runFailed(run: Run): boolean {
+function runFailed(run: Run): boolean {
   return failedOutsideTests(run) || [...run.tests.values()].some((test) => isFailure(test.outcome));
 }
 

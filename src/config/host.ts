@@ -1,4 +1,4 @@
-import type { Route } from '../transport/link.ts';
+import type { Route } from '../transport/index.ts';
 
 /** A side other than this checkout, with every default filled in. */
 export interface Host {

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { badInput, messageOf } from '../error.ts';
 import { decodeText } from '../text/decode.ts';
-import type { Route } from '../transport/link.ts';
+import type { Route } from '../transport/index.ts';
 import type { Config, Host } from './host.ts';
 import { parseJsonc } from './jsonc.ts';
 import type { HostSettings } from './schema.ts';

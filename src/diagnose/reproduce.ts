@@ -32,7 +32,7 @@ export interface Printer {
   /** The user's checkout, and a run that shows how its ids and arguments are read. */
   local?: { side: Side; run: Run };
   /** A `twinrun run` line with the user's options. */
-  runLine(options: { host?: string; replay?: string; args?: string[] }): string;
+  runLine(options: { host?: string; replay: string }): string;
   newReplayFile(): string;
 }
 
@@ -96,12 +96,7 @@ function* candidates(subjects: Subject[], recipe: Recipe, printer: Printer, run:
     }
     yield replay(local.side, combine(base, changes));
   }
-  const host = recipe.side === local?.side ? undefined : recipe.side.name;
-  const needsNothing =
-    Object.keys(recipe.base).every((key) => key === 'select' || key === 'env') && recipe.base.env === undefined;
-  if (args && host && !recipe.ordered && needsNothing) {
-    yield { side: recipe.side, conditions: {}, args, print: () => printer.runLine({ host, args }) };
-  }
+  // Even where the host needs no change: without --replay, `run` would replace the user's test-receipt.json.
   yield replay(recipe.side, recipe.base);
   yield replay(recipe.side, recipe.base, recipe.select);
 }

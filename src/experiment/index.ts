@@ -8,4 +8,4 @@ export {
   type Trial,
   withRootdir,
 } from './lab.ts';
-export { readReplay, replaySchema, writeReplay } from './replay.ts';
+export { readReplay, writeReplay } from './replay.ts';

@@ -13,7 +13,7 @@ const MOST_TRACED = 10_000;
 const tracedSchema = z.object({ packages: z.array(z.string().max(200)).max(200) });
 
 /** One experiment: a side and what is changed about it. */
-export interface Setup extends Pick<RunOptions, 'line' | 'args' | 'probe'> {
+export interface Setup extends Pick<RunOptions, 'line' | 'probe'> {
   side: Pick<Side, 'name' | 'run'>;
   conditions: Conditions;
   /** What it tries, for the progress. */
@@ -70,16 +70,7 @@ export class Lab {
   /** A setup is run once for each `sample`; asking again gives the same trial. */
   async trial(setup: Setup, sample = 0): Promise<Trial> {
     const { select, listing, ...rest } = setup.conditions;
-    const parts = [
-      setup.side.name,
-      sample,
-      rest,
-      this.digest(select),
-      this.digest(listing),
-      setup.line,
-      setup.args,
-      setup.probe,
-    ];
+    const parts = [setup.side.name, sample, rest, this.digest(select), this.digest(listing), setup.line, setup.probe];
     const key = JSON.stringify(parts);
     const trial = this.trials.get(key) ?? (await this.freshTrial(setup));
     this.trials.set(key, trial);

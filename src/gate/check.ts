@@ -3,7 +3,7 @@ import { badInput, type TwinrunError } from '../error.ts';
 import { type Counts, isFailure, OUTCOMES } from '../outcomes/index.ts';
 import type { Project } from '../project/index.ts';
 import { type Rules, refuseSide } from '../receipt/index.ts';
-import type { Gate } from '../result/gate.ts';
+import type { Gate } from '../result/index.ts';
 import { oneLine } from '../text/printable.ts';
 import { listed, plural } from '../text/words.ts';
 import { assertNotes } from './asserts.ts';

@@ -1,5 +1,5 @@
 import { countOutcomes, isFailure, severity, type TestResult } from '../outcomes/index.ts';
-import type { Gate } from '../result/gate.ts';
+import type { Gate } from '../result/index.ts';
 import { type Job, LOCAL, type Run } from '../side/index.ts';
 import { afterPytest, wordsOf } from './arguments.ts';
 import type { StampedReceipt } from './schema.ts';

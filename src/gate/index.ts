@@ -6,7 +6,7 @@ export { checkPlain } from './plain.ts';
 export { readReceipt } from './read.ts';
 export { type Rejection, subsetRejection } from './rejection.ts';
 export { compareRerun, planRerun } from './rerun.ts';
-export { RECEIPT_FILE, type StampedReceipt, stampedSchema } from './schema.ts';
+export { RECEIPT_FILE, type StampedReceipt } from './schema.ts';
 export { keepJunit } from './store.ts';
 export { watchSource } from './watch.ts';
 export { clearReceipt, writeReceipt } from './write.ts';

@@ -1,5 +1,5 @@
-import { changedBetween, findBase } from '../project/changes.ts';
 import type { Project } from '../project/index.ts';
+import { changedBetween, findBase } from '../project/index.ts';
 import { oneLine } from '../text/printable.ts';
 import { listed } from '../text/words.ts';
 import { clip } from './evidence.ts';

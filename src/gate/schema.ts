@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { countsSchema, outcomeSchema } from '../outcomes/index.ts';
 import { line, receiptSchema } from '../receipt/index.ts';
-import { verdictSchema } from '../result/verdict.ts';
+import { verdictSchema } from '../result/index.ts';
 
 export const RECEIPT_FILE = 'test-receipt.json';
 export const RECEIPT_FORMAT = 1;

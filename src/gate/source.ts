@@ -1,7 +1,6 @@
 import { fstatSync, lstatSync, realpathSync, type Stats } from 'node:fs';
 import { join, relative } from 'node:path';
-import { type Entry, git, isCacheOrEnvironment, type Project, type Tree } from '../project/index.ts';
-import { readSmallFile } from '../project/small-file.ts';
+import { type Entry, git, isCacheOrEnvironment, type Project, readSmallFile, type Tree } from '../project/index.ts';
 import { sha256 } from './stamp.ts';
 
 /** Short hashes by path. */

@@ -2,8 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { badInput } from '../error.ts';
-import { type Project, replaceFile, STATE_FOLDER, stateFolder } from '../project/index.ts';
-import { readSmallFile } from '../project/small-file.ts';
+import { type Project, readSmallFile, replaceFile, STATE_FOLDER, stateFolder } from '../project/index.ts';
 import { type Hashes, statsOf } from './source.ts';
 import { sha256 } from './stamp.ts';
 

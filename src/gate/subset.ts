@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { gitignoreRules } from '../project/patterns.ts';
+import { gitignoreRules } from '../project/index.ts';
 import { type Argument, readArguments } from './arguments.ts';
 import { readSuiteSettings, type SuiteSettings } from './suite.ts';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readSmallFile } from '../project/small-file.ts';
+import { readSmallFile } from '../project/index.ts';
 import { wordsOf } from './arguments.ts';
 
 /** The settings by which a project says what its whole suite is. */

@@ -12,7 +12,7 @@ import {
 } from './outcome.ts';
 import { covers, type Located, missingResult, pairTests, translateId } from './pair.ts';
 
-export const testRowSchema = z.object({
+const testRowSchema = z.object({
   id: z.string(),
   remoteId: z.string().optional().describe('Its id on the host, where that holds another path, address or time'),
   local: outcomeSchema,

@@ -1,8 +1,11 @@
+export { type ChangedFile, changedBetween, changedFiles, findBase } from './changes.ts';
 export { git } from './git.ts';
-export { LOCK_FILES, type Pins, readLock, readPins } from './locks/read.ts';
-export { type BrokenPin, brokenPins, normaliseName } from './locks/versions.ts';
+export { LOCK_FILES, readLock, readPins } from './locks/read.ts';
+export { brokenPins } from './locks/versions.ts';
 export { isCacheOrEnvironment } from './names.ts';
+export { gitignoreRules } from './patterns.ts';
 export { findProject, type Project } from './root.ts';
 export { suggestSetup } from './setup.ts';
+export { readSmallFile } from './small-file.ts';
 export { replaceFile, STATE_FOLDER, stateFolder } from './state.ts';
 export { type Entry, readTree, type Tree, type TreeOptions } from './tree.ts';

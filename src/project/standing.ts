@@ -3,7 +3,7 @@ import { git } from './git.ts';
 import { gitignoreRules } from './patterns.ts';
 import { readSmallFile } from './small-file.ts';
 
-export type Standing = 'tracked' | 'untracked' | 'ignored';
+type Standing = 'tracked' | 'untracked' | 'ignored';
 
 /** How version control regards paths. They start at the project root, and a folder's ends in a slash. */
 export interface Judge {

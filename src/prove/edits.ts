@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import * as z from 'zod';
 import { incomplete, interrupted } from '../error.ts';
-import type { ChangedFile } from '../project/changes.ts';
+import type { ChangedFile } from '../project/index.ts';
 import { git } from '../project/index.ts';
 import type { Job } from '../side/index.ts';
 import { decodeText } from '../text/decode.ts';

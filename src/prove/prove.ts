@@ -1,7 +1,7 @@
 import { incomplete, type TwinrunError } from '../error.ts';
-import { changedFiles } from '../project/changes.ts';
+import { changedFiles } from '../project/index.ts';
+import type { ProvedChange } from '../result/index.ts';
 import { asProblem, makeResult, type Result } from '../result/index.ts';
-import type { ProvedChange } from '../result/proof.ts';
 import type { Run, Side, Sides } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';
 import { listed } from '../text/words.ts';

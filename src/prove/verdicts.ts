@@ -1,4 +1,4 @@
-import type { ProvedChange, ProvedTest } from '../result/proof.ts';
+import type { ProvedChange, ProvedTest } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import type { Reaction } from './bench.ts';
 import { isInert, isOpaque, isVacuous, type Survey, type Target, type Test } from './survey.ts';

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Conditions } from './conditions.ts';
 import type { FieldId, Receipt } from './schema.ts';
 
-export const statusSchema = z.enum(['same', 'equivalent', 'differs', 'unfrozen', 'unknown']);
+const statusSchema = z.enum(['same', 'equivalent', 'differs', 'unfrozen', 'unknown']);
 export type Status = z.infer<typeof statusSchema>;
 
 export const fieldRowSchema = z.object({
@@ -39,7 +39,7 @@ export interface Move {
   approximate?: boolean;
 }
 
-export interface Pair<Value> {
+interface Pair<Value> {
   own: Value;
   other: Value;
   /** The move is for this machine, so `other` comes from a host and is not trusted. */

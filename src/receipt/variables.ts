@@ -6,8 +6,8 @@ const WORD = '[A-Za-z0-9_.+-]{0,40}';
 const EXPRESSION = `(?:'[A-Za-z0-9_ ()]{1,80}'|"[A-Za-z0-9_ ()]{1,80}"|[A-Za-z0-9_]{1,40})`;
 const PYTEST_OPTION = `(?:-[qvxs]{1,4}|-[mk] ${EXPRESSION}|-n ?(?:[0-9]{1,2}|auto)|-p ?no:[a-z_]{1,30}|-W ?error)`;
 
-export const ZONE_VALUE = ':?(?:[A-Za-z0-9_+<>,:-]|\\.[0-9]|(?<=[A-Za-z0-9])/){0,80}';
-export const LOCALE_VALUE = '[A-Za-z0-9_.@-]{0,60}';
+const ZONE_VALUE = ':?(?:[A-Za-z0-9_+<>,:-]|\\.[0-9]|(?<=[A-Za-z0-9])/){0,80}';
+const LOCALE_VALUE = '[A-Za-z0-9_.@-]{0,60}';
 
 /**
  * Inert variables, each with the values that make it so: those are shown, stored and moved between sides.
@@ -67,7 +67,7 @@ export const SHELL_STATE = /^(?:PWD|OLDPWD|SHLVL|_|PYTEST_VERSION|TOX_(?:ENV_DIR
 export const ALWAYS_DIFFERS =
   /^(?:HOME|USER|LOGNAME|HOSTNAME|MAIL|SHELL|DISPLAY|WAYLAND_DISPLAY|WINDOWID|COLORTERM|LS_COLORS|MOTD_SHOWN|STY|PS[1-4]|VIRTUAL_ENV(?:_PROMPT)?|GPG_TTY|XAUTHORITY|(?:SSH|XDG|DBUS|TMUX|TERM|ITERM|KITTY|VTE|VSCODE|WT|XPC|__CF|npm)(?:_.+|Bundle.+)|TMUX)$/;
 
-export function matches(pattern: string, value: string): boolean {
+function matches(pattern: string, value: string): boolean {
   return new RegExp(`^(?:${pattern})$`).test(value);
 }
 

@@ -3,7 +3,7 @@ import { listed, plural } from '../text/words.ts';
 import { headline } from './failure.ts';
 import { groupBy } from './groups.ts';
 import { clipped, commandLine, type Ink, indented, labelled, pad, paint, type Style } from './layout.ts';
-import { countsText } from './outcomes.ts';
+import { countsText } from './matrix.ts';
 
 const TESTS_SHOWN = 3;
 const INKS: Record<Finding['kind'], Ink> = {
@@ -29,13 +29,13 @@ export function findingSection(result: Result, style: Style): string[] {
 }
 
 /** The largest first. */
-export function findingGroups(findings: Finding[]): [Finding, ...Finding[]][] {
+function findingGroups(findings: Finding[]): [Finding, ...Finding[]][] {
   const keyOf = ({ host, side, kind, causes, detail, reproduce, counts }: Finding) =>
     JSON.stringify([host, side, kind, causes, detail, reproduce, counts]);
   return groupBy(findings, keyOf).sort((a, b) => b.length - a.length);
 }
 
-export function findingSummary({ command, findings, experiments, comparisons }: Result): string {
+function findingSummary({ command, findings, experiments, comparisons }: Result): string {
   const tests = new Set(findings.map(({ test }) => test)).size;
   const known = findings.filter(({ kind }) => kind === 'confirmed' || kind === 'narrowed');
   const causes = plural(new Set(known.map(({ causes, polluters }) => [causes, polluters].join())).size, 'cause');

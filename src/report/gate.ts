@@ -1,10 +1,9 @@
 import { relative } from 'node:path';
-import type { Gate } from '../result/gate.ts';
-import type { Result } from '../result/index.ts';
+import type { Gate, Result } from '../result/index.ts';
 import { oneLine } from '../text/printable.ts';
 import { listed } from '../text/words.ts';
 import { clipped, indented, labelled, paint, type Style } from './layout.ts';
-import { countsText } from './outcomes.ts';
+import { countsText } from './matrix.ts';
 
 const FAILURES_SHOWN = 5;
 

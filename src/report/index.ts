@@ -1,4 +1,11 @@
-export { type JunitSuite, junitNames, junitXml } from './junit.ts';
+export { annotations, defuser } from './annotations.ts';
+export { doctorText } from './checks.ts';
+export { junitNames, junitXml } from './junit.ts';
 export type { Style } from './layout.ts';
+export { indented, labelled, page, paint } from './layout.ts';
+export { resultMarkdown } from './markdown.ts';
 export { problemsOf, problemText } from './notes.ts';
+export { testsOn } from './sides.ts';
+export { storedText } from './stored.ts';
+export { resultJunit } from './suites.ts';
 export { earlyText, resultText } from './text.ts';

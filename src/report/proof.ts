@@ -1,9 +1,8 @@
-import type { Result } from '../result/index.ts';
-import type { ProvedChange, ProvedTest } from '../result/proof.ts';
+import type { ProvedChange, ProvedTest, Result } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import { headline } from './failure.ts';
 import { clipped, type Ink, indented, labelled, paint, type Style } from './layout.ts';
-import { countsText } from './outcomes.ts';
+import { countsText } from './matrix.ts';
 
 type Word = ProvedTest['verdict'] | ProvedChange['status'];
 

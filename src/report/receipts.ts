@@ -1,5 +1,4 @@
-import { isOrdinaryVariable } from '../receipt/fields/env.ts';
-import { type FieldRow, isCore, isDrift, type Status } from '../receipt/index.ts';
+import { type FieldRow, isCore, isDrift, isOrdinaryVariable, type Status } from '../receipt/index.ts';
 import type { Comparison, Result } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import { groupHosts } from './groups.ts';

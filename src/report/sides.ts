@@ -1,11 +1,10 @@
 import type { TestResult } from '../outcomes/index.ts';
 import { usualValues } from '../receipt/index.ts';
-import type { Result, SideResult } from '../result/index.ts';
-import type { TestsBySide } from '../result/schema.ts';
+import type { Result, SideResult, TestsBySide } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import { failureLines } from './failure.ts';
 import { labelled, paint, type Style } from './layout.ts';
-import { countsText, outcomeText } from './outcomes.ts';
+import { countsText, outcomeText } from './matrix.ts';
 
 const FAILURES_SHOWN = 10;
 

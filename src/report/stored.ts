@@ -3,7 +3,7 @@ import type { Result } from '../result/index.ts';
 import { storedDoctorText } from './checks.ts';
 import { failureLines } from './failure.ts';
 import { page, paint, type Style } from './layout.ts';
-import { countsText, outcomeText } from './outcomes.ts';
+import { countsText, outcomeText } from './matrix.ts';
 import { aloneSection } from './sides.ts';
 import { findingText } from './suites.ts';
 import { resultText } from './text.ts';

@@ -7,8 +7,7 @@ import {
   type TestRow,
 } from '../outcomes/index.ts';
 import { isCore, isDrift } from '../receipt/index.ts';
-import type { Comparison, Finding, Result } from '../result/index.ts';
-import type { TestsBySide } from '../result/schema.ts';
+import type { Comparison, Finding, Result, TestsBySide } from '../result/index.ts';
 import { comparisonDiff, headline } from './failure.ts';
 import { groupBy } from './groups.ts';
 import { type JunitSuite, junitXml } from './junit.ts';

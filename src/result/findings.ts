@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { briefFailureSchema, countsSchema, outcomeSchema } from '../outcomes/index.ts';
 
-export const findingSchema = z.object({
+const findingSchema = z.object({
   test: z.string(),
   host: z.string(),
   kind: z.enum(['confirmed', 'narrowed', 'flaky', 'unexplained']),

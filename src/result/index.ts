@@ -1,4 +1,15 @@
 export type { Finding } from './findings.ts';
+export type { Gate } from './gate.ts';
 export { asProblem, errorResult, makeResult } from './make.ts';
-export { type Comparison, type Problem, RESULT_FORMAT, type Result, resultSchema, type SideResult } from './schema.ts';
-export { EXIT_CODES, type Verdict, worstVerdict } from './verdict.ts';
+export type { ProvedChange, ProvedTest } from './proof.ts';
+export {
+  type Comparison,
+  type Problem,
+  RESULT_FORMAT,
+  type Result,
+  resultSchema,
+  type SideResult,
+  storedTestsSchema,
+  type TestsBySide,
+} from './schema.ts';
+export { EXIT_CODES, type Verdict, verdictSchema, worstVerdict } from './verdict.ts';

@@ -8,10 +8,10 @@ import { verdictSchema } from './verdict.ts';
 
 export const RESULT_FORMAT = 1;
 
-export const problemSchema = z.object({ code: z.string(), message: z.string(), hint: z.string() });
+const problemSchema = z.object({ code: z.string(), message: z.string(), hint: z.string() });
 export type Problem = z.infer<typeof problemSchema>;
 
-export const sideResultSchema = z.object({
+const sideResultSchema = z.object({
   name: z.string(),
   receipt: receiptSchema.nullable(),
   exitCode: z.number().int().nullable().describe("The pytest command's own"),
@@ -35,7 +35,7 @@ export const sideResultSchema = z.object({
 });
 export type SideResult = z.infer<typeof sideResultSchema>;
 
-export const comparisonSchema = z.object({
+const comparisonSchema = z.object({
   host: z.string(),
   verdict: verdictSchema,
   error: problemSchema.nullable(),

@@ -1,3 +1,4 @@
 export { diffSaved } from './diff.ts';
 export { readSaved, withJunit } from './read.ts';
-export type { Saved } from './saved.ts';
+
+export { receiptScript } from './script.ts';

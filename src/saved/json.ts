@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { badInput, messageOf, refused } from '../error.ts';
 import { LIMITS } from '../limits.ts';
 import { countsSchema, type Outcome, outcomeSchema, type TestResult, testResultSchema } from '../outcomes/index.ts';
-import { readSmallFile } from '../project/small-file.ts';
+import { readSmallFile } from '../project/index.ts';
 import { type Receipt, receiptSchema, storable } from '../receipt/index.ts';
 import { RESULT_FORMAT } from '../result/index.ts';
 import { oneLine, printable } from '../text/printable.ts';

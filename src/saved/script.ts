@@ -1,6 +1,6 @@
 import { LOCK_FILES } from '../project/index.ts';
 import { SHOWN_VARIABLES } from '../receipt/index.ts';
-import { pythonSource } from '../side/launch.ts';
+import { pythonSource } from '../side/index.ts';
 
 const HEADER = `#!/usr/bin/env python3
 """Prints this process's runtime receipt, for \`twinrun diff\`. Made by \`twinrun receipt --script\`.

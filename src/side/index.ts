@@ -1,7 +1,7 @@
-export { commandWords, pytestArgv } from './argv.ts';
+export { commandWords, withinCopy } from './argv.ts';
 export type { Job, Progress, Settings } from './job.ts';
 export { pythonSource } from './launch.ts';
 export { failedOutsideTests } from './problem.ts';
-export type { Change, Run, RunOptions } from './run.ts';
+export type { Run, RunOptions } from './run.ts';
 export type { Side } from './side.ts';
 export { LOCAL, Sides } from './sides.ts';

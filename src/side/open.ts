@@ -47,7 +47,7 @@ export async function prepareHost(
     agent.closeOn(stop, running);
     await running;
     found = await survey(agent, job, host, wanted);
-  } else if (opened.swept || (opened.sent && !(wanted && found.python?.hasPytest))) {
+  } else if (opened.sent && !(wanted && found.python?.hasPytest)) {
     found = await survey(agent, job, host, wanted);
   }
   const [own, theirs] = [found.python?.editable ?? NO_EDITABLE, (await local)?.editable ?? NO_EDITABLE];
@@ -83,25 +83,19 @@ async function openWorkspace(agent: Agent, job: Job, host: Host, stop: AbortSign
   const opened = agent.request('open', workspaceOf(job, host), { onWaiting });
   const tree = await job.tree();
   const manifest = manifestOf(tree);
-  const { root, digest, buckets, setup, litter } = await opened;
+  const { root, digest, buckets, setup } = await opened;
   job.progress.step(host.name, `workspace ${root}`);
-  const paths = litter.filter((path) => !isCacheOrEnvironment(path));
-  const swept = paths.length > 0;
-  if (swept) {
-    job.progress.step(host.name, `removing what the last run's tests left: ${listed(paths, 20)}`);
-    await agent.request('sweep', { paths });
-  }
-  if (!buckets || digest === manifest.digest) return { root, setup, swept, differing: [], extra: [] };
+  if (!buckets || digest === manifest.digest) return { root, setup, differing: [], extra: [] };
   job.progress.count(host.name, 'syncing');
   const sent = await sync(agent, tree, manifest, buckets);
   job.progress.stage(host.name, `synced ${plural(sent.files, 'file')}`);
   if (tree.withheld.length > 0) job.progress.step(host.name, `not sent: ${listed(tree.withheld, 20)}`);
-  return { root, setup, swept, sent, differing: [], extra: [] };
+  return { root, setup, sent, differing: [], extra: [] };
 }
 
 async function enterUnsynced(agent: Agent, job: Job, host: Host, tree: Tree) {
   const entered = await agent.request('enter', { ...workspaceOf(job, host), entries: tree.entries.map(describe) });
-  return { ...entered, setup: null, swept: false, sent: undefined };
+  return { ...entered, setup: null, sent: undefined };
 }
 
 /** A second process has no environment of its own, so a relative `python` means the one in the user's checkout. */

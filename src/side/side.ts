@@ -124,8 +124,6 @@ export class Side {
       searchLogin: wrapped && !this.onThisMachine,
       editable: place.editable,
       redirect: !inPlace,
-      // What a wrapper builds cannot be told from what the tests leave, and it may not build it again.
-      noteLitter: !wrapped && !options.line,
       freshHome: !!conditions.freshHome,
       umask: conditions.umask,
       cpus: conditions.cpus,
@@ -142,6 +140,8 @@ export class Side {
         digestKey: job.digestKey,
         stateFolder: inPlace ? posix.join(place.root, STATE_FOLDER) : undefined,
         keepTreeClean: (inPlace && !this.tree.ignoresBytecode) || this.host?.sync === false,
+        // A line is checked as the user would run it, so a failure may end it early.
+        asTyped: !!options.line,
         keepCacheOut: this.host?.sync === false,
       },
     };

@@ -73,7 +73,7 @@ test('the include line of ignored_file works and sends no secret, and the screen
   const decision = first.comparisons[0]?.decisions.find((row) => row.field === 'ignored_file');
   scene.configure(JSON.parse(`{${/"include".*/.exec(decision?.first ?? '')?.[0]}}`));
   const { out } = await scene.twinrun();
-  expect(out).toMatch(/ignored_file +\.env +- +differs\n +env:.*and \d more differences/s);
+  expect(out).toMatch(/ignored_file +\.env +- +differs\n +and \d+ more differences/);
   expect(out).toMatch(/^ +ignored_file Give the host secrets of its own$/m);
   expect(out).not.toContain('EXTRA_H');
   expect((await scene.twinrun(['--verbose'])).out).toContain('EXTRA_H');

@@ -83,24 +83,6 @@ def test_spoils():
   expect(scene.read(join(home, 'outside/inner.txt'))).toBe('theirs');
 });
 
-test("what tests left in the workspace is gone by the next command, but not the user's or setup's files", async () => {
-  const scene = new Scene({
-    'data/kept.txt': '',
-    'test_leaves.py': `import os
-def test_leaves():
-    assert not os.path.exists("data/left.txt") and not os.path.exists("out")
-    for folder in ("out/deep", "adopted/deep"):
-        os.makedirs(folder, exist_ok=True)
-    open("data/left.txt", "w").close()
-`,
-  });
-  const { dir } = await scene.addHost('box', { entry: { setup: 'touch built.txt' } });
-  expect((await scene.json(['run', '-H', 'box'])).verdict).toBe('pass');
-  writeFiles(dir, { 'data/mine.txt': '', 'adopted/deep/mine.txt': '' });
-  const { verdict, sides } = await scene.json(['run', '-H', 'box']);
-  expect([verdict, sides[0]?.receipt?.ignored_file]).toEqual(['pass', ['adopted/', 'built.txt', 'data/mine.txt']]);
-});
-
 test('a damaged record is reported, and clean mends it', async () => {
   const scene = new Scene(PASSING);
   const { dir } = await scene.addHost();

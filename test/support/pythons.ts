@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { TestContext } from 'vitest';
 
 /** What scripts/environments.sh installs in each. */
-export const ENVIRONMENTS = {
+const ENVIRONMENTS = {
   oldest: 'Python 3.8, pytest 7',
   middle: 'Python 3.12, pytest 8, pytest-subtests, setuptools',
   newest: 'Python 3.15, pytest 9',

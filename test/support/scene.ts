@@ -6,7 +6,7 @@ import { type Result, resultSchema } from '../../src/result/index.ts';
 import { type Files, makeFolder, writeFiles } from './folder.ts';
 import { forTest, type ServerOptions, type SshServer, startSsh2Server } from './ssh-servers.ts';
 
-export const CLI = resolve(import.meta.dirname, '../../dist/cli/twinrun.js');
+const CLI = resolve(import.meta.dirname, '../../dist/cli/twinrun.js');
 export const PYTHON = process.env.TWINRUN_TEST_PYTHON ?? '';
 
 export const PASSING = { 'test_ok.py': 'def test_ok():\n    assert 1 + 1 == 2\n' };

@@ -1,4 +1,4 @@
-import { doctorText } from '../../report/checks.ts';
+import { doctorText } from '../../report/index.ts';
 import { compareSides } from '../comparison.ts';
 import type { Answer, Invocation } from '../invocation.ts';
 import { withSession } from '../session.ts';

@@ -1,5 +1,5 @@
 import { badInput } from '../../error.ts';
-import { findBase } from '../../project/changes.ts';
+import { findBase } from '../../project/index.ts';
 import { prove } from '../../prove/index.ts';
 import type { Answer, Invocation } from '../invocation.ts';
 import { withReceipt } from '../stamping.ts';

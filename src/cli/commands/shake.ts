@@ -4,7 +4,7 @@ import { runAlone } from '../../compare/index.ts';
 import { SHAKEN_FIELDS, shake as shakeSide } from '../../diagnose/index.ts';
 import { incomplete } from '../../error.ts';
 import { selectionOf } from '../../experiment/index.ts';
-import { changedFiles, findBase } from '../../project/changes.ts';
+import { changedFiles, findBase } from '../../project/index.ts';
 import { type Conditions, LOCALE_KINDS } from '../../receipt/index.ts';
 import { asProblem, makeResult } from '../../result/index.ts';
 import type { Side } from '../../side/index.ts';

@@ -22,7 +22,7 @@ import {
   wordsOf,
 } from '../../gate/index.ts';
 import { findProject } from '../../project/index.ts';
-import type { Gate } from '../../result/gate.ts';
+import type { Gate } from '../../result/index.ts';
 import { makeResult, type Result } from '../../result/index.ts';
 import { listed } from '../../text/words.ts';
 import type { Answer, Invocation } from '../invocation.ts';

@@ -53,11 +53,7 @@ export async function readLock(root: string, files: string[]): Promise<{ pins: P
 }
 
 /** The packages in requirements files, and in those that they include. */
-export function readRequirements(
-  root: string,
-  files: string[],
-  unreadable = new Set<string>(),
-): Requirements['packages'] {
+function readRequirements(root: string, files: string[], unreadable = new Set<string>()): Requirements['packages'] {
   const packages: Requirements['packages'][] = [];
   // A set visits what is added during the loop, once, so includes may form a circle.
   const queue = new Set(files.map((file) => relative(root, resolve(root, file))));

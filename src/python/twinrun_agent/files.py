@@ -49,11 +49,8 @@ def write_text(path: str, text: str) -> None:
         file.write(text)
 
 
-def extra_files(root: str, known: list[str], since: int = 0) -> list[str]:
-    """What `root` holds beyond the `known` paths. A folder with none of them is listed whole, as `name/`.
-
-    Folders whose entries last changed before `since` are not read.
-    """
+def extra_files(root: str, known: list[str], most: int = 2000) -> list[str]:
+    """What `root` holds beyond the `known` paths. A folder with none of them is listed whole, as `name/`."""
     folders = {""}
     for path in known:
         folder = path.rpartition("/")[0]
@@ -63,11 +60,10 @@ def extra_files(root: str, known: list[str], since: int = 0) -> list[str]:
     expected = folders.union(known)
     extra = []
     for folder in folders:
-        place = os.path.join(root, folder)
-        if not is_folder(place) or (since and os.stat(place).st_ctime_ns < since):
+        if not is_folder(os.path.join(root, folder)):
             continue
-        for entry in os.scandir(place):
+        for entry in os.scandir(os.path.join(root, folder)):
             path = f"{folder}/{entry.name}" if folder else entry.name
             if path not in expected and not is_environment(entry.path):
                 extra.append(path + "/" if entry.is_dir(follow_symlinks=False) else path)
-    return sorted(extra)
+    return sorted(extra)[:most]

@@ -13,12 +13,10 @@ import time
 
 from . import files, interpreter, processes
 from .copies import Copies, patched
-from .litter import Litter
 from .run import run_pytest
 from .wire import JSON, Gone, Message, Refusal, Wire
 from .workspace import STATE, Workspace, differing_files
 
-MOST_LISTED = 2000
 ERROR_CODES = {
     errno.ENOSPC: "workspace-full",
     errno.EDQUOT: "workspace-full",
@@ -56,7 +54,6 @@ class Agent:
         self.root = ""
         self.origins: list[str] = []
         self.workspace: Workspace | None = None
-        self.litter: Litter | None = None
 
     def answer(self, request: Message) -> Message:
         try:
@@ -80,8 +77,6 @@ class Agent:
             processes.end_descendants()
             if self.scratch:
                 files.remove(self.scratch)
-            if self.litter:
-                self.litter.note()
         finally:
             os._exit(0)
 
@@ -109,9 +104,7 @@ class Agent:
         return {
             "root": self.root,
             "differing": differing_files(self.root, entries)[:1000] if entries else [],
-            "extra": files.extra_files(self.root, [entry["path"] for entry in entries])[:MOST_LISTED]
-            if entries
-            else [],
+            "extra": files.extra_files(self.root, [entry["path"] for entry in entries]) if entries else [],
         }
 
     def on_open(self, request: Message) -> Message:
@@ -123,20 +116,7 @@ class Agent:
         workspace.check()
         state = workspace.state
         buckets = {key: bucket["digest"] for key, bucket in state["buckets"].items()}
-        self.litter = None if self._is_shared() else Litter(workspace)
-        litter = self.litter.noted()[:MOST_LISTED] if self.litter else []
-        return {
-            "root": self.root,
-            "digest": state["digest"],
-            "setup": state["setup"],
-            "buckets": buckets,
-            "litter": litter,
-        }
-
-    def on_sweep(self, request: Message) -> Message:
-        if self.litter:
-            self.litter.sweep(request["paths"])
-        return {}
+        return {"root": self.root, "digest": state["digest"], "buckets": buckets, "setup": state["setup"]}
 
     def on_plan(self, request: Message) -> Message:
         assert self.workspace
@@ -145,8 +125,6 @@ class Agent:
     def on_receive(self, request: Message) -> Message:
         assert self.workspace
         self.workspace.receive(request["digest"])
-        if self.litter:
-            self.litter.before = None
         return {}
 
     def on_survey(self, request: Message) -> Message:
@@ -154,9 +132,7 @@ class Agent:
             self.root, self._env(request), request["python"], request["searchLogin"], request["needPytest"]
         )
         extra = files.extra_files(self.root, self.workspace.paths()) if self.workspace else []
-        if self.litter:
-            self.litter.before = extra
-        return {**found, "extra": extra[:MOST_LISTED]}
+        return {**found, "extra": extra}
 
     def on_setup(self, request: Message) -> Message:
         env = self._env(request)
@@ -179,8 +155,6 @@ class Agent:
             root, origins = self.copies.get(request["copy"]), [self.root, *origins]
         elif self.workspace:
             request["plan"]["stateFolder"] = self.workspace.folder
-            if self.litter and request["noteLitter"]:
-                self.litter.watch()
         os.makedirs(os.path.join(root, request["subfolder"]), exist_ok=True)
         for relative, target in request["links"].items():
             path = os.path.join(root, relative)

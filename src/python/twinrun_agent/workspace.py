@@ -23,8 +23,6 @@ class Workspace:
         self.wire, self.root = wire, root
         self.folder = os.path.join(root, STATE)
         self._claim()
-        # By the file system's clock, which need not be this machine's.
-        self.claimed = os.fstat(self._lock.fileno()).st_ctime_ns
         self.state = self._load()
         self._real_folders = {""}
         self._new_folders: set[str] = set()

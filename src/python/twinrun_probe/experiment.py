@@ -22,8 +22,9 @@ class Experiment:
         self.recorder = config.pluginmanager.get_plugin("twinrun-recorder")
         # Bytecode would keep a path that only this experiment's locale can read.
         sys.dont_write_bytecode |= not self.plan["root"].isascii()
-        config.option.maxfail = 0
-        config.option.continue_on_collection_errors = True
+        if not self.plan.get("asTyped"):
+            config.option.maxfail = 0
+            config.option.continue_on_collection_errors = True
         config.option.xmlpath = None
         if self.select and self.select["ordered"] and hasattr(config.option, "dist"):
             config.option.dist, config.option.numprocesses, config.option.tx = "no", 0, []
