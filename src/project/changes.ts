@@ -1,5 +1,5 @@
 import { badInput, type TwinrunError } from '../error.ts';
-import { git, isGitInstalled } from './git.ts';
+import { git, gitMissing, isGitInstalled } from './git.ts';
 import type { Project } from './root.ts';
 import type { Tree } from './tree.ts';
 
@@ -14,7 +14,7 @@ const MOVE_LIMITS = { files: 200, bytes: 1024 * 1024 };
 
 /** The commit that the current work started from: the merge base of HEAD with `ref` or the default branch. */
 export async function findBase(project: Project, ref?: string): Promise<string> {
-  if (!isGitInstalled()) throw badInput('git-missing', 'git is not installed.', 'Install git, or add it to PATH.');
+  if (!isGitInstalled()) throw gitMissing();
   if (!project.git) {
     const message = `${project.root} is not a git repository, so there is no change to look at.`;
     throw badInput('no-repository', message, 'Run `git init` and commit the code as it was before the change.');

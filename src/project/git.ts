@@ -29,6 +29,10 @@ export function isGitInstalled(): boolean {
   return (process.env.PATH ?? '').split(delimiter).some((folder) => folder && existsSync(join(folder, 'git')));
 }
 
+export function gitMissing(): TwinrunError {
+  return badInput('git-missing', 'git is not installed.', 'Install git, or add it to PATH.');
+}
+
 /** In a submodule or a linked worktree `.git` is a file. Git passes over a `.git` folder that has no HEAD. */
 export function isRepository(folder: string): boolean {
   const marker = join(folder, '.git');
@@ -60,7 +64,7 @@ function run(root: string, args: string[], okCodes: number[], variables = {}): P
 }
 
 function explain(error: Error, stderr: string, root: string, args: string[]): TwinrunError {
-  if (!isGitInstalled()) return badInput('git-missing', 'git is not installed.', 'Install git, or add it to PATH.');
+  if (!isGitInstalled()) return gitMissing();
   if (/dubious ownership|unsafe repository/.test(stderr)) {
     const trust = shellLine(['git', 'config', '--global', '--add', 'safe.directory', root]);
     const message = `git refuses the repository in ${root}, because another user owns it.`;

@@ -1,6 +1,6 @@
 export { type ChangedFile, changedBetween, changedFiles, findBase } from './changes.ts';
 export { git } from './git.ts';
-export { LOCK_FILES, readLock, readPins } from './locks/read.ts';
+export { LOCK_FILES, readLock } from './locks/read.ts';
 export { brokenPins } from './locks/versions.ts';
 export { isCacheOrEnvironment } from './names.ts';
 export { gitignoreRules } from './patterns.ts';

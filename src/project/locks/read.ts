@@ -23,10 +23,6 @@ export type Pins = Map<string, string[]>;
 
 const LARGEST_LOCK = 64 * 1024 * 1024;
 
-export async function readPins(root: string, files: string[]): Promise<Pins> {
-  return (await readLock(root, files)).pins;
-}
-
 /** `files` may be named by a host, so nothing outside `root` is read. */
 export async function readLock(root: string, files: string[]): Promise<{ pins: Pins; unreadable: string[] }> {
   const { PARSERS } = await import('./formats.ts');
@@ -53,7 +49,7 @@ export async function readLock(root: string, files: string[]): Promise<{ pins: P
 }
 
 /** The packages in requirements files, and in those that they include. */
-function readRequirements(root: string, files: string[], unreadable = new Set<string>()): Requirements['packages'] {
+function readRequirements(root: string, files: string[], unreadable: Set<string>): Requirements['packages'] {
   const packages: Requirements['packages'][] = [];
   // A set visits what is added during the loop, once, so includes may form a circle.
   const queue = new Set(files.map((file) => relative(root, resolve(root, file))));

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { brokenPins, LOCK_FILES, readLock, readPins } from '../../../src/project/index.ts';
+import { brokenPins, LOCK_FILES, readLock } from '../../../src/project/index.ts';
 import { makeFolder } from '../../support/folder.ts';
 
 const tables = (header: string, own: string) => `
@@ -47,7 +47,7 @@ package:
 };
 
 async function pinsOf(name: string, text: string | Buffer, others = {}) {
-  return Object.fromEntries(await readPins(makeFolder({ [name]: text, ...others }), [name]));
+  return Object.fromEntries((await readLock(makeFolder({ [name]: text, ...others }), [name])).pins);
 }
 
 test.each(LOCK_FILES)("%s gives every version but the project's own, however it was saved", async (name) => {
@@ -64,7 +64,7 @@ test.each(LOCK_FILES)('%s with a merge conflict gives no pins', async (name) => 
 
 test('a conda library does not pin the Python package of the same name', async () => {
   const lock = 'package:\n- { name: tzdata, version: 2024a }\n- { name: python-tzdata, version: 2024.1 }';
-  const pins = await readPins(makeFolder({ 'conda-lock.yml': lock }), ['conda-lock.yml']);
+  const { pins } = await readLock(makeFolder({ 'conda-lock.yml': lock }), ['conda-lock.yml']);
   expect(brokenPins(pins, { tzdata: '2024.1' })).toEqual([]);
   expect(brokenPins(pins, { tzdata: '2023.3' })).toHaveLength(1);
 });
