@@ -45,7 +45,7 @@ export function cliReference(): string {
     table(['Option', 'Meaning'], options),
     '## Exit codes',
     table(['Code', '`verdict`', 'Meaning'], codes),
-    'With several hosts, the first of 4, 3, 5, 1 and 0 that applies wins.',
+    'With several hosts, the first of 2, 4, 3, 5, 1 and 0 that applies wins.',
     table(
       ['Command', 'Exits with'],
       [
