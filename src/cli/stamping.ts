@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { interrupted } from '../error.ts';
+import { badInput, interrupted } from '../error.ts';
 import {
   assertNotes,
   clearReceipt,
@@ -31,6 +31,12 @@ export async function withReceipt<T>(
 ): Promise<T> {
   const { options, signal } = invocation;
   const file = await receiptFile(invocation);
+  if (!file && options.nonce)
+    throw badInput(
+      'bad-usage',
+      '--nonce goes into a receipt, and none is written.',
+      options.replay ? 'Drop it, or --replay.' : 'Add --receipt FILE.',
+    );
   if (!file) return withSession(invocation, (session) => work(session, async (result) => result));
   clearReceipt(file);
 

@@ -49,7 +49,7 @@ function userFile(): string {
 }
 
 /** A dangling link counts, so that it is reported and not passed over. */
-function isThere(file: string): boolean {
+export function isThere(file: string): boolean {
   try {
     return Boolean(lstatSync(file));
   } catch {

@@ -1,11 +1,9 @@
-import { badInput } from '../../error.ts';
 import { compareSides } from '../comparison.ts';
 import type { Answer, Invocation } from '../invocation.ts';
 import { withReceipt } from '../stamping.ts';
 
 export default function compare(invocation: Invocation): Promise<Answer> {
-  const { receipt, nonce } = invocation.options;
-  if (nonce && !receipt) throw badInput('bad-usage', '--nonce goes into a receipt.', 'Add --receipt FILE.');
+  const { receipt } = invocation.options;
   return withReceipt(invocation, async (session, stamp) => {
     const compared = await compareSides(invocation, session, { keepOpen: !!receipt });
     const visits = [compared.local, ...compared.hosts];

@@ -1,7 +1,7 @@
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { asTrouble } from '../../compare/index.ts';
-import { hostEntries, loadConfig, selectHosts, withHome } from '../../config/index.ts';
+import { hostEntries, isThere, loadConfig, selectHosts, withHome } from '../../config/index.ts';
 import { badInput, messageOf } from '../../error.ts';
 import { findProject, suggestSetup } from '../../project/index.ts';
 import { makeResult } from '../../result/index.ts';
@@ -15,7 +15,7 @@ export default async function init(invocation: Invocation): Promise<Answer> {
   const { root } = await findProject(process.cwd());
   const file = options.config ? resolve(withHome(options.config)) : join(root, 'hosts.json');
   const setup = suggestSetup(root);
-  const taken = isTaken(file);
+  const taken = isThere(file);
   const earlier = taken ? undefined : loadConfig({ root });
   const unconfigured = { local: { env: {} }, hosts: [], include: [], exclude: [] };
   const hosts = hostEntries(await selectHosts(unconfigured, options.host), setup);
@@ -36,14 +36,6 @@ export default async function init(invocation: Invocation): Promise<Answer> {
     `next: ${next}`,
   ];
   return { result: makeResult('init', 'pass', { wrote: file, next }), text: `${lines.join('\n')}\n` };
-}
-
-function isTaken(file: string): boolean {
-  try {
-    return Boolean(lstatSync(file));
-  } catch {
-    return false;
-  }
 }
 
 function alreadyThere(file: string, hosts: object | undefined) {

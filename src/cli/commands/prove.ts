@@ -1,4 +1,3 @@
-import { badInput } from '../../error.ts';
 import { findBase } from '../../project/index.ts';
 import { prove } from '../../prove/index.ts';
 import type { Answer, Invocation } from '../invocation.ts';
@@ -6,8 +5,6 @@ import { withReceipt } from '../stamping.ts';
 
 export default function proveCommand(invocation: Invocation): Promise<Answer> {
   const { options } = invocation;
-  if (options.nonce && !options.receipt)
-    throw badInput('bad-usage', '--nonce goes into a receipt, and none was asked for.', 'Add --receipt FILE.');
   return withReceipt(invocation, async ({ job, sides, oneSide, rules, folder }, stamp) => {
     const base = await findBase(job.project, options.base);
     const side = await oneSide();
