@@ -65,6 +65,7 @@ export async function largeTree(python: string): Promise<void> {
     });
     reportSeconds(work, warm);
     report(work, '× (b)', warm.twinrun / warm.b, 0.9);
+    await contenders.twinrun.run();
     const proxy = await startProxy(stage.server);
     await stage.shell(stage.twinrun(proxy.host, QUIET));
     const unchanged = proxy.counts.up;
