@@ -99,7 +99,8 @@ test('"sync": false tests the checkout that is there, untouched, and refuses one
   writeFiles(dir, PASSING);
   writeFiles(stale, { 'test_ok.py': 'def test_ok():\n    pass\n' });
   scene.configure({ hosts: { stale: { ...host, ...scene.config.local, dir: stale, sync: false } } });
-  const result = await scene.json();
+  // An installed plugin may write there by itself, as pytest-benchmark does.
+  const result = await scene.json(['--env', 'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1']);
   expect(result.comparisons.map(({ verdict, error }) => error?.code ?? verdict)).toEqual(['pass', 'source-differs']);
   expect(field(result, 'source')?.status).not.toBe('differs');
   expect(fs.readdirSync(dir)).toEqual(['test_ok.py']);
