@@ -48,6 +48,9 @@ export const OPTIONS = {
   receipt: one(TEXT, 'FILE', 'Where to write the stamped receipt'),
   budget: one(SECONDS, 'SECONDS', 'Stop experimenting after this long, and report what is known'),
   'swap-packages': flag('Allow copying packages to the host and installing other releases, in throwaway environments'),
+  mirror: flag("Give each host an environment of twinrun's own, with this Python minor and these package versions"),
+  again: flag('Run only the tests that differed or failed last time'),
+  watch: flag('Stay connected, and run again on each save'),
   from: list('FILE', 'The other side is this CI log, receipt or JUnit file; - is stdin. Every experiment runs here'),
   job: one(TEXT, 'NAME', 'With --from: which job to take from a log that holds several'),
   seed: one(SEED, 'N', 'Replay the plan that this seed makes'),
@@ -66,8 +69,11 @@ export const OPTIONS = {
   rerun: flag('Run the tests again here, and compare'),
   'require-full': flag('Reject a run of a subset of the tests'),
   'require-proof': flag('Reject a receipt without a passing result of prove'),
+  'require-check': flag('Reject a receipt that is not from a check that exited 0'),
   'allow-plain': flag('Accept the unstamped receipt of a hand-written wrapper'),
   base: one(TEXT, 'REF', 'What the change is measured from. Default: the merge base with the default branch'),
+  accept: list('TEST_OR_PATH', 'Agree that the patch changes what this test, or those in this file or folder, expect'),
+  'fail-on': list('KIND', 'Exit 1 on this kind of note too, such as untested-line'),
   script: flag('Print a standalone Python file that prints the receipt anywhere'),
   markdown: one(TEXT, 'FILE', 'Write a Markdown report as well'),
   junit: one(TEXT, 'FILE', 'Write a JUnit report as well'),
@@ -103,17 +109,19 @@ const SPECS = {
   compare: {
     describe: 'Run pytest here and on each host: receipts, decisions, then outcomes',
     args: true,
-    options: [...SIDES, 'repeat', 'receipt', 'nonce', ...OUTPUT],
+    options: [...SIDES, 'mirror', 'again', 'watch', 'repeat', 'receipt', 'nonce', ...OUTPUT],
     examples: [
       ['twinrun -- -q', 'Against every configured host, else a second process'],
       ['twinrun -H me@box --freeze', 'Against one server, with seed, zone and locale aligned'],
+      ['twinrun -H me@box --mirror', 'Against a server that has only python3'],
+      ['twinrun -H box --again --watch', 'Rerun what differed, on each save'],
       ['twinrun --markdown report.md --junit report.xml', 'With reports for a pull request and a dashboard'],
     ],
   },
   why: {
     describe: 'Compare, then find the cause of each diverging test by experiment',
     args: true,
-    options: [...SIDES, 'repeat', 'budget', 'swap-packages', 'from', 'job', ...OUTPUT],
+    options: [...SIDES, 'mirror', 'again', 'repeat', 'budget', 'swap-packages', 'from', 'job', ...OUTPUT],
     examples: [
       ['twinrun why -H box --budget 300', 'Experiment for five minutes at most'],
       ['twinrun why -H box --swap-packages', 'Try the packages that differ too, down to the release'],
@@ -131,13 +139,13 @@ const SPECS = {
   },
   doctor: {
     describe: 'Check that each host is a fair twin of this machine; runs no tests',
-    options: [...SIDES, ...OUTPUT],
+    options: [...SIDES, 'mirror', ...OUTPUT],
     examples: [['twinrun doctor -H me@box', 'Check a new server']],
   },
   run: {
     describe: "Run one side with pytest's own output, and write a stamped test-receipt.json",
     args: true,
-    options: [...SIDE, 'repeat', 'receipt', 'nonce', 'replay', ...OUTPUT],
+    options: [...SIDE, 'mirror', 'repeat', 'receipt', 'nonce', 'replay', ...OUTPUT],
     examples: [
       ['twinrun run -- -q', 'Run here'],
       ['twinrun run -H box --nonce 81f2', "Run on a host, answering a verifier's challenge"],
@@ -146,7 +154,7 @@ const SPECS = {
   verify: {
     describe: 'Check that a receipt is real, green and for this source',
     words: '[file]',
-    options: [...SIDE, 'nonce', 'rerun', 'require-full', 'require-proof', 'allow-plain', ...OUTPUT],
+    options: [...SIDE, 'nonce', 'rerun', 'require-full', 'require-proof', 'require-check', 'allow-plain', ...OUTPUT],
     examples: [['twinrun verify --rerun --require-full', 'The last gate, in CI']],
   },
   prove: {

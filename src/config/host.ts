@@ -14,6 +14,7 @@ export interface Host {
   env: Record<string, string>;
   cleanEnv: boolean;
   swapPackages?: boolean;
+  mirror?: boolean;
 }
 
 export interface Config {
@@ -23,4 +24,5 @@ export interface Config {
   hosts: Host[];
   include: string[];
   exclude: string[];
+  notProved?: string[];
 }

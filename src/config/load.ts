@@ -24,13 +24,14 @@ export function loadConfig({
   // A dangling link counts as there, so that it is reported and not passed over.
   const file = given === undefined ? [join(root, 'hosts.json'), userFile(env)].find(statsOf) : resolve(withHome(given));
   if (!file) return { local: { env: {} }, hosts: [], include: [], exclude: [] };
-  const { local = {}, hosts = {}, include = [], exclude = [] } = validate(parseJsonc(read(file), file));
+  const { local = {}, hosts = {}, include = [], exclude = [], notProved } = validate(parseJsonc(read(file), file));
   return {
     file,
     local: { ...local, env: asStrings(local.env) },
     hosts: Object.entries(hosts).map(([name, settings]) => toHost(name, settings, dirname(file))),
     include,
     exclude,
+    notProved,
   };
 }
 

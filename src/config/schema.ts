@@ -44,6 +44,7 @@ export const hostSchema = z.strictObject({
   python: text.optional().describe('The interpreter on the host: a command, or a path from the workspace.'),
   env: env.optional().describe('Variables to set for the tests on this host.'),
   swapPackages: z.boolean().optional().describe('true lets why copy and install packages, as --swap-packages does.'),
+  mirror: z.boolean().optional().describe("true gives it an environment of twinrun's own, as --mirror does."),
   cleanEnv: z.boolean().optional().describe("true starts a second process without this machine's variables."),
 });
 
@@ -65,6 +66,7 @@ export const hostsFileSchema = z
       .describe('The other sides, by name. One with neither ssh nor exec is a second process on this machine.'),
     include: patterns.optional().describe('Ignored or withheld files to send as well, as .gitignore patterns.'),
     exclude: patterns.optional().describe('Files not to send, as .gitignore patterns.'),
+    notProved: patterns.optional().describe('Code that check and prove expect no test for, as .gitignore patterns.'),
   })
   .meta({ title: 'twinrun hosts.json', description: 'The hosts that twinrun compares this machine with.' });
 

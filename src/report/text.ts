@@ -1,6 +1,7 @@
 import type { TestResult } from '../outcomes/index.ts';
 import type { Result } from '../result/index.ts';
 import { checkSection, readinessSection } from './checks.ts';
+import { concernSection } from './concerns.ts';
 import { decisionSection } from './decisions.ts';
 import { failureLines } from './failure.ts';
 import { findingSection, findingText } from './findings.ts';
@@ -24,6 +25,7 @@ const SECTIONS = [
   outcomeSection,
   findingSection,
   proofSection,
+  concernSection,
   gateSection,
   noteSection,
 ];

@@ -7,6 +7,10 @@ const provedTestSchema = z.object({
   verdict: z.enum(['bites', 'reaches', 'theater', 'unknown']),
   reason: z.string(),
   flags: z.array(z.enum(['constant-assert', 'swallowed-assert', 'no-check'])),
+  onBase: z
+    .enum(['fails', 'passes', 'cannot-run'])
+    .optional()
+    .describe("With all source as the base has it; absent where that was not tried, or the test doesn't pass now"),
   calls: z.object({ production: count, changed: count }).describe('How many distinct functions it was seen to call'),
 });
 export type ProvedTest = z.infer<typeof provedTestSchema>;

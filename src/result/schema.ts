@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { briefFailureSchema, countsSchema, joinedSchema, outcomeSchema, testResultSchema } from '../outcomes/index.ts';
 import { decisionSchema, fieldRowSchema, receiptSchema } from '../receipt/index.ts';
+import { checkShape } from './check.ts';
 import { diagnosisShape } from './findings.ts';
 import { gateSchema } from './gate.ts';
 import { proofShape } from './proof.ts';
@@ -89,6 +90,7 @@ export const resultSchema = z.object({
     .describe('From show TEST: that test on each side, or null where a side has no result for it'),
   ...diagnosisShape,
   ...proofShape,
+  ...checkShape,
   gate: gateSchema.optional(),
 });
 export type Result = z.infer<typeof resultSchema>;

@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { verdictSchema } from './verdict.ts';
+
+/** From worst to mildest, which is their order in a report. The first three exit 1, and `rewritten` exits 3. */
+export const CONCERN_KINDS = [
+  'silenced',
+  'theater',
+  'unnoticed',
+  'rewritten',
+  'passes-on-base',
+  'weak-check',
+  'untested-line',
+  'removed',
+] as const;
+
+const count = z.number().int();
+
+const concernSchema = z.object({
+  kind: z.enum(CONCERN_KINDS),
+  blocking: z.boolean().describe('Whether it keeps the exit code from being 0'),
+  detail: z.string(),
+  test: z.string().optional(),
+  file: z.string().optional().describe('From the project root'),
+  line: count.optional().describe("In the patch's version of the file, or in the base's where the test is gone"),
+  code: z.string().optional().describe("The base's statement that now fails, or the changed line that a note is about"),
+  failure: z.string().optional().describe('How that statement now fails'),
+  accepted: z.boolean().optional().describe('--accept names it'),
+});
+export type Concern = z.infer<typeof concernSchema>;
+
+const checkSchema = z.object({
+  base: z.string().describe('The commit that the change is measured from'),
+  commit: z.string().describe('HEAD'),
+  uncommitted: z.boolean().describe('The source that was checked differs from that commit'),
+  command: z.string().describe('The command with its arguments, as it can be pasted'),
+  accept: z.array(z.string()),
+  suite: verdictSchema.describe("On the patch's own tests. Nothing else is asked unless they pass"),
+  finished: z.boolean().describe('Every question that can block a merge was answered'),
+  runs: count.describe('pytest runs, on all sides'),
+  baseTests: z
+    .object({ ran: count, failed: count })
+    .optional()
+    .describe("The base's tests on the new source. Absent where the patch leaves tests and their settings alone"),
+  lines: z.object({ breaks: count, tried: count, survived: count }).describe('Breaks of single changed lines'),
+  removedTests: z.array(z.string()),
+  removedFunctions: z.array(z.string()).describe('Each as FILE::NAME'),
+  settings: z
+    .array(z.object({ file: z.string(), detail: z.string() }))
+    .describe("Changes to conftests, pytest's settings and hosts.json"),
+  notes: z.array(z.string()).describe('What else limits the answer'),
+});
+export type Check = z.infer<typeof checkSchema>;
+
+/** What `check` adds to a result, beside the parts of `compare` and `prove`. */
+export const checkShape = { concerns: z.array(concernSchema).optional(), check: checkSchema.optional() };
