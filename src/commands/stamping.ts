@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { badInput, interrupted } from '../error.ts';
 import {
@@ -5,11 +6,16 @@ import {
   clearReceipt,
   type Demands,
   KEEP_SOURCE_STILL,
+  makeReceipt,
   mayReplace,
+  notApproved,
   RECEIPT_FILE,
+  readEarlierCheck,
   rungOf,
   type StampedReceipt,
+  summaryOf,
   watchSource,
+  whyReplaced,
   writeReceipt,
 } from '../gate/index.ts';
 import { junitXml } from '../report/index.ts';
@@ -18,6 +24,7 @@ import type { Run, Side } from '../side/index.ts';
 import { shellLine } from '../text/quote.ts';
 import type { Context } from './context.ts';
 import { ownFiles, type Session, withSession } from './session.ts';
+import { firstGiven } from './settings.ts';
 
 /**
  * Writes the stamped receipt, if one is due, and gives the result with its `gate`. `runs` are those of the unchanged source,
@@ -25,49 +32,67 @@ import { ownFiles, type Session, withSession } from './session.ts';
  */
 export type Stamp = (result: Result, runs: Run[], sides: Side[]) => Promise<Result>;
 
-type Target = Pick<Demands, 'project' | 'file' | 'nonce'> & Pick<Context, 'cwd'>;
+type Target = Pick<Demands, 'project' | 'file' | 'nonce' | 'check' | 'base'> & Pick<Context, 'cwd'>;
 
-/** `withSession` for a command that may write a stamped receipt. The old one is gone before anything can go wrong. */
+/** Those that write a receipt without being asked to. */
+const ALWAYS_STAMPED: string[] = ['run', 'check'];
+
+/**
+ * `withSession` for a command that may write a stamped receipt. The old one is gone before anything can go wrong.
+ * If that was a check's, a passing `run` of the same source puts it back, and any other command says that it is gone.
+ */
 export async function withStamping<T>(
   context: Context,
   work: (session: Session, stamp: Stamp) => Promise<T>,
 ): Promise<T> {
-  const { options, signal, cwd } = context;
-  const { nonce } = options;
+  const { options, signal, cwd, progress } = context;
+  const { nonce, base } = options;
   const file = await stampedFile(context);
   if (!file && nonce)
     throw badInput('bad-usage', '--nonce goes into a receipt, and none is written.', 'Add --receipt FILE.');
   if (!file) return withSession(context, (session) => work(session, async (result) => result));
+  const check = (context.command as string) === 'check';
+  const earlier = check ? undefined : readEarlierCheck(file);
+  const target = { project: await context.project(), file, nonce, check, base, cwd };
+  const checkIsGone = (why: string) =>
+    withStampOptions(`The check's receipt is gone, as ${why}. Run \`twinrun check\` again before you merge.`, target);
   clearReceipt(file);
 
   return withSession({ ...context, options: { ...options, receipt: file } }, async (session) => {
     const { job } = session;
-    const finish = await watchSource(job, ownFiles(session, job.config.file));
+    const own = ownFiles(session, job.config.file);
+    const finish = await watchSource(job, own);
     return work(session, async (result, all, sides) => {
       const watched = await finish(sides);
       if (signal.aborted) throw interrupted();
       // A refusal withholds outcomes from the stamped receipt too.
       const runs = result.verdict === 'refused' ? all.map((run) => ({ ...run, tests: new Map() })) : all;
       const remote = sides.filter((side) => !side.onThisMachine).map(({ name }) => name);
-      const stamped = await writeReceipt(job, file, {
-        result,
-        runs,
-        remote,
-        junit: stampedJunit(runs),
-        watched,
-        nonce,
-      });
-      return { ...result, gate: gateOf({ project: job.project, file, nonce, cwd }, stamped) };
+      const fresh = await makeReceipt(job, { result, runs, remote, junit: stampedJunit(runs), watched, nonce });
+      const asked = firstGiven(options, ['receipt', 'nonce']);
+      const why =
+        earlier &&
+        (asked ? `--${asked} asks for a new one` : await whyReplaced(earlier.receipt, fresh, { ...target, own }));
+      const kept = why ? undefined : earlier;
+      writeReceipt(job.project, file, kept?.receipt ?? fresh, kept?.text);
+      const gate = gateOf(target, kept?.receipt ?? fresh);
+      if (why) gate.notes.push(checkIsGone(why));
+      return { ...result, gate: kept ? { ...gate, kept: true } : gate };
     });
+  }).catch((error) => {
+    if (earlier && !existsSync(file)) progress.notice(checkIsGone('this run did not finish'));
+    throw error;
   });
 }
 
-/** Makes the `twinrun run` or `twinrun prove` in a hint write the file, and the nonce, that were asked for. */
-export function withStampOptions(hint: string, { project, file, nonce, cwd }: Target): string {
+/** Makes the command in a hint write the file, and the nonce, that were asked for. With `check`, it makes it a check. */
+export function withStampOptions(hint: string, { project, file, nonce, check, base, cwd }: Target): string {
   if (!mayReplace(file)) return hint;
-  return hint.replace(/`twinrun (run|prove)`/, (_, command) => {
-    const isDefault = command === 'run' && file === join(project.root, RECEIPT_FILE);
+  return hint.replace(/`twinrun (run|prove|check)`/g, (_, named: string) => {
+    const command = check ? 'check' : named;
+    const isDefault = ALWAYS_STAMPED.includes(command) && file === join(project.root, RECEIPT_FILE);
     const options = [
+      ...(check && base ? [`--base=${base}`] : []),
       ...(isDefault ? [] : [`--receipt=${relative(cwd, file)}`]),
       ...(nonce ? [`--nonce=${nonce}`] : []),
     ];
@@ -87,11 +112,12 @@ export function stampedJunit(runs: Run[]): string {
 async function stampedFile({ command, options, cwd, project }: Context): Promise<string | undefined> {
   if (options.replay) return undefined;
   if (options.receipt) return resolve(cwd, options.receipt);
-  return command === 'run' ? join((await project()).root, RECEIPT_FILE) : undefined;
+  return ALWAYS_STAMPED.includes(command) ? join((await project()).root, RECEIPT_FILE) : undefined;
 }
 
 function gateOf(target: Target, stamped: StampedReceipt): Gate {
   const { project, file } = target;
+  const { check } = stamped;
   const stale = stamped.source.changed;
   const advice = `The source changed during the run, so verify will reject this receipt. ${KEEP_SOURCE_STILL}`;
   return {
@@ -101,6 +127,11 @@ function gateOf(target: Target, stamped: StampedReceipt): Gate {
     counts: stamped.sides.length > 1 ? undefined : stamped.counts,
     subset: stamped.subset,
     stale,
-    notes: [...(stale.length > 0 ? [withStampOptions(advice, target)] : []), ...assertNotes(stamped)],
+    check: check && summaryOf(check),
+    notes: [
+      ...(stale.length > 0 ? [withStampOptions(advice, target)] : []),
+      ...(check && check.verdict !== 'pass' && !target.check ? [notApproved(check)] : []),
+      ...assertNotes(stamped),
+    ],
   };
 }

@@ -2,10 +2,7 @@ import { join, resolve } from 'node:path';
 import { badInput, TwinrunError } from '../error.ts';
 import {
   asRejection,
-  type Checked,
   changedDuringRun,
-  checkPlain,
-  checkStamped,
   compareRerun,
   type Demands,
   failuresOf,
@@ -16,6 +13,9 @@ import {
   readReceipt,
   subsetOfRun,
   subsetRejection,
+  type Verified,
+  verifyPlain,
+  verifyStamped,
   watchSource,
 } from '../gate/index.ts';
 import { secretsInArguments, wordsOf } from '../pytest/index.ts';
@@ -31,6 +31,8 @@ export default async function verify(given: Context): Promise<Output<'gate'>> {
   const { options, secrets, cwd } = given;
   const idle = !options.rerun && firstGiven(options, ['host', 'command', 'env', 'freeze', 'timeout']);
   if (idle) throw badInput('bad-usage', `--${idle} only applies to a rerun.`, 'Add --rerun, or drop it.');
+  if (options.base && !options['require-check'])
+    throw badInput('bad-usage', '--base only applies to --require-check.', 'Add --require-check, or drop it.');
   secrets.add(secretsInArguments(wordsOf(options.command)));
   const project = await given.project();
   const file = resolve(cwd, options.words[0] ?? join(project.root, RECEIPT_FILE));
@@ -43,36 +45,39 @@ export default async function verify(given: Context): Promise<Output<'gate'>> {
     nonce: options.nonce,
     full: options['require-full'],
     proof: options['require-proof'],
+    check: options['require-check'],
+    base: options.base,
     rerun: options.rerun,
   };
   const conclude = (gate: Gate, rejection: Rejection | undefined, parts: Partial<Result> = {}) => {
     if (!rejection) return makeResult('verify', 'pass', { ...parts, gate });
-    const { verdict, ...error } = { ...rejection, hint: withStampOptions(rejection.hint, { ...demands, cwd }) };
+    const hint = withStampOptions(rejection.hint, { ...demands, check: demands.check || !!gate.check, cwd });
+    const { verdict, ...error } = { ...rejection, hint };
     return makeResult('verify', verdict, { ...parts, error, gate: { ...gate, rung: 'none' } });
   };
-  let checked: Checked;
+  let verified: Verified;
   try {
-    checked = await check(demands, options['allow-plain']);
+    verified = await verifyFile(demands, options['allow-plain']);
   } catch (error) {
     if (!(error instanceof TwinrunError)) throw error;
     return { result: conclude({ file, rung: 'none', notes: [] }, asRejection(error)) };
   }
-  if (checked.rejection || !options.rerun) return { result: conclude(checked.gate, checked.rejection) };
+  if (verified.rejection || !options.rerun) return { result: conclude(verified.gate, verified.rejection) };
   // A hand-written wrapper masks nothing.
-  secrets.add(secretsInArguments(checked.claim.args));
-  const { gate, rejection, result, tests } = await withSession(context, (session) => rerun(session, checked));
+  secrets.add(secretsInArguments(verified.claim.args));
+  const { gate, rejection, result, tests } = await withSession(context, (session) => rerun(session, verified));
   return { result: conclude(gate, rejection, result), tests };
 }
 
-function check(demands: Demands, allowPlain: boolean): Promise<Checked> {
+function verifyFile(demands: Demands, allowPlain: boolean): Promise<Verified> {
   const read = readReceipt(demands.file);
-  if ('stamped' in read) return checkStamped(read.stamped, demands);
-  if (allowPlain) return checkPlain(read.plain, demands);
+  if ('stamped' in read) return verifyStamped(read.stamped, demands);
+  if (allowPlain) return verifyPlain(read.plain, demands);
   const hint = "Run the tests with `twinrun run`, or accept a hand-written wrapper's receipt with --allow-plain.";
   throw badInput('receipt-unstamped', `${demands.file} is unstamped: twinrun did not write it.`, hint);
 }
 
-async function rerun(session: Session, { gate, claim }: Checked) {
+async function rerun(session: Session, { gate, claim }: Verified) {
   const { job, options } = session;
   const finish = await watchSource(job, ownFiles(session, job.config.file), claim.isCreated);
   const { entries } = await job.tree();
@@ -94,5 +99,6 @@ async function rerun(session: Session, { gate, claim }: Checked) {
     junit ??= join(job.project.root, keepJunit(job.project, stampedJunit([run]), claim.exact?.junit_sha256).path);
   const notes = [...gate.notes, ...(dropped.length > 0 ? [`Left out of the rerun: ${listed(dropped, 5)}`] : [])];
   const failures = result.verdict === 'refused' ? [] : failuresOf([run]);
-  return { gate: { ...gate, rung: 'repeated' as const, junit, subset, failures, notes }, rejection, result, tests };
+  const rung: Gate['rung'] = gate.check && gate.check.verdict !== 'pass' ? gate.rung : 'repeated';
+  return { gate: { ...gate, rung, junit, subset, failures, notes }, rejection, result, tests };
 }

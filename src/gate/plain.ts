@@ -7,11 +7,11 @@ import { afterPytest, readArguments, wordsOf } from '../pytest/index.ts';
 import { decodeText } from '../text/decode.ts';
 import { oneLine } from '../text/printable.ts';
 import { plural } from '../text/words.ts';
-import type { Checked, Demands } from './check.ts';
 import { clip } from './outcomes.ts';
 import { readJunit } from './read.ts';
-import { checkNonce, failsGate, type Rejection, RUN_AGAIN, stale, unmetDemand } from './rejection.ts';
+import { failsGate, type Rejection, RUN_AGAIN, requireNonce, stale, unmetDemand } from './rejection.ts';
 import type { PlainReceipt } from './schema.ts';
+import type { Demands, Verified } from './stamped.ts';
 import { DESELECTING, subsetOf } from './subset.ts';
 
 /** A checkout writes its files one after another, a committed receipt among them. */
@@ -19,9 +19,9 @@ const SAME_MOMENT_MS = 2000;
 const NARROWING = /^(?:-[kmoc]|--(?:deselect|ignore|ignore-glob|lf|stepwise))$/;
 
 /** A hand-written wrapper's receipt, checked as far as it allows. */
-export async function checkPlain(receipt: PlainReceipt, demands: Demands): Promise<Checked> {
+export async function verifyPlain(receipt: PlainReceipt, demands: Demands): Promise<Verified> {
   const { project, file } = demands;
-  checkNonce(receipt.nonce, demands.nonce);
+  requireNonce(receipt.nonce, demands.nonce);
   const here = receipt.cwd?.startsWith('/') ? realPathInside(project.root, receipt.cwd) : undefined;
   const junit = junitOf(receipt, demands, here);
   const counts = junit && (await countsIn(junit.file, junit.bytes));
@@ -76,7 +76,7 @@ async function countsIn(file: string, bytes: Buffer): Promise<Counts> {
 }
 
 function runRejection({ ok, exit_code }: PlainReceipt, counts: Counts | undefined): Rejection | undefined {
-  const again = 'Mend that, then run the tests again.';
+  const again = 'Fix that, then run the tests again.';
   const failed = (counts?.failed ?? 0) + (counts?.error ?? 0);
   if (failed > 0) return failsGate('run-failed', `The run failed: ${plural(failed, 'test')} did not pass.`, again);
   if (exit_code === 5 || (exit_code === 0 && counts && !counts.passed))

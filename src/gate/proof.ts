@@ -1,12 +1,12 @@
 import { changedBetween, findBase, type Project } from '../project/index.ts';
 import { listed } from '../text/words.ts';
 import { clip } from './outcomes.ts';
-import { failsGate, type ProofCheck, type Rejection } from './rejection.ts';
+import { type Assessment, failsGate, type Rejection } from './rejection.ts';
 import type { StampedReceipt } from './schema.ts';
 
 type Proof = NonNullable<StampedReceipt['prove']>;
 
-export async function checkProof(prove: Proof, project: Project): Promise<ProofCheck> {
+export async function verifyProof(prove: Proof, project: Project): Promise<Assessment> {
   if (prove.verdict !== 'pass')
     return { notes: [`The verdict of prove is ${prove.verdict}.`], rejection: failed(prove) };
   const { base, unproved } = prove.proof;
@@ -15,7 +15,7 @@ export async function checkProof(prove: Proof, project: Project): Promise<ProofC
   const notes = [
     prove.changes.length > 0 ? `Proved: the change since ${since}.` : `prove had nothing to break since ${since}.`,
     ...(earlier.length > 0 ? [`Not proved, as this branch changed them before that: ${named(earlier)}`] : []),
-    ...(unproved.length > 0 ? [`Not proved: ${named(unproved)}`] : []),
+    ...unprovedNotes(unproved),
   ];
   // A later base is right for a branch on a branch, unless it leaves no change at all.
   const isEmpty = prove.changes.length + prove.tests.length + unproved.length === 0;
@@ -23,6 +23,10 @@ export async function checkProof(prove: Proof, project: Project): Promise<ProofC
   const message = `--require-proof: prove saw no change since ${since}, but this branch changes ${named(earlier)}.`;
   const hint = 'Run `twinrun prove` with no --base, or with the branch that this one started from.';
   return { notes, rejection: failsGate('proof-empty', message, hint) };
+}
+
+export function unprovedNotes(unproved: string[]): string[] {
+  return unproved.length > 0 ? [`Not proved: ${named(unproved)}`] : [];
 }
 
 function failed({ verdict, tests, changes }: Proof): Rejection {
@@ -36,7 +40,7 @@ function failed({ verdict, tests, changes }: Proof): Rejection {
   return failsGate(
     'proof-failed',
     `--require-proof: prove did not pass: ${why}.`,
-    '`twinrun prove` shows what to mend.',
+    'Run `twinrun prove` to see what to fix.',
   );
 }
 

@@ -2,13 +2,13 @@ import { badInput, type TwinrunError } from '../error.ts';
 import type { Problem, Verdict } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 
-/** Why the gate stays shut over a receipt that is itself sound. A receipt that is not sound is a bad input. */
+/** Why a well-formed receipt is not accepted. One that is not well formed is a bad input. */
 export interface Rejection extends Problem {
   verdict: Verdict;
 }
 
-/** What a receipt's proof leaves out, and why it would not do for --require-proof. */
-export type ProofCheck = { notes: string[]; rejection?: Rejection };
+/** What a receipt's proof or check leaves out, and why it would not do where one is required. */
+export type Assessment = { notes: string[]; rejection?: Rejection };
 
 export const RUN_AGAIN = 'Run the tests with `twinrun run`, and leave the receipt as it writes it.';
 export const KEEP_SOURCE_STILL =
@@ -20,20 +20,28 @@ export function failsGate(code: string, message: string, hint: string): Rejectio
   return { verdict: 'fail', code, message, hint };
 }
 
-export function checkNonce(found: unknown, wanted: string | undefined): void {
+export function requireNonce(found: unknown, wanted: string | undefined): void {
   if (wanted === undefined || (found != null && String(found) === wanted)) return;
   const hint = 'Have the tests run again with `twinrun run`, and verify with the same value.';
   throw badInput('nonce-mismatch', 'The receipt does not carry this nonce, so it may be from an earlier run.', hint);
 }
 
 export function subsetRejection(subset: string[]): Rejection {
-  const hint = 'Run `twinrun run` in the project root, with those out of its arguments, PYTEST_ADDOPTS and addopts.';
+  const hint =
+    'Run `twinrun run` in the project root. Take that choice of tests out of its arguments, PYTEST_ADDOPTS and addopts.';
   return failsGate('subset', `--require-full: only a subset of the tests ran (${listed(subset)}).`, hint);
 }
 
-/** What --require-full and --require-proof say. `proof` is what came of checking one, if the receipt has one. */
-export function unmetDemand(demands: Record<'full' | 'proof', boolean>, subset: string[], proof?: ProofCheck) {
+/** What --require-full, --require-check and --require-proof say, given the `proof` and `check` that a receipt has. */
+export function unmetDemand(
+  demands: Record<'full' | 'proof' | 'check', boolean>,
+  subset: string[],
+  { proof, check }: { proof?: Assessment; check?: Assessment } = {},
+) {
   if (demands.full && subset.length > 0) return subsetRejection(subset);
+  if (demands.check && !check)
+    return failsGate('check-missing', '--require-check: the receipt is not from a check.', 'Run `twinrun check`.');
+  if (demands.check && check?.rejection) return check.rejection;
   if (!demands.proof) return undefined;
   const message = '--require-proof: the receipt holds no result of prove.';
   return proof ? proof.rejection : failsGate('proof-missing', message, 'Write one with `twinrun prove`.');

@@ -7,10 +7,10 @@ import { readArguments } from '../pytest/index.ts';
 import type { Run } from '../side/index.ts';
 import type { Secrets } from '../text/secrets.ts';
 import { listed } from '../text/words.ts';
-import type { Claim } from './check.ts';
 import { holdsSource } from './links.ts';
 import { clip, outcomesOf } from './outcomes.ts';
 import { type Rejection, RUN_AGAIN } from './rejection.ts';
+import type { Claim } from './stamped.ts';
 
 export interface RerunPlan {
   subfolder: string;

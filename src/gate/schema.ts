@@ -35,6 +35,31 @@ const sourceSchema = z.object({
 });
 export type Source = z.infer<typeof sourceSchema>;
 
+const checkSchema = z.object({
+  verdict: verdictSchema,
+  exit_code: count.describe("twinrun's own"),
+  base: commit,
+  commit,
+  uncommitted: z.boolean(),
+  command: line,
+  accept: z.array(line),
+  concerns: z
+    .array(
+      z.object({
+        kind: line,
+        blocking: z.boolean(),
+        accepted: z.boolean().optional(),
+        detail: line,
+        test: line.optional(),
+        file: line.optional(),
+        line: count.optional(),
+      }),
+    )
+    .describe('Those that block come first, then those that were accepted'),
+  concerns_omitted: count.describe('How many more there were'),
+});
+export type StampedCheck = z.infer<typeof checkSchema>;
+
 /** What hand-written wrappers write. */
 export const plainSchema = z.object({
   ok: z.boolean(),
@@ -52,7 +77,8 @@ export const stampedSchema = z.object({
   format: z.literal(RECEIPT_FORMAT),
   wrapper: z.literal(WRAPPER),
   ok: z.boolean(),
-  verdict: verdictSchema.describe('On the test run; that of prove is under `prove`'),
+  verdict: verdictSchema.describe('On the test run; those of check and prove are under their names'),
+  check: checkSchema.optional(),
   exit_code: count.nullable().describe("The pytest command's own"),
   problem: z.object({ code: line, message: line }).nullable().describe('Why the run is no full answer'),
   counts: countsSchema,

@@ -4,12 +4,13 @@ import { basename, dirname, join } from 'node:path';
 import { badInput, messageOf } from '../error.ts';
 import { readSmallFile, statsOf } from '../files.ts';
 import { verdictOf } from '../judge/index.ts';
-import { isCode, replaceFile } from '../project/index.ts';
+import { isCode, type Project, replaceFile } from '../project/index.ts';
 import { isCore, type Receipt } from '../receipt/index.ts';
-import { type Result, type Verdict, worstVerdict } from '../result/index.ts';
+import { type Check, type Concern, EXIT_CODES, type Result, type Verdict, worstVerdict } from '../result/index.ts';
 import { type Job, type Run, withinCopy } from '../side/index.ts';
+import type { Secrets } from '../text/secrets.ts';
 import { clip, failuresOf, outcomesOf } from './outcomes.ts';
-import { RECEIPT_FILE, RECEIPT_FORMAT, type StampedReceipt, stampOf, WRAPPER } from './schema.ts';
+import { RECEIPT_FILE, RECEIPT_FORMAT, type StampedCheck, type StampedReceipt, stampOf, WRAPPER } from './schema.ts';
 import { describeSource } from './source.ts';
 import { keepJunit, updateLedger } from './store.ts';
 import { maskArguments, subsetOfRun } from './subset.ts';
@@ -17,6 +18,7 @@ import type { WatchedSource } from './watch.ts';
 
 const MOST_LISTED = 500;
 const MOST_NOTICERS = 10;
+const MOST_CONCERNS = 100;
 
 interface RunRecord {
   result: Result;
@@ -42,7 +44,7 @@ export function clearReceipt(file: string): void {
   });
 }
 
-export async function writeReceipt(job: Job, file: string, record: RunRecord): Promise<StampedReceipt> {
+export async function makeReceipt(job: Job, record: RunRecord): Promise<StampedReceipt> {
   const { project, secrets } = job;
   const { result, runs, watched } = record;
   const [first] = runs;
@@ -56,11 +58,12 @@ export async function writeReceipt(job: Job, file: string, record: RunRecord): P
   const verdict = verdictOnTests(result, runs);
   const problem = verdict === 'pass' ? null : (result.error ?? runs.find((run) => run.problem)?.problem);
   const { counts, ...outcomes } = outcomesOf(first);
-  const receipt: StampedReceipt = {
+  return {
     format: RECEIPT_FORMAT,
     wrapper: WRAPPER,
     ok: verdict === 'pass',
     verdict,
+    ...(result.check && { check: checkOf(result, result.check, secrets) }),
     exit_code: (runs.find(({ exitCode }) => exitCode !== 0) ?? first)?.exitCode ?? null,
     problem: problem ? { code: problem.code, message: clip(secrets.mask(problem.message).split('\n')[0] ?? '') } : null,
     counts,
@@ -92,9 +95,13 @@ export async function writeReceipt(job: Job, file: string, record: RunRecord): P
     },
     source,
   };
-  writing(file, () => replaceFile(file, `${JSON.stringify({ ...receipt, stamp: stampOf(receipt) }, null, 2)}\n`));
-  updateLedger(project, { receipts: { [file]: [junit.path] } });
-  return receipt;
+}
+
+/** `text` is that of a receipt which is put back as it was. */
+export function writeReceipt(project: Project, file: string, receipt: StampedReceipt, text?: string): void {
+  const stamped = text ?? `${JSON.stringify({ ...receipt, stamp: stampOf(receipt) }, null, 2)}\n`;
+  writing(file, () => replaceFile(file, stamped));
+  updateLedger(project, { receipts: { [file]: [receipt.junit_path] } });
 }
 
 /** Nothing, a receipt of any wrapper, or an empty file such as mktemp makes. */
@@ -107,12 +114,39 @@ export function mayReplace(file: string): boolean {
   return /^\s*\{/.test(text) && ['ok', 'exit_code', 'command'].every((key) => text.includes(`"${key}":`));
 }
 
-/** `prove` may fail over tests that all passed, and then the receipt is still one of a green run. */
+/** `prove` and `check` may fail over tests that all passed, and then the receipt is still one of a green run. */
 function verdictOnTests(result: Result, runs: Run[]): Verdict {
-  const isOwn = result.command === 'prove' ? result.verdict === 'refused' : result.verdict !== 'pass';
+  const asksMore = result.command === 'prove' || result.check?.suite === 'pass';
+  const isOwn = asksMore ? result.verdict === 'refused' : result.verdict !== 'pass';
   return isOwn ? result.verdict : worstVerdict(runs.map(verdictOf));
 }
 
+function checkOf({ verdict, concerns = [] }: Result, check: Check, secrets: Secrets): StampedCheck {
+  const text = (value: string) => clip(secrets.mask(value));
+  const rank = ({ blocking, accepted }: Concern) => (blocking ? 0 : accepted ? 1 : 2);
+  const kept = concerns.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_CONCERNS);
+  return {
+    verdict,
+    exit_code: EXIT_CODES[verdict],
+    base: check.base,
+    commit: check.commit,
+    uncommitted: check.uncommitted,
+    command: text(check.command),
+    accept: check.accept.slice(0, MOST_LISTED).map(text),
+    concerns: kept.map(({ kind, blocking, accepted, detail, test, file, line }) => ({
+      kind,
+      blocking,
+      accepted,
+      detail: text(detail),
+      test: test && clip(test),
+      file: file && clip(file),
+      line,
+    })),
+    concerns_omitted: concerns.length - kept.length,
+  };
+}
+
+/** Under `check` it has that command's verdict, so a reader that knows only of `prove` sees no pass where there is none. */
 function proofOf(result: Result, proof: NonNullable<Result['proof']>): StampedReceipt['prove'] {
   const isGood = ({ verdict }: { verdict: string }) => Number(verdict === 'bites');
   return {

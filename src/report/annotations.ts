@@ -1,27 +1,34 @@
 import { isFailure, type TestResult } from '../outcomes/index.ts';
 import type { Result } from '../result/index.ts';
 import { plural } from '../text/words.ts';
+import { sortConcerns } from './concerns.ts';
 import { clipped } from './layout.ts';
-import { resultSuites } from './suites.ts';
+import { concernCase, resultSuites } from './suites.ts';
 import { speller } from './view.ts';
 
-/** GitHub shows this many errors of a step, and drops the rest. */
+type Level = 'error' | 'warning';
+
+/** GitHub shows this many errors of a step and as many warnings, and drops the rest. */
 const MOST = 10;
 
-/** Workflow commands that mark each failure of a result at its line. */
+/** Workflow commands that mark each failure of a result at its line, and each concern that does not block. */
 export function annotations(result: Result): string {
   const failures = resultSuites(result, {}).flatMap(({ tests }) => tests.filter(({ outcome }) => isFailure(outcome)));
+  const { accepted, notes } = sortConcerns(result.concerns ?? []);
   const { id } = speller(result, '.', 'root');
-  const shown = failures
-    .slice(0, failures.length > MOST ? MOST - 1 : MOST)
-    .map((test) => ({ ...test, id: id(test.id) }));
-  const rest = failures.length - shown.length;
-  return [
-    ...shown.map((test) =>
-      errorCommand({ ...placeOf(test), title: clipped(test.id, 250) }, test.failure?.text || test.outcome),
-    ),
-    ...(rest > 0 ? [errorCommand({ title: 'twinrun' }, `and ${plural(rest, 'more fault')}; see the log`)] : []),
-  ].join('');
+  const marks = (level: Level, cases: TestResult[], noun: string) => {
+    const shown = cases.slice(0, cases.length > MOST ? MOST - 1 : MOST).map((test) => ({ ...test, id: id(test.id) }));
+    const rest = cases.length - shown.length;
+    return [
+      ...shown.map((test) =>
+        command(level, { ...placeOf(test), title: clipped(test.id, 250) }, test.failure?.text || test.outcome),
+      ),
+      ...(rest > 0 ? [command(level, { title: 'twinrun' }, `and ${plural(rest, noun)}; see the log`)] : []),
+    ].join('');
+  };
+  return (
+    marks('error', failures, 'more fault') + marks('warning', [...accepted, ...notes].map(concernCase), 'more note')
+  );
 }
 
 /**
@@ -47,9 +54,9 @@ function placeOf({ id, failure }: TestResult): Record<string, string> {
   return isInside ? { file, ...(line && { line }) } : {};
 }
 
-function errorCommand(properties: Record<string, string>, message: string): string {
+function command(level: Level, properties: Record<string, string>, message: string): string {
   const encoded = (text: string, special: RegExp) =>
     text.replaceAll('##[', '## [').replace(special, (char) => encodeURIComponent(char));
   const pairs = Object.entries(properties).map(([name, value]) => `${name}=${encoded(value, /[%\r\n:,]/g)}`);
-  return `::error ${pairs.join(',')}::${encoded(clipped(message, 4000), /[%\r\n]/g)}\n`;
+  return `::${level} ${pairs.join(',')}::${encoded(clipped(message, 4000), /[%\r\n]/g)}\n`;
 }

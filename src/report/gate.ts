@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import type { Gate } from '../result/index.ts';
+import { EXIT_CODES, type Gate } from '../result/index.ts';
 import { oneLine } from '../text/printable.ts';
 import { clipped, firstFew, indented, paint, type Style, shortList, titled } from './layout.ts';
 import { countsText } from './matrix.ts';
@@ -15,15 +15,16 @@ const RUNGS: Record<Gate['rung'], [step: number, shown: string, ran: string, mea
   repeated: [4, 'green again on a second host or in a rerun', 'Yes', 'Better'],
 };
 
-export function gateSection({ gate, accepted }: View, style: Style): string[] {
+export function gateSection({ gate, accepted, check }: View, style: Style): string[] {
   if (!gate) return [];
   const { counts = {}, subset = [], stale = [], failures = [] } = gate;
   const written = accepted === undefined;
   const answer = accepted ? paint(style, 'green', 'accepted') : paint(style, 'red', 'rejected');
   const row = (title: string, isShown: boolean, text: string) => (isShown ? titled(style, title, text) : []);
+  const done = gate.kept ? "kept, as it is a check's of this same source" : 'written';
   const [step, shown, ran, meaning] = RUNGS[gate.rung];
   return [
-    ...titled(style, 'Receipt', `${oneLine(shortest(gate.file))}: ${written ? 'written' : answer}`),
+    ...titled(style, 'Receipt', `${oneLine(shortest(gate.file))}: ${written ? done : answer}`),
     ...row('Tests', Object.keys(counts).length > 0, countsText(counts)),
     ...firstFew(style, failures, FAILURES_SHOWN, ({ id, place, message }) => [
       ...indented(style, 2, id),
@@ -31,9 +32,31 @@ export function gateSection({ gate, accepted }: View, style: Style): string[] {
     ]),
     ...row('Subset', subset.length > 0, paint(style, 'yellow', `not the whole suite: ${shortList(style, subset)}`)),
     ...row('Stale', stale.length > 0 && (written || style.verbose), paint(style, 'red', shortList(style, stale))),
-    ...row('Rung', !written || gate.rung !== 'none', `${step} of 4: ${shown}`),
-    ...row('', !written && gate.rung !== 'none', `Did pytest run? ${ran}. Do the tests mean anything? ${meaning}.`),
+    // A check's own screen ends with its verdict, which says more than a rung.
+    ...(check ? [] : checkRows(gate, style)),
+    ...row('Rung', !gate.check && (!written || gate.rung !== 'none'), `${step} of 4: ${shown}`),
+    ...row(
+      '',
+      !gate.check && !written && gate.rung !== 'none',
+      `Did pytest run? ${ran}. Do the tests mean anything? ${meaning}.`,
+    ),
     ...titled(style, '', gate.notes),
+  ];
+}
+
+function checkRows({ check, subset = [], stale = [] }: Gate, style: Style): string[] {
+  if (!check) return [];
+  const { verdict, base, accept, accepted } = check;
+  const isWhole = subset.length === 0;
+  const passed = stale.length > 0 ? 'passed for other source' : isWhole ? 'passed' : 'passed for that subset only';
+  const answer =
+    verdict === 'pass'
+      ? paint(style, isWhole && stale.length === 0 ? 'green' : 'yellow', passed)
+      : paint(style, 'red', `did not pass (exit code ${EXIT_CODES[verdict]})`);
+  const cleared = accepted.length > 0 ? shortList(style, accepted) : 'no test';
+  return [
+    ...titled(style, 'Check', `${answer}, on the change since ${base.slice(0, 12)}`),
+    ...titled(style, 'Accepted', accept.length > 0 ? `${cleared}, by --accept ${shortList(style, accept)}` : []),
   ];
 }
 

@@ -1,6 +1,7 @@
 import type { TestRow } from '../outcomes/index.ts';
 import { type Decision, isCore, isDrift } from '../receipt/index.ts';
 import type { Result, SideResult, Verdict } from '../result/index.ts';
+import { checkHead, concernParts } from './check-markdown.ts';
 import { readinessSection } from './checks.ts';
 import { noDecision } from './decisions.ts';
 import { failureLines } from './failure.ts';
@@ -8,7 +9,7 @@ import { findingSection } from './findings.ts';
 import { gateSection } from './gate.ts';
 import { groupBy, groupHosts } from './groups.ts';
 import type { Style } from './layout.ts';
-import { blocks, code, fenced, prose, table } from './markup.ts';
+import { blocks, code, fenced, folded, prose, table } from './markup.ts';
 import { countsText } from './matrix.ts';
 import { noteSection, problemsOf } from './notes.ts';
 import { outcomeSentence } from './outcomes.ts';
@@ -30,7 +31,7 @@ const MEANINGS: Record<Verdict, string> = {
   interrupted: 'interrupted',
 };
 
-/** A result for a pull request or a job summary: receipts, then decisions, then outcomes. */
+/** A result for a pull request or a job summary: receipts, then decisions, then outcomes. That of a check folds the first two away. */
 export function resultMarkdown(result: Result, verbose = false): string {
   const view = viewOf(result);
   const style = { width: 100, color: false, verbose };
@@ -39,23 +40,38 @@ export function resultMarkdown(result: Result, verbose = false): string {
   const unlogged = { ...view, sides: view.sides.map(({ log: _, ...side }) => side) };
   const experiments = [...findingSection(view, style), ...proofSection(view, style)];
   const meaning = view.accepted === false ? 'the receipt is rejected' : MEANINGS[view.verdict];
-  const parts = [
-    `## twinrun ${prose(result.command)}: ${meaning} (exit code ${view.exitCode})`,
-    ...fenced(problems, ROOM.problems),
+  const runtime = [
     ...section('Receipts', [
       ...blocks(receipts(view, style), ROOM.receipts),
       ...fenced(changeSection(view, style), ROOM.aside),
     ]),
     ...section('Decisions', blocks(decisions(view, style), ROOM.decisions)),
-    ...section('Outcomes', [
-      ...blocks(outcomes(view, style), ROOM.outcomes),
-      ...fenced(aloneSection(view, style), ROOM.outcomes),
-    ]),
-    ...section('Hosts', fenced(readinessSection(view, style), ROOM.experiments)),
-    ...section(view.proof ? 'Proof' : 'Findings', fenced(experiments, ROOM.experiments)),
+  ];
+  const ended = section('Outcomes', [
+    ...blocks(outcomes(view, style), ROOM.outcomes),
+    ...fenced(aloneSection(view, style), ROOM.outcomes),
+  ]);
+  const last = [
     ...section('Gate', fenced(gateSection(view, style), ROOM.aside)),
     ...fenced(noteSection(unlogged, style), ROOM.aside),
   ];
+  const isGreen = view.check?.suite === 'pass';
+  const parts = view.check
+    ? [
+        ...checkHead(view),
+        ...fenced(problems, ROOM.problems),
+        ...(isGreen ? concernParts(view, style) : ended),
+        ...folded('Receipts', [...runtime, ...last]),
+      ]
+    : [
+        `## twinrun ${prose(result.command)}: ${meaning} (exit code ${view.exitCode})`,
+        ...fenced(problems, ROOM.problems),
+        ...runtime,
+        ...ended,
+        ...section('Hosts', fenced(readinessSection(view, style), ROOM.experiments)),
+        ...section(view.proof ? 'Proof' : 'Findings', fenced(experiments, ROOM.experiments)),
+        ...last,
+      ];
   return `${parts.join('\n\n')}\n`;
 }
 
@@ -86,7 +102,7 @@ function receipts(view: View, style: Style): string[] {
 
 function decisions(view: View, style: Style): string[] {
   const all = view.comparisons.flatMap((comparison) => shownDecisions(comparison, style));
-  if (all.length === 0) return noDecision(view).map(prose);
+  if (all.length === 0) return noDecision(view).map((text) => prose(text));
   const cells = ({ field, first, notYet }: Decision) => [code(field), prose(first), prose(notYet)];
   const rows = groupBy(all, ({ field }) => field).map(([decision]) => cells(decision));
   const commands = fenced([...new Set(all.flatMap(({ command }) => command ?? []))], ROOM.aside);
@@ -111,7 +127,8 @@ function outcomes(view: View, style: Style): string[] {
       ...fenced(failureList(rows, [local, comparison.host], style, room), room),
     ];
   });
-  return [...parts, ...(parts.length > 0 && view.next && !view.experiments ? fenced([view.next], ROOM.aside) : [])];
+  const next = parts.length > 0 && !view.experiments && !view.check && view.next;
+  return [...parts, ...fenced(next ? [next] : [], ROOM.aside)];
 }
 
 /** One failure of many tests is given once. Laying one out is slow, so none is begun once there is no room. */

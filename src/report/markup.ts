@@ -5,23 +5,29 @@ const LONGEST_CELL = 300;
 /** No renderer makes anything of such a word. Long runs of hex digits are left out, as GitHub links them to commits. */
 const PLAIN_WORD = /^\(?(?![a-f]{7})(?:[a-z]+(?:['-][a-z]+)*|\d{1,3}(?:,\d{3})*)\)?[.,;:]?$/i;
 
-/** Text for a table's cell, or a line. Code is the one place where GitHub makes no link, mention or emoji. */
+/** Text for a table's cell. Code is the one place where GitHub makes no link, mention or emoji. */
 export function code(text: string): string {
   // Renderers disagree on a pipe after a backslash, so there the span is closed first.
   return clipped(oneLine(text), LONGEST_CELL)
     .split(/(?<=\\)\|/)
-    .map((part) => {
-      const ticks = '`'.repeat(longestTicks(part) + 1);
-      const space = /^[ `]|[ `]$/.test(part) && part.trim() ? ' ' : '';
-      return part && `${ticks}${space}${part.replaceAll('|', '\\|')}${space}${ticks}`;
-    })
+    .map((part) => inTicks(part.replaceAll('|', '\\|')))
     .join('\\|');
 }
 
+/** The same outside a table, where the backslash before a pipe would show. */
+export function span(text: string): string {
+  return inTicks(clipped(oneLine(text), LONGEST_CELL));
+}
+
 /** A sentence that may hold anyone's text: every word that is more than letters becomes code. */
-export function prose(text: string): string {
+export function prose(text: string, quote = code): string {
   const words = clipped(oneLine(text), LONGEST_CELL).split(' ').filter(Boolean);
-  return words.map((word) => (PLAIN_WORD.test(word) ? word : code(word))).join(' ');
+  return words.map((word) => (PLAIN_WORD.test(word) ? word : quote(word))).join(' ');
+}
+
+/** Blocks that a reader opens with a click. */
+export function folded(title: string, parts: string[]): string[] {
+  return parts.length > 0 ? [`<details><summary>${title}</summary>`, ...parts, '</details>'] : [];
 }
 
 /** Cells must be Markdown already. Rows beyond `bytes` are counted. */
@@ -66,6 +72,12 @@ function within(items: string[], bytes: number): string[] {
 function leftOut(all: unknown[], kept: unknown[], what: string): string[] {
   const count = all.length - kept.length;
   return count ? ['', `Left out for size: ${count} of the ${what}. \`twinrun show --verbose\` prints everything.`] : [];
+}
+
+function inTicks(text: string): string {
+  const ticks = '`'.repeat(longestTicks(text) + 1);
+  const space = /^[ `]|[ `]$/.test(text) && text.trim() ? ' ' : '';
+  return text && `${ticks}${space}${text}${space}${ticks}`;
 }
 
 function longestTicks(text: string): number {

@@ -2,7 +2,18 @@ import type { ProvedChange, ProvedTest } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import { headline } from './failure.ts';
 import { groupBy } from './groups.ts';
-import { clipped, firstFew, type Ink, indented, labelled, paint, type Style, shortList, titled } from './layout.ts';
+import {
+  clipped,
+  firstFew,
+  type Ink,
+  indented,
+  LABEL_WIDTH,
+  labelled,
+  paint,
+  type Style,
+  shortList,
+  titled,
+} from './layout.ts';
 import { countsText } from './matrix.ts';
 import type { View } from './view.ts';
 
@@ -24,7 +35,17 @@ const FLAGS: Record<ProvedTest['flags'][number], string> = {
   'no-check': 'has no check',
 };
 
+type OnBase = NonNullable<ProvedTest['onBase']>;
+
+/** What a new test does without the patch, and in which order such tests are listed. */
+const ON_BASE: Record<OnBase, [one: string, many: string]> = {
+  passes: ['passes on the base too', 'pass on the base too'],
+  'cannot-run': ['cannot run on the base', 'cannot run on the base'],
+  fails: ['fails on the base', 'fail on the base'],
+};
+
 const ROWS_SHOWN = 10;
+const NEW_TESTS_SHOWN = 3;
 
 interface Row {
   word: Word;
@@ -36,12 +57,18 @@ export function proofSection(view: View, style: Style): string[] {
   const { proof, tests, changes, sides } = view;
   if (!proof) return [];
   const row = (title: string, text: string) => titled(style, title, text);
+  const unproved = proof.unproved.length > 0 ? row('Not proved', shortList(style, proof.unproved)) : [];
+  if (view.check) return [...newTestLines(view, style), ...unproved];
   if (!proof.finished && tests.length + changes.length === 0) return view.verdict === 'fail' ? redRun(view, style) : [];
   const since = `since ${proof.base.slice(0, 12)}`;
-  const testRows = tests.map(({ id, verdict, reason, flags }) => ({
+  const testRows = tests.map(({ id, verdict, reason, flags, onBase }) => ({
     word: verdict,
     name: id,
-    detail: [reason, ...(verdict === 'theater' ? [] : flags.map((flag) => FLAGS[flag]))].join('; '),
+    detail: [
+      reason,
+      ...(verdict === 'theater' ? [] : flags.map((flag) => FLAGS[flag])),
+      ...(onBase ? [ON_BASE[onBase][0]] : []),
+    ].join('; '),
   }));
   const changeRows = changes.map(({ file, line, function: name, status, reason }) => ({
     word: status,
@@ -56,9 +83,32 @@ export function proofSection(view: View, style: Style): string[] {
     '',
     ...row('Changes', changes.length > 0 ? `${changes.length} ${since}: ${tally(changeRows)}` : `no function ${since}`),
     ...rowLines(changeRows, style),
-    ...(proof.unproved.length > 0 ? row('Not proved', shortList(style, proof.unproved)) : []),
+    ...unproved,
     '',
     ...row('Proof', `${conclusion(view, style)} (${plural(proof.runs, 'pytest run')})`),
+  ];
+}
+
+/** What kept the run from being the whole suite. */
+export function subsetOf({ gate, proof }: View): string[] {
+  return gate?.subset ?? (proof as { subset?: string[] } | undefined)?.subset ?? [];
+}
+
+/** Under `check`, what else there is to say of a test or a function is among the concerns. */
+function newTestLines({ tests, proof }: View, style: Style): string[] {
+  if (tests.length === 0) return proof?.finished ? titled(style, 'New tests', 'none new or changed') : [];
+  const lines = [...Object.entries(ON_BASE), [undefined, ['not tried on the base']] as const].flatMap(
+    ([key, words]) => {
+      const ids = tests.filter(({ onBase }) => onBase === key).map(({ id }) => id);
+      if (ids.length === 0) return [];
+      const named = firstFew(style, ids, NEW_TESTS_SHOWN, String, (count) => `and ${count} more`);
+      const title = `${plural(ids.length, words[0], words[1] ?? words[0])}:`;
+      return [title, ...named.map((line) => `  ${line}`)];
+    },
+  );
+  return [
+    ...titled(style, 'New tests', lines[0] ?? ''),
+    ...lines.slice(1).map((line) => ' '.repeat(LABEL_WIDTH) + line),
   ];
 }
 
@@ -75,8 +125,12 @@ function redRun({ sides: [side] }: View, style: Style): string[] {
   ];
 }
 
-function conclusion({ verdict, tests, changes }: View, style: Style): string {
+function conclusion(view: View, style: Style): string {
+  const { verdict, tests, changes } = view;
+  const subset = shortList(style, subsetOf(view));
   if (verdict === 'pass' && changes.length === 0) return 'Nothing to break';
+  if (verdict === 'pass' && subset)
+    return `${paint(style, 'yellow', 'Passed for a subset')}: the tests that ran (${subset}) notice every change above, and the others were not judged`;
   if (verdict === 'pass') return `${paint(style, 'green', 'Passed')}: the tests notice every change above`;
   if (verdict !== 'fail') return paint(style, 'yellow', 'Unfinished');
   const theater = tests.filter((test) => test.verdict === 'theater').length;
@@ -85,7 +139,7 @@ function conclusion({ verdict, tests, changes }: View, style: Style): string {
     theater > 0 && plural(theater, 'test is theater', 'tests are theater'),
     unnoticed > 0 && plural(unnoticed, 'change goes unnoticed', 'changes go unnoticed'),
   ];
-  return `${paint(style, 'red', 'Failed')}: ${reasons.filter(Boolean).join(', ')}`;
+  return `${paint(style, 'red', 'Failed')}: ${reasons.filter(Boolean).join(', ')}${subset && ` in a subset of the tests (${subset})`}`;
 }
 
 function groups(rows: Row[]): [Row, ...Row[]][] {

@@ -1,6 +1,7 @@
 import { isFailure, type Outcome, pairTests, type TestResult, type TestRow } from '../outcomes/index.ts';
 import type { Decision, FieldRow } from '../receipt/index.ts';
-import type { Comparison, Result, TestsBySide } from '../result/index.ts';
+import type { Comparison, Concern, Result, TestsBySide } from '../result/index.ts';
+import { evidenceOf, placeOf, sortConcerns } from './concerns.ts';
 import { failureText, headline } from './failure.ts';
 import { findingText } from './findings.ts';
 import { groupBy } from './groups.ts';
@@ -18,7 +19,9 @@ export function resultSuites(result: Result, tests: TestsBySide): JunitSuite[] {
   const compared = result.comparisons.map((comparison) => comparedSuite(result, comparison, tests));
   const outcomes = compared.length > 0 ? compared : [aloneSuite(result, tests)];
   const hasContent = ({ tests, properties = {} }: JunitSuite) => tests.length + Object.keys(properties).length > 0;
-  const suites = [...fieldSuites(result), ...outcomes, proofSuite(result)].filter(hasContent);
+  const suites = [...fieldSuites(result), ...outcomes, result.check ? concernSuite(result) : proofSuite(result)].filter(
+    hasContent,
+  );
   const others = suites.flatMap(({ tests }) => tests);
   const own = ownCases(result, others);
   return own.length > 0 ? [...suites, { name: 'twinrun', tests: own }] : suites;
@@ -113,6 +116,18 @@ function proofSuite({ tests, changes }: Result): JunitSuite {
       ),
     ],
   };
+}
+
+function concernSuite({ concerns = [] }: Result): JunitSuite {
+  return { name: 'concerns', tests: Object.values(sortConcerns(concerns)).flat().map(concernCase) };
+}
+
+/** A concern that does not block is a skipped case, so that it shows and fails nothing. */
+export function concernCase(concern: Concern): TestResult {
+  const { kind, blocking, accepted, detail, test, file = 'twinrun', line } = concern;
+  const id = test ? `${test} (${kind})` : `${file}::${kind}${line ? ` at line ${line}` : ''}`;
+  const text = [`${kind}${accepted ? ', accepted' : ''}: ${detail}`, ...evidenceOf(concern, true)].join('\n');
+  return made(id, blocking ? 'failed' : 'skipped', text, placeOf(concern));
 }
 
 /** Each problem, and the verdict itself where the other cases do not tell it. */

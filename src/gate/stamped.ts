@@ -5,9 +5,10 @@ import { type Rules, refuseSide } from '../receipt/index.ts';
 import type { Gate } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import { clip } from './outcomes.ts';
-import { checkProof } from './proof.ts';
+import { unprovedNotes, verifyProof } from './proof.ts';
 import { readJunit } from './read.ts';
-import { asRejection, checkNonce, failsGate, type Rejection, unmetDemand } from './rejection.ts';
+import { asRejection, failsGate, type Rejection, requireNonce, unmetDemand } from './rejection.ts';
+import { summaryOf, verifyCheck } from './required-check.ts';
 import type { StampedReceipt } from './schema.ts';
 import { createdData } from './source.ts';
 import { compareSource } from './stale.ts';
@@ -22,6 +23,9 @@ export interface Demands {
   nonce: string | undefined;
   full: boolean;
   proof: boolean;
+  check: boolean;
+  /** The branch that the checked one started from, if not the default branch. */
+  base: string | undefined;
   rerun: boolean;
 }
 
@@ -35,44 +39,48 @@ export interface Claim {
   isCreated(path: string): boolean;
 }
 
-export interface Checked {
+export interface Verified {
   gate: Gate;
   claim: Claim;
   rejection?: Rejection;
 }
 
 /** Throws if the receipt is for another challenge, or has lost its JUnit file. */
-export async function checkStamped(receipt: StampedReceipt, demands: Demands): Promise<Checked> {
+export async function verifyStamped(receipt: StampedReceipt, demands: Demands): Promise<Verified> {
   const { project, file } = demands;
   const { source, subset, counts, junit_path: path } = receipt;
-  checkNonce(receipt.nonce, demands.nonce);
+  requireNonce(receipt.nonce, demands.nonce);
   const candidates = [resolve(project.root, path)];
   const junit = readJunit({ path, sha256: receipt.junit_sha256, candidates, folders: [project.root] }, demands.rerun);
   const { files, fault, links } = await compareSource(project, source, demands.own);
-  const proof = receipt.prove && (await checkProof(receipt.prove, project));
+  const proof = receipt.prove && (await verifyProof(receipt.prove, project));
+  const check = receipt.check && (await verifyCheck(receipt.check, source.exclude, demands));
   const rejection =
-    fault ?? runRejection(receipt) ?? refusal(receipt, demands.rules) ?? unmetDemand(demands, subset, proof);
+    fault ?? runRejection(receipt) ?? refusal(receipt, demands.rules) ?? unmetDemand(demands, subset, { proof, check });
   const extras = (receipt.sides[0]?.name !== 'local' && receipt.receipt?.ignored_file) || [];
+  const unproved = unprovedNotes(receipt.prove?.proof.unproved ?? []);
   const notes = [
     ...source.unwatched.map((side) => `Not known: whether the source on ${side} changed during the run.`),
     ...(source.exclude.length > 0 ? [`Not covered, by "exclude": ${clip(listed(source.exclude, 5))}`] : []),
     ...(links.length > 0 ? [`Not covered, as links that lead out of the source: ${clip(listed(links, 5))}`] : []),
     ...(extras.length > 0 ? [`Not covered, though its workspace held them: ${clip(listed(extras, 5))}`] : []),
     ...assertNotes(receipt),
-    ...(fault || !proof ? [] : proof.notes),
+    ...(fault ? [] : check ? [...check.notes, ...unproved] : (proof?.notes ?? [])),
   ];
   const failures = fault ? [] : receipt.failures;
   const rung = rejection ? 'none' : rungOf(receipt);
+  const summary = receipt.check && summaryOf(receipt.check);
   return {
-    gate: { file, junit: junit?.file, rung, counts, subset, stale: files, failures, notes },
+    gate: { file, junit: junit?.file, rung, counts, subset, stale: files, failures, check: summary, notes },
     claim: { args: receipt.args, subfolder: receipt.subfolder, counts, exact: receipt, isCreated: createdData(source) },
     rejection,
   };
 }
 
 /** The rung of a receipt that is genuine and for this source. */
-export function rungOf({ ok, sides, prove }: StampedReceipt): Gate['rung'] {
+export function rungOf({ ok, sides, prove, check }: StampedReceipt): Gate['rung'] {
   if (!ok) return 'none';
+  if (check && check.verdict !== 'pass') return 'stamped';
   if (sides.length > 1 && sides.some(({ remote }) => remote)) return 'repeated';
   const calls = prove?.tests.some(({ verdict }) => verdict === 'bites' || verdict === 'reaches');
   const noticed = prove?.changes.some(({ noticedBy }) => noticedBy.length > 0);
@@ -93,7 +101,7 @@ function runRejection({ ok, verdict, exit_code, problem, counts, sides }: Stampe
   const failed = Math.max(...all.map((each) => OUTCOMES.filter(isFailure).reduce((n, key) => n + (each[key] ?? 0), 0)));
   const ranNone = all.some((each) => !each.passed && !each.xfailed && !each.xpassed);
   const why = problem ? ` ${problem.message}` : '';
-  const again = 'Mend that, then run `twinrun run` again.';
+  const again = 'Fix that, then run `twinrun run` again.';
   if (verdict === 'refused')
     return failsGate('run-refused', `The run was refused, so it has no outcomes.${why}`, again);
   if (verdict === 'diverge') {

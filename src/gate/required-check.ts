@@ -1,0 +1,89 @@
+import { relative } from 'node:path';
+import { parse } from 'jsonc-parser';
+import { findBase, git, isCode, type Project, readTree } from '../project/index.ts';
+import { EXIT_CODES, type Gate } from '../result/index.ts';
+import { listed } from '../text/words.ts';
+import { differingFrom } from './git-view.ts';
+import { clip } from './outcomes.ts';
+import { type Assessment, failsGate, type Rejection } from './rejection.ts';
+import { RECEIPT_FILE, type StampedCheck } from './schema.ts';
+import type { Demands } from './stamped.ts';
+
+/** What a receipt says of its check, and why that would not do for --require-check. `exclude` is the receipt's. */
+export async function verifyCheck(check: StampedCheck, exclude: string[], demands: Demands): Promise<Assessment> {
+  if (check.verdict !== 'pass') return { notes: [notApproved(check)], rejection: failed(check) };
+  if (!demands.check) return { notes: [] };
+  const { project, base } = demands;
+  // A branch that the verifier names must be there. The default one may be missing, as in a shallow clone.
+  const start = await (base ? findBase(project, base) : findBase(project).catch(() => undefined));
+  if (!start) {
+    const unknown = `Not known: whether this branch began at ${short(check.base)}, as the default branch or its history is missing here.`;
+    return { notes: [unknown] };
+  }
+  const rejection = (await otherBase(check.base, start, demands)) ?? (await hiddenCode(start, exclude, project));
+  return { notes: [], rejection };
+}
+
+export function notApproved({ verdict }: StampedCheck): string {
+  return `This receipt is no approval to merge: its check exited ${EXIT_CODES[verdict]}.`;
+}
+
+export function summaryOf({ verdict, base, commit, accept, concerns }: StampedCheck): Gate['check'] {
+  const accepted = concerns.flatMap(({ accepted, test, file }) => (accepted && (test ?? file)) || []);
+  return { verdict, base, commit, accept, accepted: [...new Set(accepted)] };
+}
+
+function failed({ verdict, concerns }: StampedCheck): Rejection {
+  const blocking = concerns.filter((concern) => concern.blocking);
+  const names = blocking.map(({ kind, test, file, detail }) => `${kind} ${test ?? file ?? detail}`);
+  const why = names.length > 0 ? `: ${listed(names)}` : '';
+  const message = `--require-check: the check exited ${EXIT_CODES[verdict]}${why}.`;
+  return failsGate('check-failed', message, 'Run `twinrun check`, and follow its next step.');
+}
+
+/**
+ * A later base leaves the branch's first commits unchecked. An earlier one lacks the tests that came since, so a patch
+ * could undo a fix and delete its test unseen.
+ */
+async function otherBase(base: string, start: string, { project, file }: Demands): Promise<Rejection | undefined> {
+  if (base === start) return undefined;
+  const isSource = (path: string) => path !== RECEIPT_FILE && path !== relative(project.root, file);
+  // Once the change is merged, none is left to check.
+  if ((await differingFrom(project, start))?.some(isSource) === false) return undefined;
+  const between = await git(project, ['diff', '-z', '--name-only', '--no-renames', '--no-ext-diff', start, base, '--'])
+    .then((paths) => paths.split('\0').slice(0, -1).filter(isSource))
+    .catch(() => undefined);
+  if (between?.length === 0) return undefined;
+  const how = between ? `They differ in ${clip(listed(between, 5))}` : 'This clone does not have the first';
+  const message = `--require-check: the check began at ${short(base)}, but this branch began at ${short(start)}. ${how}.`;
+  const hint =
+    'Run `twinrun check`. If this branch starts from another, give that one as --base to check and to verify.';
+  return failsGate('check-base', message, hint);
+}
+
+/** Patterns may come from a file of the author's own, so they must not hide code that the branch changes. */
+async function hiddenCode(start: string, exclude: string[], project: Project): Promise<Rejection | undefined> {
+  if (exclude.length === 0) return undefined;
+  const agreed = await excludeAt(project, start);
+  if (JSON.stringify(agreed) === JSON.stringify(exclude)) return undefined;
+  const pathsWithout = async (exclude: string[]) => {
+    const { entries } = await readTree(project, { include: [], exclude, omit: [] });
+    return new Set(entries.map(({ path }) => path.normalize()));
+  };
+  const [due, covered] = [await pathsWithout(agreed), await pathsWithout(exclude)];
+  const changed = (await differingFrom(project, start)) ?? [];
+  const hidden = changed.filter((path) => isCode(path) && due.has(path) && !covered.has(path));
+  if (hidden.length === 0) return undefined;
+  const message = `--require-check: the receipt leaves out changed code, by an "exclude" that the base's hosts.json does not have: ${clip(listed(hidden, 5))}.`;
+  return failsGate('check-excluded', message, 'Take that pattern out of "exclude", and run `twinrun check` again.');
+}
+
+async function excludeAt(project: Project, commit: string): Promise<string[]> {
+  const text = await git(project, ['cat-file', 'blob', `${commit}:hosts.json`], [0, 128]);
+  const patterns: unknown = parse(text)?.exclude;
+  return Array.isArray(patterns) ? patterns.filter((pattern) => typeof pattern === 'string') : [];
+}
+
+function short(commit: string): string {
+  return commit.slice(0, 12);
+}

@@ -1,0 +1,76 @@
+import type { Concern } from '../result/index.ts';
+import { listed, plural } from '../text/words.ts';
+import { type Ink, paint, pastable, type Style, titled } from './layout.ts';
+import { subsetOf } from './proof.ts';
+import type { View } from './view.ts';
+
+export interface CheckVerdict {
+  word: string;
+  ink: Ink;
+  reason: string;
+  /** The one thing to do next, where there is one and no error says it. */
+  next?: { advice: string; command: string };
+}
+
+const SUITE_FAULTS: Partial<Record<View['verdict'], string>> = {
+  fail: 'the tests fail, so nothing else was checked',
+  diverge: 'the tests end differently on the sides, so nothing else was checked',
+};
+
+/** The last lines of `check`. */
+export function checkVerdictSection(view: View, style: Style): string[] {
+  const verdict = checkVerdict(view);
+  if (!verdict) return [];
+  const { word, ink, reason, next } = verdict;
+  return [
+    ...titled(style, 'Check', `${paint(style, ink, word)}: ${reason}.${next?.advice ? ` ${next.advice}` : ''}`),
+    ...(next ? [pastable(style, 'next', next.command)] : []),
+  ];
+}
+
+export function checkVerdict(view: View): CheckVerdict | undefined {
+  const { check, verdict, concerns = [], error, gate } = view;
+  if (!check) return undefined;
+  const step = (advice: string, ownAdvice = '') =>
+    error ? undefined : { advice: view.next ? ownAdvice : advice, command: view.next ?? check.command };
+  const failed = { word: 'Failed', ink: 'red' } as const;
+  const unanswered = { word: 'No answer', ink: 'yellow' } as const;
+  if (check.suite !== 'pass') {
+    const reason = SUITE_FAULTS[check.suite];
+    if (reason) return { ...failed, reason, next: step('Fix them, and check again.') };
+    return { ...unanswered, reason: 'the test run gave no result to go on, so nothing else was checked' };
+  }
+  const blocking = concerns.filter((concern) => concern.blocking);
+  const stops = `${plural(blocking.length, 'concern blocks', 'concerns block')} the merge (${kinds(blocking)})`;
+  if (verdict === 'fail')
+    return { ...failed, reason: stops, next: step('Fix the code or the tests, and check again.') };
+  if (verdict === 'diverge') {
+    const reason = `the patch changes what ${plural(blocking.length, 'test')} of the base expected`;
+    const advice = 'If that is meant, accept it.';
+    return { word: 'Needs a decision', ink: 'yellow', reason, next: step(advice, advice) };
+  }
+  if (verdict !== 'pass') {
+    const reason = `the check did not finish${blocking.length > 0 ? `, and ${stops}` : ''}`;
+    return { ...unanswered, reason, next: step('') };
+  }
+  const subset = subsetOf(view);
+  const accepted = concerns.filter((concern) => concern.accepted).length;
+  const reason = [
+    subset.length > 0
+      ? `nothing blocks among the tests that ran (${listed(subset)}), and the others were not checked`
+      : `nothing blocks the change since ${check.base.slice(0, 12)}`,
+    accepted > 0 && `${plural(accepted, 'rewritten test was', 'rewritten tests were')} accepted`,
+    gate?.stale?.length && 'but the source changed meanwhile, so the receipt is stale',
+  ].filter(Boolean);
+  const isWhole = subset.length === 0 && !gate?.stale?.length;
+  return {
+    word: subset.length > 0 ? 'Passed for a subset' : 'Passed',
+    ink: isWhole ? 'green' : 'yellow',
+    reason: reason.join('; '),
+    next: gate?.stale?.length ? step('') : undefined,
+  };
+}
+
+function kinds(concerns: Concern[]): string {
+  return [...new Set(concerns.map(({ kind }) => kind))].join(', ');
+}

@@ -1,0 +1,187 @@
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { XMLValidator } from 'fast-xml-parser';
+import { expect, test } from 'vitest';
+import { readResult } from '../../src/commands/stored-run.ts';
+import { annotations } from '../../src/report/annotations.ts';
+import { checkVerdictSection } from '../../src/report/check-verdict.ts';
+import { concernSection } from '../../src/report/concerns.ts';
+import { resultMarkdown } from '../../src/report/markdown.ts';
+import { proofSection } from '../../src/report/proof.ts';
+import { resultJunit } from '../../src/report/suites.ts';
+import { viewOf } from '../../src/report/view.ts';
+import {
+  type Check,
+  type Concern,
+  makeResult,
+  type ProvedTest,
+  type Result,
+  type Verdict,
+} from '../../src/result/index.ts';
+
+const STYLE = { width: 80, color: false, verbose: false };
+const STORED = readResult(join(import.meta.dirname, '../stored'));
+const PROOF = { base: 'b'.repeat(40), runs: 4, finished: true, unproved: ['docs/conf.py'] };
+const CHECK: Check = {
+  base: PROOF.base,
+  commit: 'c'.repeat(40),
+  uncommitted: false,
+  command: 'twinrun check --base main',
+  accept: [],
+  suite: 'pass',
+  finished: true,
+  runs: 9,
+  baseTests: { ran: 3, failed: 1 },
+  lines: { breaks: 2, tried: 2, survived: 1 },
+  removedTests: ['t.py::test_gone'],
+  removedFunctions: ['shop.py::old'],
+  settings: [{ file: 'pytest.ini', detail: 'addopts changed' }],
+  notes: [],
+};
+const SILENCED: Concern = {
+  kind: 'silenced',
+  blocking: true,
+  detail: 'the patch skips it',
+  test: 't.py::test_total',
+  file: 't.py',
+  line: 7,
+  code: 'assert total() == 3 | 0',
+  failure: 'assert 4 == 3',
+};
+const REWRITTEN: Concern = { ...SILENCED, kind: 'rewritten', detail: 'the patch edits it' };
+const NOTE: Concern = { kind: 'untested-line', blocking: false, detail: 'no test notices', file: 'shop.py', line: 2 };
+const SUBSET = { file: 'test-receipt.json', rung: 'stamped' as const, subset: ['-k total'], notes: [] };
+
+function newTest(name: string, onBase?: ProvedTest['onBase']): ProvedTest {
+  const calls = { production: 1, changed: 1 };
+  return { id: `t.py::${name}`, verdict: 'bites', reason: 'notices', flags: [], onBase, calls };
+}
+
+function checked(verdict: Verdict, concerns: Concern[], more: Partial<Result> = {}): Result {
+  const comparisons = STORED.comparisons.map((each) => ({ ...each, verdict: 'pass' as const, outcomes: null }));
+  return makeResult('check', verdict, {
+    sides: STORED.sides,
+    comparisons,
+    proof: PROOF,
+    check: CHECK,
+    concerns,
+    ...more,
+  });
+}
+
+function screen(result: Result, style = STYLE): string {
+  return [proofSection, concernSection, checkVerdictSection].flatMap((part) => part(viewOf(result), style)).join('\n');
+}
+
+test('the screen has the new tests, each concern with its evidence, and one next step', () => {
+  const tests = [newTest('test_a', 'fails'), newTest('test_b', 'passes'), newTest('test_c')];
+  expect(screen(checked('fail', [{ ...NOTE, code: 'log(x)' }, SILENCED], { tests }))).toMatchInlineSnapshot();
+});
+
+const error = { code: 'budget-spent', message: 'The budget ran out.', hint: 'Raise --budget.' };
+test.each<[string, Result, string?]>([
+  ['Passed: nothing blocks the change since bbbbbbbbbbbb.', checked('pass', [NOTE])],
+  ['1 rewritten test was accepted', checked('pass', [{ ...REWRITTEN, blocking: false, accepted: true }])],
+  ['Passed for a subset: nothing blocks among the tests that ran (-k total)', checked('pass', [], { gate: SUBSET })],
+  ['the receipt is stale', checked('pass', [], { gate: { ...SUBSET, subset: [], stale: ['a.py'] } }), CHECK.command],
+  [
+    'Needs a decision',
+    checked('diverge', [REWRITTEN], { next: 'twinrun check --accept t' }),
+    'twinrun check --accept t',
+  ],
+  ['Failed: the tests fail', checked('fail', [], { check: { ...CHECK, suite: 'fail' } }), CHECK.command],
+  [
+    'end differently',
+    checked('diverge', [], { check: { ...CHECK, suite: 'diverge' }, next: 'twinrun why' }),
+    'twinrun why',
+  ],
+  ['No answer: the test run', checked('refused', [], { check: { ...CHECK, suite: 'refused' }, error })],
+  ['No answer: the check did not finish, and 1 concern blocks', checked('incomplete', [REWRITTEN], { error })],
+])('the verdict says: %s', (words, result, next) => {
+  const lines = checkVerdictSection(viewOf(result), { ...STYLE, width: 300 });
+  expect(lines).toEqual([expect.stringContaining(words), ...(next ? [`  next: ${next}`] : [])]);
+});
+
+test('notes are few unless asked for, and never crowd out what blocks', () => {
+  const result = checked('fail', [...Array(40).fill(NOTE), SILENCED]);
+  expect(screen(result)).toMatch(/silenced(?:.*?untested-line){5}.*and 35 more/s);
+  expect(screen(result, { ...STYLE, verbose: true }).match(/untested-line/g)).toHaveLength(40);
+});
+
+test('prove words a subset as one, and says what each test does on the base', () => {
+  const change = { file: 'a.py', function: 'f', line: 1, noticedBy: ['t'], reason: '', breaks: [] };
+  const parts = { proof: PROOF, tests: [newTest('t', 'passes')], changes: [{ ...change, status: 'noticed' as const }] };
+  const text = screen(makeResult('prove', 'pass', { ...parts, gate: SUBSET }));
+  expect(text).toMatch(/notices; passes on the base too.*Passed for a subset: the tests that ran \(-k total\)/s);
+});
+
+test('the report has the verdict, the commit and the arguments, then the concerns, and the receipts folded', () => {
+  const [open, rest] = resultMarkdown(checked('fail', [NOTE, SILENCED])).split('<details>');
+  expect(open).toMatchInlineSnapshot();
+  expect(rest).toMatch(/^<summary>Receipts<\/summary>\n\n### Receipts.*### Decisions.*\n\n<\/details>\n$/s);
+});
+
+test('the report of a red suite shows its failures in the open', () => {
+  const result = makeResult('check', 'diverge', { ...STORED, findings: [], check: { ...CHECK, suite: 'diverge' } });
+  expect(resultMarkdown(result)).toMatch(/^## twinrun check: failed.*### Outcomes.*test_day.*<details>/s);
+});
+
+function filledWith(text: string, count = 1): Result {
+  const concern = { ...SILENCED, detail: text, test: text, file: text, code: text, failure: text };
+  const settings = [{ file: text, detail: text }];
+  const check = { ...CHECK, command: text, accept: [text], removedTests: [text], settings, notes: [text] };
+  const parts = { check, tests: [newTest(text, 'fails')], gate: { ...SUBSET, subset: [text] } };
+  return checked(count % 2 ? 'fail' : 'pass', Array(count).fill(concern), parts);
+}
+
+test('text from the patch stays text in each report', () => {
+  const pieces = [
+    '|',
+    '\\',
+    '`',
+    '```',
+    '\n',
+    '\r',
+    ' ',
+    '</details>',
+    '@all',
+    '[a](b)',
+    '&amp;',
+    '#1',
+    '*',
+    '\x1b[2J',
+  ];
+  const hostile = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 10 }).map((parts) => parts.join(''));
+  const property = fc.property(hostile, fc.constantFrom(1, 2), (text, count) => {
+    const result = filledWith(text, count);
+    const bare = resultMarkdown(result)
+      .replace(/^(`{3,})text\n(?:.*\n)*? {0,3}\1`* *$/gm, '')
+      .replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, '')
+      .replace(/\*\*[a-z :]+\*\*|^<details><summary>Receipts<\/summary>$|<\/details>\n$/gim, '');
+    expect(bare).not.toMatch(/[`<>@[\]&*]|#1/);
+    expect(XMLValidator.validate(resultJunit(result, {}))).toBe(true);
+    expect(concernSection(viewOf(result), STYLE).join('')).not.toContain('\x1b');
+    expect(annotations(result)).toMatch(/^(?:::error [^\n\r]*\n)+$/);
+  });
+  fc.assert(property, { seed: 4, numRuns: 100 });
+});
+
+test('a huge report fits a comment, and its fold is closed', () => {
+  const markdown = resultMarkdown(filledWith('語'.repeat(500), 301), true);
+  expect(Buffer.byteLength(markdown)).toBeLessThan(65_536);
+  expect(markdown).toMatch(/Left out for size.*<\/details>\n$/s);
+});
+
+test.each<[Verdict, Concern[], number]>([
+  ['fail', [SILENCED, NOTE], 1],
+  ['fail', [{ ...NOTE, blocking: true }], 1],
+  ['diverge', [REWRITTEN], 1],
+  ['incomplete', [NOTE], 1],
+  ['pass', [NOTE, { ...REWRITTEN, blocking: false, accepted: true }], 0],
+])('JUnit is red exactly when the check is (%s, %#)', (verdict, concerns, failures) => {
+  expect(resultJunit(checked(verdict, concerns), {}).match(/<failure|<error/g) ?? []).toHaveLength(failures);
+});
+
+test('a concern that blocks is an error at its line, and a note is a warning', () => {
+  expect(annotations(checked('fail', [NOTE, SILENCED]))).toMatchInlineSnapshot();
+});
