@@ -75,7 +75,30 @@ function screen(result: Result, style = STYLE): string {
 
 test('the screen has the new tests, each concern with its evidence, and one next step', () => {
   const tests = [newTest('test_a', 'fails'), newTest('test_b', 'passes'), newTest('test_c')];
-  expect(screen(checked('fail', [{ ...NOTE, code: 'log(x)' }, SILENCED], { tests }))).toMatchInlineSnapshot();
+  expect(screen(checked('fail', [{ ...NOTE, code: 'log(x)' }, SILENCED], { tests }))).toMatchInlineSnapshot(`
+    "New tests      1 passes on the base too:
+                     t.py::test_b
+                   1 fails on the base:
+                     t.py::test_a
+                   1 not tried on the base:
+                     t.py::test_c
+    Not proved     docs/conf.py
+    Concerns       1 blocking, 1 note
+      silenced        t.py:7 test_total
+                      the patch skips it
+                      was:  assert total() == 3 | 0
+                      now:  assert 4 == 3
+      untested-line   shop.py:2
+                      no test notices
+                      code: log(x)
+    Base's tests   3 ran on the new source, and 1 failed
+    Removed        1 test: t.py::test_gone
+                   1 function: shop.py::old
+    Settings       pytest.ini: addopts changed
+    Check          Failed: 1 concern blocks the merge (silenced). Fix the code or
+                   the tests, and check again.
+      next: twinrun check --base main"
+  `);
 });
 
 const error = { code: 'budget-spent', message: 'The budget ran out.', hint: 'Raise --budget.' };
@@ -117,7 +140,48 @@ test('prove words a subset as one, and says what each test does on the base', ()
 
 test('the report has the verdict, the commit and the arguments, then the concerns, and the receipts folded', () => {
   const [open, rest] = resultMarkdown(checked('fail', [NOTE, SILENCED])).split('<details>');
-  expect(open).toMatchInlineSnapshot();
+  expect(open).toMatchInlineSnapshot(`
+    "## twinrun check: failed (exit code 1)
+
+    1 concern blocks the merge (silenced).
+
+    - Commit: \`cccccccccccc\`, against the base \`bbbbbbbbbbbb\`
+    - Command: \`twinrun check --base main\`
+    - Tests: 2 passed on \`local\`; 1 passed, 1 failed on \`second\`
+
+    Fix the code or the tests, and check again.
+
+    \`\`\`text
+    twinrun check --base main
+    \`\`\`
+
+    ### Concerns: 1 blocking, 1 note
+
+    **silenced** \`t.py:7\` \`test_total\`: the patch skips it
+
+    \`\`\`text
+    was:  assert total() == 3 | 0
+    now:  assert 4 == 3
+    \`\`\`
+
+    untested-line (note) \`shop.py:2\`: no test notices
+
+    ### The change
+
+    \`\`\`text
+    New tests      none new or changed
+    Not proved     docs/conf.py
+    \`\`\`
+
+    \`\`\`text
+    Base's tests   3 ran on the new source, and 1 failed
+    Removed        1 test: t.py::test_gone
+                   1 function: shop.py::old
+    Settings       pytest.ini: addopts changed
+    \`\`\`
+
+    "
+  `);
   expect(rest).toMatch(/^<summary>Receipts<\/summary>\n\n### Receipts.*### Decisions.*\n\n<\/details>\n$/s);
 });
 
@@ -183,5 +247,9 @@ test.each<[Verdict, Concern[], number]>([
 });
 
 test('a concern that blocks is an error at its line, and a note is a warning', () => {
-  expect(annotations(checked('fail', [NOTE, SILENCED]))).toMatchInlineSnapshot();
+  expect(annotations(checked('fail', [NOTE, SILENCED]))).toMatchInlineSnapshot(`
+    "::error file=t.py,line=7,title=t.py%3A%3Atest_total (silenced)::silenced: the patch skips it%0Awas:  assert total() == 3 | 0%0Anow:  assert 4 == 3
+    ::warning file=shop.py,line=2,title=shop.py%3A%3Auntested-line at line 2::untested-line: no test notices
+    "
+  `);
 });
