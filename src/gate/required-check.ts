@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { parse } from 'jsonc-parser';
+import { parse } from 'jsonc-parser/lib/esm/main.js';
 import { findBase, git, isCode, type Project, readTree } from '../project/index.ts';
 import { EXIT_CODES, type Gate } from '../result/index.ts';
 import { listed } from '../text/words.ts';

@@ -29,10 +29,12 @@ const INKS: Record<Word, Ink> = {
   noticed: 'green',
 };
 
-const FLAGS: Record<ProvedTest['flags'][number], string> = {
+const FLAGS = {
   'constant-assert': 'has an assert that is always true',
   'swallowed-assert': 'catches and drops an assert',
   'no-check': 'has no check',
+  'reads-source': 'only reads the source',
+  'mocks-itself': 'calls its own mock in place of the changed function',
 };
 
 type OnBase = NonNullable<ProvedTest['onBase']>;
