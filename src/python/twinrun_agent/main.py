@@ -143,6 +143,13 @@ class Agent:
         buckets = {key: bucket["digest"] for key, bucket in state["buckets"].items()}
         return {"root": self.root, "digest": state["digest"], "buckets": buckets, "setup": state["setup"]}
 
+    def on_release(self, request: Message) -> Message:
+        """Gives up the lock. The next `open` takes it again, and reads the record anew."""
+        if self.workspace:
+            self.workspace.unlock()
+            self.workspace = None
+        return {}
+
     def on_plan(self, request: Message) -> Message:
         assert self.workspace
         return {"wanted": self.workspace.plan(request["buckets"])}

@@ -116,6 +116,9 @@ class Workspace:
         files.write_text(path + ".new", json.dumps(self.state, separators=(",", ":")))
         os.replace(path + ".new", path)
 
+    def unlock(self) -> None:
+        self._lock.close()
+
     def destroy(self, only_synced: bool) -> None:
         if not only_synced:
             for name in set(os.listdir(self.root)) - {"lost+found", STATE}:

@@ -20,6 +20,9 @@ class Experiment:
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
         self.recorder = config.pluginmanager.get_plugin("twinrun-recorder")
+        # Under --again, -x, --junitxml and the cache work as typed.
+        if self.plan.get("onlySelect"):
+            return
         # Bytecode would keep a path that only this experiment's locale can read.
         sys.dont_write_bytecode |= not self.plan["root"].isascii()
         if not self.plan.get("asTyped"):
@@ -41,7 +44,7 @@ class Experiment:
     def pytest_sessionstart(self, session: Any) -> None:
         if "switchInterval" in self.plan:
             sys.setswitchinterval(self.plan["switchInterval"])
-        if hasattr(session.config, "cache"):
+        if hasattr(session.config, "cache") and not self.plan.get("onlySelect"):
             write = session.config.cache.set
             session.config.cache.set = lambda key, value: None if key.startswith("cache/") else write(key, value)
 
