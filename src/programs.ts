@@ -1,3 +1,4 @@
+import { type ExecFileOptions, execFile } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 
@@ -8,6 +9,24 @@ export function findProgram(name: string, folders = pathFolders()): string | und
 
 export function pathFolders(): string[] {
   return process.env.PATH?.split(delimiter) ?? [];
+}
+
+export interface Ended {
+  /** Undefined if it could not start, was stopped or printed more than `maxBuffer`. */
+  exitCode: number | undefined;
+  stdout: string;
+  stderr: string;
+  error: unknown;
+}
+
+/** Runs a program with no input, to its end. Never rejects. */
+export function runProgram(program: string, args: string[], options: ExecFileOptions): Promise<Ended> {
+  return new Promise<Ended>((resolve) => {
+    execFile(program, args, { ...options, encoding: 'utf8' }, (error, stdout, stderr) => {
+      const exitCode = error ? error.code : 0;
+      resolve({ exitCode: typeof exitCode === 'number' ? exitCode : undefined, stdout, stderr, error });
+    }).stdin?.destroy();
+  }).catch((error) => ({ exitCode: undefined, stdout: '', stderr: '', error }));
 }
 
 function isProgram(path: string): boolean {

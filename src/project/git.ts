@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { badInput, incomplete, messageOf, type TwinrunError } from '../error.ts';
 import { readSmallFile } from '../files.ts';
-import { findProgram } from '../programs.ts';
+import { findProgram, runProgram } from '../programs.ts';
 import { shellLine } from '../text/quote.ts';
 
 /** Git sets these for its hooks, where they would point every call at the hook's repository and index. */
@@ -61,21 +61,10 @@ async function run(root: string, args: string[], okCodes: number[], variables = 
   const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
   // A file-system monitor is a daemon that would outlive the command.
   const argv = ['-c', 'core.fsmonitor=', '-c', 'core.quotePath=false', ...args];
-  const { execa } = await import('execa');
-  const result = await execa('git', argv, {
-    cwd: root,
-    env: { ...env, ...variables },
-    extendEnv: false,
-    stdin: 'ignore',
-    // As text, a file from `git show` would lose its byte order mark.
-    encoding: 'buffer',
-    stripFinalNewline: false,
-    maxBuffer: 400 * 1024 * 1024,
-    reject: false,
-  });
-  const [stdout = '', stderr = ''] = [result.stdout, result.stderr].map((bytes) => Buffer.from(bytes ?? []).toString());
-  if (okCodes.includes(result.exitCode ?? -1) && !result.isMaxBuffer) return stdout;
-  throw explain(result, stderr, root, args);
+  const options = { cwd: root, env: { ...env, ...variables }, maxBuffer: 400 * 1024 * 1024 };
+  const { exitCode, stdout, stderr, error } = await runProgram('git', argv, options);
+  if (okCodes.includes(exitCode ?? -1)) return stdout;
+  throw explain(error, stderr, root, args);
 }
 
 function explain(error: unknown, stderr: string, root: string, args: string[]): TwinrunError {

@@ -11,6 +11,9 @@ const BEAT_MS = 500;
 /** Long enough for the agent to interrupt pytest, and then to kill it. */
 const STOP_GRACE_MS = 6000;
 
+/** zod compiles a schema at its first use, which pays only for one that is used often. */
+export const RARELY = { jitless: true };
+
 export interface Listeners {
   onOutput?(bytes: Buffer): void;
   onEvents?(bytes: Buffer): void;
@@ -54,7 +57,7 @@ export class Agent {
       this.pending.push({
         ...listeners,
         beatsLeft,
-        resolve: (raw) => resolve(REPLIES[op].parse(raw) as Reply<Op>),
+        resolve: (raw) => resolve(REPLIES[op].parse(raw, RARELY) as Reply<Op>),
         reject,
       });
       this.link.input.write(frame(KIND.json, Buffer.from(JSON.stringify({ op, ...body }))));
@@ -114,7 +117,7 @@ export class Agent {
   }
 
   private answer(payload: Buffer): void {
-    const message = messageSchema.parse(JSON.parse(payload.toString()));
+    const message = messageSchema.parse(JSON.parse(payload.toString()), RARELY);
     const request = this.pending[0];
     if (!request) throw new RangeError('a reply that nothing asked for');
     if ('waiting' in message) {

@@ -3,6 +3,7 @@ import { LIMITS } from '../limits.ts';
 import { OutcomeFold, type Outcomes, stableId, translateId } from '../outcomes/index.ts';
 import { formatBlock, type Receipt } from '../receipt/index.ts';
 import { type Secrets, secretsIn } from '../text/secrets.ts';
+import { RARELY } from './agent.ts';
 import { Log, safeText } from './log.ts';
 import { eventSchema, type ProbeEvent, SECRET_CHARS } from './protocol.ts';
 import type { Change, Run, RunOptions } from './run.ts';
@@ -11,6 +12,7 @@ import { TraceFold } from './trace.ts';
 const MOST_SESSIONS = 1000;
 const MOST_LISTINGS = 2000;
 const MOST_CHANGES = 200;
+const MANY_TESTS = 100;
 
 type Ending = Pick<Run, 'ended' | 'exitCode' | 'leftovers'>;
 type Recorded = Omit<Run, 'side' | 'argv' | 'problem'>;
@@ -55,7 +57,8 @@ export class Recording {
     this.unfinishedLine = lines.pop() ?? '';
     if (this.unfinishedLine.length > LIMITS.frameBytes)
       throw new RangeError(`an event of over ${LIMITS.frameBytes >> 20} MB`);
-    for (const line of lines) this.add(eventSchema.parse(JSON.parse(line)));
+    for (const line of lines)
+      this.add(eventSchema.parse(JSON.parse(line), this.fold.finished < MANY_TESTS ? RARELY : undefined));
     if (this.collection) this.options.onCount?.(this.fold.finished, this.fold.selected, this.fold.failed);
   };
 

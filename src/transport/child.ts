@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
@@ -25,21 +26,11 @@ const LAST_OUTPUT_BYTES = 4 * 1024 * 1024;
 
 /** A link to a program's stdin and stdout. Rejects with the system's error if the program cannot start. */
 export async function startChild(program: string, args: string[], options: ChildOptions = {}): Promise<ChildLink> {
-  const { execa } = await import('execa');
-  const child = execa(program, args, {
-    env: options.env ?? process.env,
-    extendEnv: false,
-    detached: !options.keepTerminal,
-    // When twinrun dies the child sees its stdin end, and tidies up by itself.
-    cleanup: false,
-    buffer: false,
-    reject: false,
-  });
+  // When twinrun dies the child sees its stdin end, and tidies up by itself.
+  const child = spawn(program, args, { env: options.env, detached: !options.keepTerminal });
   const { pid } = child;
-  if (pid === undefined) {
-    const failure = await child;
-    throw failure.cause ?? failure;
-  }
+  if (pid === undefined) throw (await once(child, 'error'))[0];
+  child.on('error', () => {});
   const streams = joinStreams(child);
   // It fails when nothing is left in the process group.
   const signal = (name: NodeJS.Signals) =>

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { bytecodeFile } from '../../src/cli/load-program.ts';
+import { bytecodeFolder } from '../../src/cli/load-program.ts';
 
-const isBuilt = () => existsSync(resolve(import.meta.dirname, '../../dist/cli', bytecodeFile()));
+const isBuilt = () => existsSync(resolve(import.meta.dirname, '../../dist/cli', bytecodeFolder()));
 
 test.each([
   { versions: { ...process.versions, node: '20.19.0-other' } },
@@ -15,7 +15,7 @@ test.each([
   const { versions, platform, arch, config } = process;
   vi.stubGlobal('process', { versions, platform, arch, config, ...other });
   onTestFinished(() => void vi.unstubAllGlobals());
-  const name = bytecodeFile();
+  const name = bytecodeFolder();
   vi.unstubAllGlobals();
-  expect(name).not.toBe(bytecodeFile());
+  expect(name).not.toBe(bytecodeFolder());
 });

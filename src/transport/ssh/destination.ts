@@ -28,7 +28,7 @@ export function parseDestination(text: string): Destination | string {
   // ssh puts both names into the shell lines of ProxyCommand and Match exec.
   if (user && /['"`$;&|<>(){}]|\\$/.test(user)) return 'the user name holds a shell character';
   if (host === '') return 'the host name is empty';
-  if (!isIPv6(host) && !/^[\p{L}\p{N}_.+=~/-]+$/u.test(host)) return 'the host is not a name or an address';
+  if (!isIPv6Address(host) && !/^[\p{L}\p{N}_.+=~/-]+$/u.test(host)) return 'the host is not a name or an address';
   if (port === undefined) return { user, host };
   if (!/^\d+$/.test(port) || Number(port) < 1 || Number(port) > 65535)
     return 'the port is not a number from 1 to 65535';
@@ -36,7 +36,12 @@ export function parseDestination(text: string): Destination | string {
 }
 
 function splitPort(text: string): { host: string; port?: string } {
-  if (isIPv6(text)) return { host: text };
+  if (isIPv6Address(text)) return { host: text };
   const match = /^\[(.*)\](?::(.*))?$/.exec(text) ?? /^([^:]*):([^:]*)$/.exec(text);
   return match ? { host: match[1] ?? '', port: match[2] } : { host: text };
+}
+
+/** Node's pattern takes milliseconds to compile, and every such address has two colons. */
+function isIPv6Address(text: string): boolean {
+  return /:.*:/.test(text) && isIPv6(text);
 }

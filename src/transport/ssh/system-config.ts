@@ -1,5 +1,5 @@
 import { badInput, interrupted } from '../../error.ts';
-import { findProgram } from '../../programs.ts';
+import { findProgram, runProgram } from '../../programs.ts';
 import { shellLine } from '../../text/quote.ts';
 import { saying } from '../far-text.ts';
 import { sshArguments, type Target } from './target.ts';
@@ -34,9 +34,8 @@ export async function agentKeyTypes(signal: AbortSignal): Promise<string[]> {
   return failed ? [] : (stdout.match(/^\S+/gm) ?? []);
 }
 
-async function query(program: string, args: string[], cancelSignal: AbortSignal | undefined) {
-  const { execa } = await import('execa');
-  const result = await execa(program, args, { cancelSignal, timeout: QUERY_MS, stdin: 'ignore', reject: false });
-  if (result.isCanceled) throw interrupted();
-  return result;
+async function query(program: string, args: string[], signal: AbortSignal | undefined) {
+  const { exitCode, stdout, stderr } = await runProgram(program, args, { signal, timeout: QUERY_MS });
+  if (signal?.aborted) throw interrupted();
+  return { failed: exitCode !== 0, stdout, stderr };
 }
