@@ -23,6 +23,8 @@ const MEANINGS: Record<Verdict, string> = {
 
 const VARIABLES = {
   TWINRUN_PATIENCE: 'Seconds that either end waits for a silent other. Default 30, minimum 2; see [hosts](hosts.md)',
+  TWINRUN_SYNC_TIMEOUT:
+    'Seconds allowed for each step of a sync, and each MB of it. Default 300; see [security](security.md#time-limits)',
   TWINRUN_CONNECT_TIMEOUT: 'Seconds allowed for reaching a host; see [SSH](ssh.md)',
   NO_COLOR: 'Any value turns colour off. It wins over `FORCE_COLOR`',
   FORCE_COLOR: 'Colour without a terminal, unless it is `0` or `false`',

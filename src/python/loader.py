@@ -1,22 +1,66 @@
-"""The first thing that a side runs: imports the agent from memory, so nothing is installed on a host."""
+"""The first thing that a side runs. It is sent with every command, so it is short, and any Python 3 can read it."""
 
+import marshal
+import os
 import sys
 
 
-def load(package: str, sources: "dict[str, str]") -> None:
-    """`sources` is in import order: a module may use those before it."""
+def start(seal: str, place: str, in_cache: str) -> None:
+    """Runs the agent that an earlier command kept at `place`, or else asks for its source."""
     if sys.version_info < (3, 7):  # noqa: UP036
         sys.exit("twinrun needs Python 3.8 or newer; {} is {}".format(sys.executable, sys.version.split()[0]))  # noqa: UP032
-    parent = sys.modules[package] = type(sys)(package)
+    os.write(1, b"\0twinrun-agent-1\0")
+    cache = in_cache and (os.environ.get("XDG_CACHE_HOME") or ".cache")
+    path = place and os.path.join(os.environ.get("HOME") or os.path.expanduser("~"), cache, place)
+
+    def signed(data: bytes) -> bytes:
+        # hashlib would load OpenSSL.
+        from _blake2 import blake2b
+
+        return blake2b(sys.version.encode() + data, key=seal.encode()).digest() + data
+
+    early = None
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            kept = file.read(1 << 22)
+        if signed(kept[64:]) != kept:
+            raise ValueError
+        modules, probe = marshal.loads(kept[64:])
+    except Exception:
+        (modules, probe), early = ask()
+    parent = sys.modules["twinrun_agent"] = type(sys)("twinrun_agent")
     parent.__path__ = []
 
-    def load_more(more: "dict[str, str]") -> None:
-        for name, source in more.items():
-            module = sys.modules[package + "." + name] = type(sys)(package + "." + name)
-            module.__package__ = package
+    def load(more: "dict[str, str]") -> None:
+        for name, code in more.items():
+            module = sys.modules["twinrun_agent." + name] = type(sys)("twinrun_agent." + name)
+            module.__package__ = "twinrun_agent"
             setattr(parent, name, module)
-            exec(compile(source, "<twinrun " + name + ">", "exec"), module.__dict__)
+            more[name] = compile(code, "<twinrun " + name + ">", "exec") if isinstance(code, str) else code  # type: ignore[assignment]
+            exec(more[name], module.__dict__)
 
-    vars(parent)["load"] = load_more
-    load_more(sources)
-    parent.main.serve()
+    vars(parent)["load"] = load
+    load(modules)
+    parent.main.serve(parent.own_code.OwnCode(modules, probe, "" if early is None else path, signed), early or b"")
+
+
+def ask() -> "tuple[list[dict[str, str]], bytes]":
+    """The sources, and the frames that were sent ahead of them."""
+    import json
+    import signal
+
+    try:
+        from zlib import decompress
+    except ImportError:
+        decompress = None  # type: ignore[assignment]
+    os.write(1, b"C\0\0\0\1" + (b"-" if decompress is None else b"z"))
+    # Nothing else would end this process if the client froze now.
+    signal.alarm(600)
+    early = b""
+    while True:
+        head = sys.stdin.buffer.read(5) or sys.exit()
+        payload = sys.stdin.buffer.read(int.from_bytes(head[1:], "big"))
+        if head[:1] == b"C":
+            signal.alarm(0)
+            return json.loads(payload if decompress is None else decompress(payload)), early
+        early += head + payload

@@ -1,15 +1,24 @@
+import { deflateSync } from 'node:zlib';
 import { incomplete, messageOf, TwinrunError } from '../error.ts';
 import { printable } from '../text/printable.ts';
 import { lastLines } from '../text/words.ts';
 import type { Link } from '../transport/index.ts';
+import {
+  HEADWAY_BYTES,
+  LOCK_SECONDS,
+  overdue,
+  PATIENCE_HINT,
+  STOP_GRACE_SECONDS,
+  secondsFor,
+  secondsToStop,
+  type TimeLimits,
+} from './deadlines.ts';
 import { FrameReader, frame, KIND } from './frames.ts';
-import { NO_PYTHON } from './launch.ts';
+import { NO_PYTHON, usualCode } from './launch.ts';
 import { messageSchema, type Operation, REPLIES, type Reply, type Requests } from './protocol.ts';
 import { agentRefusal } from './refusals.ts';
 
 const BEAT_MS = 500;
-/** Long enough for the agent to interrupt pytest, and then to kill it. */
-const STOP_GRACE_MS = 6000;
 
 /** zod compiles a schema at its first use, which pays only for one that is used often. */
 export const RARELY = { jitless: true };
@@ -18,13 +27,16 @@ export interface Listeners {
   onOutput?(bytes: Buffer): void;
   onEvents?(bytes: Buffer): void;
   onWaiting?(): void;
+  /** The agent leaves once it has replied, which spares the round trip of telling it to. */
+  isLast?: boolean;
 }
 
 interface Pending extends Listeners {
   resolve(reply: unknown): void;
   reject(error: unknown): void;
-  /** How many more beats its reply may take, once it is at the head of the queue. */
-  beatsLeft: number;
+  op: Operation;
+  /** How much longer its reply may take, once it is at the head of the queue. */
+  secondsLeft: number;
 }
 
 /** The near end of one agent. Requests may be sent ahead; replies come in order. */
@@ -34,13 +46,15 @@ export class Agent {
   private readonly timer: NodeJS.Timeout;
   private failure: TwinrunError | undefined;
   private missedBeats = 0;
+  private sentCode = false;
+  private headway = 0;
   private closing: Promise<void> | undefined;
   private wake = () => {};
 
   constructor(
     private readonly name: string,
     private readonly link: Link,
-    private readonly patience: number,
+    private readonly limits: TimeLimits,
   ) {
     link.output.on('data', (chunk: Buffer) => this.receive(chunk));
     link.input.on('drain', () => this.wake());
@@ -49,18 +63,17 @@ export class Agent {
   }
 
   request<Op extends Operation>(op: Op, body: Requests[Op], listeners: Listeners = {}): Promise<Reply<Op>> {
-    // The agent enforces a run's timeout, but a host is not taken at its word. Making a copy or an environment is not timed.
-    const { timeout, copy, environment } = body as Partial<Requests['run']>;
-    const beatsLeft = timeout && !copy && !environment ? this.beatsToEnd(timeout) : Infinity;
     const reply = new Promise<Reply<Op>>((resolve, reject) => {
       if (this.failure) return reject(this.failure);
       this.pending.push({
         ...listeners,
-        beatsLeft,
+        op,
+        secondsLeft: secondsFor(op, body, this.limits),
         resolve: (raw) => resolve(REPLIES[op].parse(raw, RARELY) as Reply<Op>),
         reject,
       });
       this.link.input.write(frame(KIND.json, Buffer.from(JSON.stringify({ op, ...body }))));
+      if (listeners.isLast) this.link.input.write(frame(KIND.leave));
     });
     // A request that was sent ahead may fail before anyone waits for it.
     reply.catch(() => {});
@@ -70,10 +83,15 @@ export class Agent {
   /** Resolves when the link can take more. */
   async sendData(bytes: Buffer): Promise<void> {
     if (this.failure) throw this.failure;
-    if (this.link.input.write(frame(KIND.data, bytes))) return;
-    await new Promise<void>((resolve) => {
-      this.wake = resolve;
-    });
+    if (!this.link.input.write(frame(KIND.data, bytes))) {
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+      });
+    }
+    this.headway += bytes.length;
+    const [request] = this.pending;
+    if (this.headway < HEADWAY_BYTES || request?.op !== 'receive') return;
+    [this.headway, request.secondsLeft] = [0, this.limits.sync];
   }
 
   /** Ends the run in progress; its reply still comes. */
@@ -81,12 +99,15 @@ export class Agent {
     const run = this.pending.at(-1);
     if (!run) return;
     this.link.input.write(frame(KIND.stop));
-    run.beatsLeft = Math.min(run.beatsLeft, this.beatsToEnd(0));
+    run.secondsLeft = Math.min(run.secondsLeft, secondsToStop(this.limits));
   }
 
   /** The agent stops all that it started once its input ends. Requests still open fail with `reason`. */
   close(reason?: TwinrunError): Promise<void> {
-    this.fail(reason ?? incomplete('closed', `${this.name} was closed.`, 'Run it again.'));
+    this.fail(
+      reason ??
+        incomplete('closed', `The connection to ${this.name} was closed before its work was done.`, 'Run it again.'),
+    );
     return this.closing ?? Promise.resolve();
   }
 
@@ -107,7 +128,8 @@ export class Agent {
         if (kind === KIND.output) this.pending[0]?.onOutput?.(payload);
         else if (kind === KIND.events) this.pending[0]?.onEvents?.(payload);
         else if (kind === KIND.json) this.answer(payload);
-        else if (kind !== KIND.beat) throw new RangeError('a frame of no known kind');
+        else if (kind === KIND.code && !this.sentCode) this.sendCode(payload.toString() === 'z');
+        else if (kind !== KIND.beat) throw new RangeError('a message of an unknown kind');
       }
       // Part of a large frame on a slow link is a sign of life too.
       if (this.frames.started) this.missedBeats = 0;
@@ -116,11 +138,18 @@ export class Agent {
     }
   }
 
+  /** The side has none from an earlier command. A Python may lack zlib. */
+  private sendCode(hasZlib: boolean): void {
+    this.sentCode = true;
+    this.link.input.write(frame(KIND.code, hasZlib ? deflateSync(usualCode(), { level: 3 }) : usualCode()));
+  }
+
   private answer(payload: Buffer): void {
     const message = messageSchema.parse(JSON.parse(payload.toString()), RARELY);
     const request = this.pending[0];
-    if (!request) throw new RangeError('a reply that nothing asked for');
+    if (!request) throw new RangeError('an answer to no question');
     if ('waiting' in message) {
+      if (request.onWaiting) request.secondsLeft += LOCK_SECONDS;
       request.onWaiting?.();
       request.onWaiting = undefined;
       return;
@@ -135,19 +164,14 @@ export class Agent {
     if (!this.link.input.writableNeedDrain) this.link.input.write(frame(KIND.beat));
     this.missedBeats += 1;
     const [request] = this.pending;
-    if (request) request.beatsLeft -= 1;
-    const hint = 'Check the host and the link, then run it again. TWINRUN_PATIENCE sets the seconds to wait.';
-    if (this.missedBeats * BEAT_MS > this.patience * 1000)
-      this.fail(incomplete('host-silent', `${this.name} has sent nothing for ${this.patience} s.`, hint), 0);
-    else if (request && request.beatsLeft < 0)
-      this.fail(incomplete('host-stuck', `${this.name} did not end its run when it was due to.`, hint), 0);
+    if (request) request.secondsLeft -= BEAT_MS / 1000;
+    const { patience } = this.limits;
+    if (this.missedBeats * BEAT_MS > patience * 1000)
+      this.fail(incomplete('host-silent', `${this.name} has sent nothing for ${patience} s.`, PATIENCE_HINT), 0);
+    else if (request && request.secondsLeft < 0) this.fail(overdue(this.name, request.op, this.limits), 0);
   }
 
-  private beatsToEnd(seconds: number): number {
-    return ((seconds + this.patience) * 1000 + STOP_GRACE_MS) / BEAT_MS;
-  }
-
-  private fail(error: TwinrunError, graceMs = STOP_GRACE_MS): void {
+  private fail(error: TwinrunError, graceMs = STOP_GRACE_SECONDS * 1000): void {
     if (this.failure) return;
     this.failure = error;
     clearInterval(this.timer);
@@ -174,13 +198,15 @@ export class Agent {
       const hint = 'Install Python 3.8 or newer there, or give its absolute path as "python" in hosts.json.';
       return incomplete('python-missing', `No python3 or python was found on ${this.name}.`, hint);
     }
-    const hint = 'Check that a login there can run python3 without a terminal, and that no rc file reads its input.';
+    const hint =
+      'Check that python3 runs there without a terminal, and that no login script (such as .bashrc) reads input.';
     return incomplete('agent-failed', `twinrun could not start on ${this.name}.${because}`, hint);
   }
 
   private garbled(cause: unknown): TwinrunError {
     const what = cause instanceof RangeError ? messageOf(cause) : 'a message that is not valid';
-    const hint = 'Check that nothing else there writes to the same stream, such as a background job in an rc file.';
+    const hint =
+      'Something else there may be printing into the connection, such as a background job that .bashrc starts.';
     return incomplete('protocol-error', `${this.name} sent ${what}.`, hint, cause);
   }
 }

@@ -3,7 +3,16 @@ import { LIMITS } from '../limits.ts';
 const MARKER = Buffer.from('\0twinrun-agent-1\0');
 const HEAD = 5;
 
-export const KIND = { json: 0x4a, data: 0x44, output: 0x4f, events: 0x45, beat: 0x42, stop: 0x53 } as const;
+export const KIND = {
+  json: 0x4a,
+  data: 0x44,
+  output: 0x4f,
+  events: 0x45,
+  beat: 0x42,
+  stop: 0x53,
+  code: 0x43,
+  leave: 0x4c,
+} as const;
 
 export function frame(kind: number, payload: Buffer = Buffer.alloc(0)): Buffer {
   const head = Buffer.alloc(HEAD, kind);
@@ -30,7 +39,7 @@ export class FrameReader {
     while (rest.length >= HEAD) {
       const length = rest.readUInt32BE(1);
       if (length > LIMITS.frameBytes)
-        throw new RangeError(`a frame of ${length} bytes, over the limit of ${LIMITS.frameBytes >> 20} MB`);
+        throw new RangeError(`a message of ${length} bytes, over the limit of ${LIMITS.frameBytes >> 20} MB`);
       this.needed = HEAD + length;
       if (rest.length < this.needed) break;
       yield [rest.readUInt8(0), rest.subarray(HEAD, this.needed)];

@@ -12,6 +12,8 @@ const AGENT_MODULES = [
   'bytecode',
   'variables',
   'run',
+  'own_code',
+  'placing',
   'main',
 ];
 const PACKAGE_MODULES = ['distributions', 'pythons', 'environments', 'installers', 'packages'];
@@ -24,19 +26,37 @@ const HIDDEN_PYTHONS = ['.pyenv/versions/3*', '.local/share/uv/python/*', '*cond
   (folder) => `"$HOME"/${folder}/bin/python3`,
 );
 
+const REMARKS = /^ *""".*\n| *# .*/gm;
+
 export const NO_PYTHON = 'twinrun: no Python';
 
+/** Where a side keeps the code between commands, and the key that its file must be signed with. */
+export interface KeptCode {
+  seal: string;
+  /** From the side's home, or from its cache folder. Empty for nowhere. */
+  place: string;
+  inCache?: boolean;
+}
+
 /** The shell line that starts Python at the far end, and the program that it then reads from its stdin. */
-export function launcher(preferred: string[]): { script: string; program: Buffer } {
-  const sources = agentSources(AGENT_MODULES);
+export function launcher(preferred: string[], kept: KeptCode): { script: string; program: Buffer } {
   // JSON of strings is a Python literal too.
-  const program = Buffer.from(`${pythonSource('loader.py')}\nload("twinrun_agent", ${JSON.stringify(sources)})\n`);
+  const call = `start(*${JSON.stringify([kept.seal, kept.place, kept.inCache ? 'yes' : ''])})`;
+  const program = Buffer.from(`${pythonSource('loader.py').replace(REMARKS, '')}\n${call}\n`);
   const safe = preferred.filter((path) => /^\/[^'"`$!\\\n]+$/.test(path)).map((path) => `"${path}"`);
-  const kept = KEPT_VARIABLES.map((name) => `"${name}\${${name}+=}\${${name}-}"`).join(' ');
-  const start = `exec "$p" -ISB -X utf8 -c "import sys;exec(sys.stdin.buffer.read(${program.length}))" ${kept}`;
+  const variables = KEPT_VARIABLES.map((name) => `"${name}\${${name}+=}\${${name}-}"`).join(' ');
+  const start = `exec "$p" -ISB -X utf8 -c "import sys;exec(sys.stdin.buffer.read(${program.length}))" ${variables}`;
   const candidates = [...safe, 'python3', 'python', ...HIDDEN_PYTHONS].join(' ');
   const script = `for p in ${candidates}; do command -v "$p" >/dev/null 2>&1 && ${start}; done; echo "${NO_PYTHON}" >&2`;
   return { script, program };
+}
+
+let usual: Buffer | undefined;
+
+/** The source of the agent and the probe, as the loader asks for it. */
+export function usualCode(): Buffer {
+  usual ??= Buffer.from(JSON.stringify([agentSources(AGENT_MODULES), probeSources()]));
+  return usual;
 }
 
 export function agentSources(names = PACKAGE_MODULES): Record<string, string> {

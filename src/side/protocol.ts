@@ -123,7 +123,6 @@ type WithOwn<All> = { [Op in keyof All]: All[Op] & { own: OwnEnvironment } };
 export interface Requests extends WithOwn<PackageRequests> {
   hello: {
     patience: number;
-    probe: Record<string, string>;
     secretName: string;
     secretChars: number;
     baseEnv?: Record<string, string>;

@@ -19,6 +19,7 @@ type Recorded = Omit<Run, 'side' | 'argv' | 'problem'>;
 
 /** Gathers what one run sends, as it arrives. */
 export class Recording {
+  readonly isLast: boolean | undefined;
   private readonly fold: OutcomeFold;
   private readonly log: Log;
   private readonly live;
@@ -40,6 +41,7 @@ export class Recording {
     private readonly options: RunOptions,
     private readonly complete: (receipt: Receipt) => Promise<void>,
   ) {
+    this.isLast = options.isLast;
     this.fold = new OutcomeFold((text) => secrets.mask(text));
     this.log = new Log(secrets, options.log);
     this.live = options.onOutput && safeText(secrets, options.probe?.color);
@@ -56,7 +58,7 @@ export class Recording {
     lines[0] = this.unfinishedLine + lines[0];
     this.unfinishedLine = lines.pop() ?? '';
     if (this.unfinishedLine.length > LIMITS.frameBytes)
-      throw new RangeError(`an event of over ${LIMITS.frameBytes >> 20} MB`);
+      throw new RangeError(`a report on a test of over ${LIMITS.frameBytes >> 20} MB`);
     for (const line of lines)
       this.add(eventSchema.parse(JSON.parse(line), this.fold.finished < MANY_TESTS ? RARELY : undefined));
     if (this.collection) this.options.onCount?.(this.fold.finished, this.fold.selected, this.fold.failed);

@@ -72,6 +72,8 @@ export interface RunOptions {
     /** Python source with a class `Plugin(plan, channel)`, to register beside the probe. */
     plugin?: { source: string; [key: string]: unknown };
   };
+  /** Nothing more will be asked of the side, so its agent may leave as the run ends. */
+  isLast?: boolean;
   /** Stops this run alone; the side stays open. */
   stop?: AbortSignal;
   onReceipt?(receipt: Receipt): void;

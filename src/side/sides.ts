@@ -4,9 +4,11 @@ import { interrupted } from '../error.ts';
 import { SECRET_NAME } from '../text/secrets.ts';
 import { connect } from '../transport/index.ts';
 import { Agent } from './agent.ts';
+import { syncSeconds } from './deadlines.ts';
 import { baseEnv } from './environment.ts';
 import type { Job } from './job.ts';
-import { launcher, probeSources } from './launch.ts';
+import { keptCode } from './kept-code.ts';
+import { launcher } from './launch.ts';
 import { compareExtras, openCheckout, openHost } from './open.ts';
 import { type Reply, SECRET_CHARS } from './protocol.ts';
 import { Side } from './side.ts';
@@ -85,7 +87,6 @@ export class Sides {
       const here = !host || host.route.kind === 'process';
       const greeting = {
         patience: this.job.patience,
-        probe: probeSources(),
         secretName: SECRET_NAME.source,
         secretChars: SECRET_CHARS,
       };
@@ -103,10 +104,12 @@ export class Sides {
   }
 
   private async launch(host: Host | undefined): Promise<Agent> {
-    const { progress, patience } = this.job;
+    const { progress, patience, project, env } = this.job;
     const name = host?.name ?? LOCAL;
     const route = host?.route ?? { kind: 'process' };
-    const { script, program } = launcher(route.kind === 'process' ? this.pythonsHere() : [host?.python ?? '']);
+    const limits = { patience, sync: syncSeconds(env) };
+    const pythons = route.kind === 'process' ? this.pythonsHere() : [host?.python ?? ''];
+    const { script, program } = launcher(pythons, keptCode(project.root, host));
     if (route.kind !== 'process') progress.stage(name, 'connecting');
     const link = await connect(route, {
       name,
@@ -118,7 +121,7 @@ export class Sides {
     });
     this.reached.add(name);
     link.input.write(program);
-    const agent = new Agent(name, link, patience);
+    const agent = new Agent(name, link, limits);
     this.agents.push(agent);
     if (this.closing.signal.aborted) throw interrupted();
     return agent;

@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING
 
 from . import files, interpreter, processes, variables
 from .copies import Copy
-from .run import created_by_tests, run_pytest
-from .wire import JSON, Gone, Message, Refusal, Wire
+from .own_code import OwnCode, write_probe
+from .placing import place_and_run
+from .wire import JSON, LEAVE, Gone, Message, Refusal, Wire
 from .workspace import STATE, Workspace
 
 if TYPE_CHECKING:
@@ -33,9 +34,9 @@ ERROR_CODES = {
 }
 
 
-def serve() -> None:
-    wire = Wire()
-    agent = Agent(wire)
+def serve(code: OwnCode, early: bytes) -> None:
+    wire = Wire(early)
+    agent = Agent(wire, code)
     processes.adopt_orphans()
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: setattr(wire, "gone", True))
@@ -43,6 +44,8 @@ def serve() -> None:
     try:
         while True:
             kind, payload = wire.receive()
+            if kind == LEAVE:
+                break
             if kind == JSON:
                 wire.tell(agent.answer(json.loads(payload)))
     except Gone:
@@ -53,8 +56,8 @@ def serve() -> None:
 
 
 class Agent:
-    def __init__(self, wire: Wire) -> None:
-        self.wire = wire
+    def __init__(self, wire: Wire, code: OwnCode) -> None:
+        self.wire, self.code = wire, code
         self.env = variables.inherited()
         self.scratch = ""
         self.root = ""
@@ -113,7 +116,7 @@ class Agent:
         if "baseEnv" in request:
             self.env = request["baseEnv"]
         self.scratch = files.make_scratch(dict(os.environ), "twinrun-")
-        self._add_to_probe(request["probe"])
+        write_probe(self.scratch, self.code.probe)
         secret = re.compile(request["secretName"], re.IGNORECASE)
         secrets = sorted((value for name, value in self.env.items() if secret.search(name)), key=len)[:1000]
         while sum(map(len, secrets)) > request["secretChars"]:
@@ -125,6 +128,7 @@ class Agent:
         self._set_root(request)
         if not os.path.isdir(self.root):
             raise Refusal("dir-missing", self.root)
+        self.code.keep()
         self.entered = [entry["path"] for entry in request["entries"]]
         differing = [entry["path"] for entry in request["entries"] if not self._holds(entry["path"], entry["tag"])]
         return {"root": self.root, "differing": differing[:1000]}
@@ -137,6 +141,7 @@ class Agent:
             if workspace.state.get("unreadable"):
                 raise Refusal("workspace-unreadable", self.root)
             self.workspace = workspace
+            self.code.keep()
         self.workspace.remove_leftovers()
         self.workspace.check()
         state = self.workspace.state
@@ -182,7 +187,7 @@ class Agent:
         return {"files": [{"path": path, "intact": self._holds(path, tag)} for _, path, tag in written]}
 
     def on_packages(self, request: Message) -> Message:
-        reply: Message = getattr(self._packages(request["own"]), "on_" + request["op"].partition(".")[2])(request)
+        reply: Message = getattr(self.packages_of(request["own"]), "on_" + request["op"].partition(".")[2])(request)
         return reply
 
     def on_clone(self, request: Message) -> Message:
@@ -211,46 +216,7 @@ class Agent:
         return {"code": command.code, "timedOut": ended == "timeout"}
 
     def on_run(self, request: Message) -> Message:
-        self._add_to_probe(request.get("probe", {}))
-        env = variables.changed(self.env, request["env"])
-        if request["searchLogin"]:
-            env["PATH"] = interpreter.login_path(env, first=False)
-        root, origins, workspace = self.root, self.origins, self.workspace
-        if request["copy"]:
-            origins, workspace = [self.root, *origins], None
-            copy = self.copy = self.copy or Copy(self.root, self.scratch, origins)
-            copy.reset(**request["copy"])
-            if request["revert"]:
-                copy.take(request["revert"]["paths"], self.clones[request["revert"]["commit"]].root)
-            root, env = copy.root, {name: copy.relocate(value) for name, value in env.items()}
-            request["argv"] = [copy.relocate(word) for word in request["argv"]]
-        elif workspace:
-            workspace.remove_leftovers()
-            request["plan"]["stateFolder"] = workspace.folder
-        if request["environment"]:
-            self._enter_environment(request, root, origins, env)
-        for relative, target in request["links"].items():
-            path = os.path.join(root, relative)
-            # One that is there may lead to the throwaway environment of an earlier command.
-            if not os.path.exists(path) and os.path.isdir(os.path.dirname(path)):
-                files.remove(path)
-                os.symlink(target, path)
-        is_watched = workspace or (request["plan"].get("watch") and not request["copy"])
-        before = {path: entry.inode() for path, entry in files.walk(root)} if is_watched else {}
-        made = files.make_folders(root, [request["subfolder"], *request["folders"]])
-        # What a test leaves in the temp folder must not decide the next experiment.
-        temp = files.make_scratch(env, "t") if request["copy"] and not request["plan"]["asTyped"] else None
-        request["hiddenEnv"].update({"TMPDIR": temp} if temp else {})
-        try:
-            ending = run_pytest(self.wire, request, root, env, self.scratch, origins)
-        finally:
-            if temp:
-                files.remove(temp)
-            created = made + created_by_tests(root, before, self.scratch) if is_watched else []
-            if workspace:
-                workspace.note_leftovers(created)
-        known = set(created)
-        return {**ending, "created": [path for path in created if os.path.dirname(path) not in known][:2000]}
+        return place_and_run(self, request)
 
     def on_clean(self, request: Message) -> Message:
         self._set_root(request)
@@ -264,13 +230,7 @@ class Agent:
                     os.rmdir(folder)
         return {"root": self.root, "removed": owned}
 
-    def _add_to_probe(self, sources: dict[str, str]) -> None:
-        package = os.path.join(self.scratch, "probe", "twinrun_probe")
-        os.makedirs(package, exist_ok=True)
-        for name, source in sources.items():
-            files.write_text(os.path.join(package, name + ".py"), source)
-
-    def _packages(self, own: Message) -> Packages:
+    def packages_of(self, own: Message) -> Packages:
         from .packages import Packages
 
         if not self.packages or self._own != own:
@@ -280,26 +240,6 @@ class Agent:
             store = own["store"] or os.path.join(self.workspace.folder if self.workspace else self.scratch, "packages")
             self.packages, self._own = Packages(self.wire, self.root, self.scratch, store, own["python"], env), own
         return self.packages
-
-    def _enter_environment(self, request: Message, root: str, origins: list[str], env: dict[str, str]) -> None:
-        """Has the command, and all that it starts, use a throwaway environment in place of the side's own."""
-        from .environments import enter
-
-        wanted = request["environment"]
-        packages = self._packages(wanted["own"])
-        folder, own = packages.environment(wanted["packages"], wanted["interpreter"], wanted["byFile"]), packages.own
-        enter(env, own, folder)
-        request["bin"] = f"{folder}/bin/python"
-        request["argv"] = [request["bin"] if word == wanted["own"]["python"] else word for word in request["argv"]]
-        if "UV_PROJECT_ENVIRONMENT" in request["hiddenEnv"]:
-            request["hiddenEnv"]["UV_PROJECT_ENVIRONMENT"] = folder
-        # A wrapper may name the project's environment, as in .venv/bin/pytest.
-        for origin in origins:
-            link = root + own.prefix[len(origin) :]
-            is_ours = os.path.islink(link) or (not os.path.lexists(link) and os.path.isdir(os.path.dirname(link)))
-            if files.is_inside(own.prefix, origin) and is_ours:
-                files.remove(link)
-                os.symlink(folder, link)
 
     def _is_shared(self) -> bool:
         """A folder that was empty when it became the workspace may since have come to hold a home or the project."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import queue
@@ -12,8 +13,7 @@ from typing import Any, Dict
 
 Message = Dict[str, Any]
 
-MARKER = b"\0twinrun-agent-1\0"
-JSON, DATA, OUTPUT, EVENTS, BEAT, STOP = b"J", b"D", b"O", b"E", b"B", b"S"
+JSON, DATA, OUTPUT, EVENTS, BEAT, STOP, LEAVE = b"J", b"D", b"O", b"E", b"B", b"S", b"L"
 
 
 class Refusal(Exception):
@@ -29,14 +29,15 @@ class Gone(BaseException):
 
 
 class Wire:
-    def __init__(self) -> None:
+    def __init__(self, early: bytes) -> None:
+        """`early` is the whole frames that the loader has read."""
+        self._early = io.BytesIO(early)
         self.patience = 30.0
         self.stop_requested = False
         self.gone = False
         self._heard = time.monotonic()
         self._frames: queue.Queue[tuple[bytes, bytes]] = queue.Queue(16)
         self._writing = threading.Lock()
-        os.write(1, MARKER)
         for job in (self._listen, self._beat):
             threading.Thread(target=job, daemon=True).start()
 
@@ -87,7 +88,7 @@ class Wire:
     def _read(self, size: int) -> bytes:
         parts = []
         while size:
-            part = sys.stdin.buffer.read1(size)  # type: ignore[union-attr]
+            part = self._early.read(size) or sys.stdin.buffer.read1(size)  # type: ignore[union-attr]
             if not part:
                 raise EOFError
             self._heard = time.monotonic()

@@ -1,0 +1,90 @@
+"""Where a run takes place: in the side's tree or a copy, with its own environment or a throwaway one."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from . import files, interpreter, variables
+from .copies import Copy
+from .own_code import write_probe
+from .run import created_by_tests, run_pytest
+from .wire import Message
+
+if TYPE_CHECKING:
+    from .main import Agent
+
+
+def place_and_run(agent: Agent, request: Message) -> Message:
+    """Gives how the run ended, and what its tests created."""
+    write_probe(agent.scratch, request.get("probe", {}))
+    env = variables.changed(agent.env, request["env"])
+    if request["searchLogin"]:
+        env["PATH"] = interpreter.login_path(env, first=False)
+    root, origins, workspace = agent.root, agent.origins, agent.workspace
+    if request["copy"]:
+        origins, workspace = [agent.root, *origins], None
+        root = enter_copy(agent, request, origins, env)
+    elif workspace:
+        workspace.remove_leftovers()
+        request["plan"]["stateFolder"] = workspace.folder
+    if request["environment"]:
+        enter_environment(agent, request, root, origins, env)
+    make_links(root, request["links"])
+    is_watched = workspace or (request["plan"].get("watch") and not request["copy"])
+    before = {path: entry.inode() for path, entry in files.walk(root)} if is_watched else {}
+    made = files.make_folders(root, [request["subfolder"], *request["folders"]])
+    # What a test leaves in the temp folder must not decide the next experiment.
+    temp = files.make_scratch(env, "t") if request["copy"] and not request["plan"]["asTyped"] else None
+    request["hiddenEnv"].update({"TMPDIR": temp} if temp else {})
+    try:
+        ending = run_pytest(agent.wire, request, root, env, agent.scratch, origins)
+    finally:
+        if temp:
+            files.remove(temp)
+        created = made + created_by_tests(root, before, agent.scratch) if is_watched else []
+        if workspace:
+            workspace.note_leftovers(created)
+    known = set(created)
+    return {**ending, "created": [path for path in created if os.path.dirname(path) not in known][:2000]}
+
+
+def enter_copy(agent: Agent, request: Message, origins: list[str], env: dict[str, str]) -> str:
+    """Points the command and its variables at a clean copy of the tree, and gives the copy's root."""
+    copy = agent.copy = agent.copy or Copy(agent.root, agent.scratch, origins)
+    copy.reset(**request["copy"])
+    if request["revert"]:
+        copy.take(request["revert"]["paths"], agent.clones[request["revert"]["commit"]].root)
+    env.update({name: copy.relocate(value) for name, value in env.items()})
+    request["argv"] = [copy.relocate(word) for word in request["argv"]]
+    return copy.root
+
+
+def enter_environment(agent: Agent, request: Message, root: str, origins: list[str], env: dict[str, str]) -> None:
+    """Has the command, and all that it starts, use a throwaway environment in place of the side's own."""
+    from .environments import enter
+
+    wanted = request["environment"]
+    packages = agent.packages_of(wanted["own"])
+    folder, own = packages.environment(wanted["packages"], wanted["interpreter"], wanted["byFile"]), packages.own
+    enter(env, own, folder)
+    request["bin"] = f"{folder}/bin/python"
+    request["argv"] = [request["bin"] if word == wanted["own"]["python"] else word for word in request["argv"]]
+    if "UV_PROJECT_ENVIRONMENT" in request["hiddenEnv"]:
+        request["hiddenEnv"]["UV_PROJECT_ENVIRONMENT"] = folder
+    # A wrapper may name the project's environment, as in .venv/bin/pytest.
+    for origin in origins:
+        link = root + own.prefix[len(origin) :]
+        is_ours = os.path.islink(link) or (not os.path.lexists(link) and os.path.isdir(os.path.dirname(link)))
+        if files.is_inside(own.prefix, origin) and is_ours:
+            files.remove(link)
+            os.symlink(folder, link)
+
+
+def make_links(root: str, links: dict[str, str]) -> None:
+    for relative, target in links.items():
+        path = os.path.join(root, relative)
+        # One that is there may lead to the throwaway environment of an earlier command.
+        if not os.path.exists(path) and os.path.isdir(os.path.dirname(path)):
+            files.remove(path)
+            os.symlink(target, path)
