@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pprint
 import re
 import traceback
@@ -9,6 +10,8 @@ from json import dumps, loads
 from typing import Any
 
 MESSAGE_CHARS, TEXT_CHARS, OUTPUT_CHARS = 2000, 12000, 8000
+#: How much equal text stays before the first difference of two long values.
+LEAD_CHARS = 400
 
 
 class UnwrappedPrinter(pprint.PrettyPrinter):
@@ -60,6 +63,15 @@ def output_of(report: Any, most: int) -> str:
     return shortened("".join(f"--- {title}\n{text}" for title, text in report.sections), most)
 
 
+def compared(left: object, right: object) -> list[str]:
+    """The two sides of a failed `==`. Long ones are cut so that their first difference stays."""
+    texts = [shown(left), shown(right)]
+    start = len(os.path.commonprefix(texts)) - LEAD_CHARS
+    if start > 0 and max(map(len, texts)) > MESSAGE_CHARS:
+        texts = [f"...{from_whole_word(text[start:])}" for text in texts]
+    return [shortened(text, MESSAGE_CHARS) for text in texts]
+
+
 def shown(value: object) -> str:
     """One side of a failed `==`, laid out so that a line diff is of use."""
     try:
@@ -68,7 +80,7 @@ def shown(value: object) -> str:
             text = UnwrappedPrinter(width=60).pformat(value)
     except Exception:
         return f"<{type(value).__name__}>"
-    return shortened(text, MESSAGE_CHARS)
+    return text
 
 
 def shortened(text: str, most: int) -> str:
@@ -76,5 +88,8 @@ def shortened(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     head = re.sub(r"(?<=[\s'\"])[^\s'\"]{1,200}\Z", "", text[: most // 2])
-    tail = re.sub(r"\A[^\s'\"]{1,200}(?=[\s'\"])", "", text[-most // 2 :])
-    return f"{head}...{tail}"
+    return f"{head}...{from_whole_word(text[-most // 2 :])}"
+
+
+def from_whole_word(text: str) -> str:
+    return re.sub(r"\A[^\s'\"]{1,200}(?=[\s'\"])", "", text)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+import traceback
 from functools import lru_cache
 from typing import Any, Iterable
 
@@ -18,6 +19,45 @@ STARTING_FOLDER = os.getcwd()
 def summary(plan: Plan) -> dict[str, Any]:
     modules = {name: module for name, module in sys.modules.copy().items() if isinstance(name, str)}
     return {"imported": owners(modules), "foreign": foreign_modules(modules, plan)[:20]}
+
+
+def behind(error: BaseException, root: str) -> list[str]:
+    """The distributions that a failure passed through, or that the project's code on its way imports."""
+    names = {error.name} if isinstance(error, ImportError) and isinstance(error.name, str) else set()
+    missing = [name.partition(".")[0].replace("_", "-").lower() for name in names]
+    # A test may have replaced anything that this calls, and the list only orders the screen.
+    try:
+        spaces = [frame.f_globals for frame, _ in traceback.walk_tb(error.__traceback__)]
+        waiting = [space for space in spaces if is_projects(space, root)]
+        # The frames before the project's first are pytest's own.
+        first = next((at for at, space in enumerate(spaces) if is_projects(space, root)), len(spaces))
+        names.update(str(space.get("__name__")) for space in spaces[first:])
+        while waiting:
+            for name in modules_named(waiting.pop()) - names:
+                names.add(name)
+                module = sys.modules.get(name)
+                if issubclass(type(module), type(sys)):
+                    space = object.__getattribute__(module, "__dict__")
+                    waiting += [space] if is_projects(space, root) else []
+        return [name[:200] for name in missing + owners(names)][:50]
+    except Exception:
+        return []
+
+
+def is_projects(space: dict[str, Any], root: str) -> bool:
+    file = space.get("__file__")
+    return isinstance(file, str) and inside(file, root) and "-packages/" not in file
+
+
+def modules_named(space: dict[str, Any]) -> set[str]:
+    """Where a module's globals come from. Those that start with @ are put there by pytest."""
+    found = []
+    for value in [value for key, value in space.copy().items() if not key.startswith(("@", "__"))]:
+        if issubclass(type(value), type(sys)):
+            found.append(object.__getattribute__(value, "__dict__").get("__name__"))
+        else:
+            found.append((value if issubclass(type(value), (type, type(inside))) else type(value)).__module__)
+    return {name for name in found if isinstance(name, str)}
 
 
 def owners(module_names: Iterable[str]) -> list[str]:

@@ -82,8 +82,12 @@ class Recorder:
         if report.when == "collect" and call.excinfo:
             error = call.excinfo.value
             wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure")
-            failures.attach(report, failures.of_exception((wrapped and error.__cause__) or error, self.plan["root"]))
+            failures.attach(report, self._failure((wrapped and error.__cause__) or error))
         yield
+
+    def _failure(self, error: BaseException) -> dict[str, Any]:
+        root = self.plan["root"]
+        return {**failures.of_exception(error, root), "imported": imports.behind(error, root)}
 
     def pytest_collectreport(self, report: Any) -> None:
         # The xdist controller repeats what workers said, but it alone sees that they collected different tests.
@@ -123,13 +127,13 @@ class Recorder:
             self._emit("start", id=self.test_id(nodeid), worker=self.channel.worker)
 
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
-        self.compared = [failures.shown(left), failures.shown(right)] if op == "==" else None
+        self.compared = failures.compared(left, right) if op == "==" else None
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
         outcome: Any = yield
         if call.excinfo and not outcome.excinfo and outcome.get_result().failed:
-            failure = failures.of_exception(call.excinfo.value, self.plan["root"])
+            failure = self._failure(call.excinfo.value)
             # The last comparison may belong to an earlier assertion that the test caught.
             own = call.excinfo.type is AssertionError and " == " in failure["message"]
             failures.attach(outcome.get_result(), {**failure, "compared": self.compared if own else None})
