@@ -53,10 +53,10 @@ export async function withStamping<T>(
   if (!file) return withSession(context, (session) => work(session, async (result) => result));
   const check = (context.command as string) === 'check';
   const earlier = check ? undefined : readEarlierCheck(file);
+  clearReceipt(file);
   const target = { project: await context.project(), file, nonce, check, base, cwd };
   const checkIsGone = (why: string) =>
     withStampOptions(`The check's receipt is gone, as ${why}. Run \`twinrun check\` again before you merge.`, target);
-  clearReceipt(file);
 
   return withSession({ ...context, options: { ...options, receipt: file } }, async (session) => {
     const { job } = session;

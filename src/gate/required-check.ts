@@ -12,16 +12,21 @@ import type { Demands } from './stamped.ts';
 /** What a receipt says of its check, and why that would not do for --require-check. `exclude` is the receipt's. */
 export async function verifyCheck(check: StampedCheck, exclude: string[], demands: Demands): Promise<Assessment> {
   if (check.verdict !== 'pass') return { notes: [notApproved(check)], rejection: failed(check) };
-  if (!demands.check) return { notes: [] };
+  const isEmpty = check.base === check.commit && !check.uncommitted;
+  const notes = isEmpty ? ['The check had no change to look at: its base is the commit itself.'] : [];
+  if (!demands.check) return { notes };
   const { project, base } = demands;
+  const unknown = (why: string) => ({
+    notes: [...notes, `Not known: whether the change began at ${short(check.base)}, as ${why}.`],
+  });
   // A branch that the verifier names must be there. The default one may be missing, as in a shallow clone.
   const start = await (base ? findBase(project, base) : findBase(project).catch(() => undefined));
-  if (!start) {
-    const unknown = `Not known: whether this branch began at ${short(check.base)}, as the default branch or its history is missing here.`;
-    return { notes: [unknown] };
-  }
-  const rejection = (await otherBase(check.base, start, demands)) ?? (await hiddenCode(start, exclude, project));
-  return { notes: [], rejection };
+  if (!start) return unknown('this clone lacks the default branch or its history');
+  const changed = (await differingFrom(project, start))?.filter((path) => !isOwn(path, demands));
+  if (start !== check.base && changed?.length === 0) return unknown('it is merged already');
+  const rejection =
+    (await otherBase(check.base, start, demands)) ?? (await hiddenCode(changed ?? [], start, exclude, project));
+  return { notes, rejection };
 }
 
 export function notApproved({ verdict }: StampedCheck): string {
@@ -45,13 +50,24 @@ function failed({ verdict, concerns }: StampedCheck): Rejection {
  * A later base leaves the branch's first commits unchecked. An earlier one lacks the tests that came since, so a patch
  * could undo a fix and delete its test unseen.
  */
-async function otherBase(base: string, start: string, { project, file }: Demands): Promise<Rejection | undefined> {
+async function otherBase(base: string, start: string, demands: Demands): Promise<Rejection | undefined> {
   if (base === start) return undefined;
-  const isSource = (path: string) => path !== RECEIPT_FILE && path !== relative(project.root, file);
-  // Once the change is merged, none is left to check.
-  if ((await differingFrom(project, start))?.some(isSource) === false) return undefined;
-  const between = await git(project, ['diff', '-z', '--name-only', '--no-renames', '--no-ext-diff', start, base, '--'])
-    .then((paths) => paths.split('\0').slice(0, -1).filter(isSource))
+  const between = await git(demands.project, [
+    'diff',
+    '-z',
+    '--name-only',
+    '--no-renames',
+    '--no-ext-diff',
+    start,
+    base,
+    '--',
+  ])
+    .then((paths) =>
+      paths
+        .split('\0')
+        .slice(0, -1)
+        .filter((path) => !isOwn(path, demands)),
+    )
     .catch(() => undefined);
   if (between?.length === 0) return undefined;
   const how = between ? `They differ in ${clip(listed(between, 5))}` : 'This clone does not have the first';
@@ -62,7 +78,7 @@ async function otherBase(base: string, start: string, { project, file }: Demands
 }
 
 /** Patterns may come from a file of the author's own, so they must not hide code that the branch changes. */
-async function hiddenCode(start: string, exclude: string[], project: Project): Promise<Rejection | undefined> {
+async function hiddenCode(changed: string[], start: string, exclude: string[], project: Project) {
   if (exclude.length === 0) return undefined;
   const agreed = await excludeAt(project, start);
   if (JSON.stringify(agreed) === JSON.stringify(exclude)) return undefined;
@@ -71,7 +87,6 @@ async function hiddenCode(start: string, exclude: string[], project: Project): P
     return new Set(entries.map(({ path }) => path.normalize()));
   };
   const [due, covered] = [await pathsWithout(agreed), await pathsWithout(exclude)];
-  const changed = (await differingFrom(project, start)) ?? [];
   const hidden = changed.filter((path) => isCode(path) && due.has(path) && !covered.has(path));
   if (hidden.length === 0) return undefined;
   const message = `--require-check: the receipt leaves out changed code, by an "exclude" that the base's hosts.json does not have: ${clip(listed(hidden, 5))}.`;
@@ -82,6 +97,10 @@ async function excludeAt(project: Project, commit: string): Promise<string[]> {
   const text = await git(project, ['cat-file', 'blob', `${commit}:hosts.json`], [0, 128]);
   const patterns: unknown = parse(text)?.exclude;
   return Array.isArray(patterns) ? patterns.filter((pattern) => typeof pattern === 'string') : [];
+}
+
+function isOwn(path: string, { project, own }: Demands): boolean {
+  return path === RECEIPT_FILE || own.some((file) => relative(project.root, file) === path);
 }
 
 function short(commit: string): string {

@@ -34,7 +34,7 @@ export function gateSection({ gate, accepted, check }: View, style: Style): stri
     ...row('Stale', stale.length > 0 && (written || style.verbose), paint(style, 'red', shortList(style, stale))),
     // A check's own screen ends with its verdict, which says more than a rung.
     ...(check ? [] : checkRows(gate, style)),
-    ...row('Rung', !gate.check && (!written || gate.rung !== 'none'), `${step} of 4: ${shown}`),
+    ...row('Evidence', !gate.check && (!written || gate.rung !== 'none'), `rung ${step} of 4: ${shown}`),
     ...row(
       '',
       !gate.check && !written && gate.rung !== 'none',

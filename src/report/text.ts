@@ -1,5 +1,6 @@
 import type { TestResult } from '../outcomes/index.ts';
 import type { Result } from '../result/index.ts';
+import { checkVerdictSection } from './check-verdict.ts';
 import { checkSection, readinessSection } from './checks.ts';
 import { concernSection } from './concerns.ts';
 import { decisionSection } from './decisions.ts';
@@ -28,6 +29,7 @@ const SECTIONS = [
   concernSection,
   gateSection,
   noteSection,
+  checkVerdictSection,
 ];
 
 /** A result for the terminal: receipts, then decisions, then outcomes. */

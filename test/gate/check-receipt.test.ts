@@ -56,10 +56,12 @@ test('--require-check wants a check that passed, on the whole change of this bra
   scene.git('branch', '-m', 'main', 'trunk');
   expect(await scene.json(['verify', late, '--require-check'])).toMatchObject({
     exitCode: 0,
-    gate: { notes: [expect.stringContaining('Not known: whether this branch began at')] },
+    gate: { notes: [expect.stringContaining('this clone lacks the default branch')] },
   });
   scene.git('branch', 'main');
-  expect(await verdict(scene, [late, '--require-check'])).toBe('0 stamped');
+  const notes = async (file: string) => (await scene.json(['verify', file, '--require-check'])).gate?.notes;
+  expect(await notes(late)).toEqual([expect.stringContaining('merged already')]);
+  expect(await notes(from('HEAD'))).toEqual([expect.stringContaining('no change to look at')]);
 });
 
 test('only the base can exclude code that the branch changes', async () => {

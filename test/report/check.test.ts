@@ -9,6 +9,7 @@ import { concernSection } from '../../src/report/concerns.ts';
 import { resultMarkdown } from '../../src/report/markdown.ts';
 import { proofSection } from '../../src/report/proof.ts';
 import { resultJunit } from '../../src/report/suites.ts';
+import { resultText } from '../../src/report/text.ts';
 import { viewOf } from '../../src/report/view.ts';
 import {
   type Check,
@@ -123,6 +124,12 @@ test.each<[string, Result, string?]>([
 ])('the verdict says: %s', (words, result, next) => {
   const lines = checkVerdictSection(viewOf(result), { ...STYLE, width: 300 });
   expect(lines).toEqual([expect.stringContaining(words), ...(next ? [`  next: ${next}`] : [])]);
+});
+
+test('the verdict is the end of the screen', () => {
+  expect(resultText(checked('fail', [SILENCED], { gate: SUBSET }), STYLE)).toMatch(
+    /Receipt .*Failed: .*next: .*main\n$/s,
+  );
 });
 
 test('notes are few unless asked for, and never crowd out what blocks', () => {
