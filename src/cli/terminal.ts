@@ -1,11 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CommandProgress } from '../commands/index.ts';
-import { earlyText, type Style } from '../report/index.ts';
+import { earlyText, rowsOf, type Style } from '../report/index.ts';
 import type { Result } from '../result/index.ts';
 import { oneLine, printable } from '../text/printable.ts';
 import { prompt } from '../transport/index.ts';
 
 const REDRAW_MS = 100;
+/** More than this is no longer one screen, and squeezing the result would not make it one. */
+const MOST_NOTICE_ROWS = 6;
 const CLEAR_LINE = '\r\x1b[K';
 
 /** stdout for results, stderr for progress: one live line on a terminal, and plain lines elsewhere. */
@@ -20,6 +22,7 @@ export class Terminal implements CommandProgress {
   private lent = false;
   private prompts: Promise<unknown> = Promise.resolve();
   private shown = '';
+  private noticeRows = 0;
   private failure: Error | undefined;
 
   /** Under --json, stdout is kept for the document and all other text goes to stderr. */
@@ -37,6 +40,7 @@ export class Terminal implements CommandProgress {
     if (!(process.stdin.isTTY || readsStdin) || !process.stderr.isTTY) return;
     this.withTerminal = (ask) => this.lend(ask);
     this.askYesOrNo = async (question, signal) => {
+      this.noticeRows += rowsOf(`${question} [y/N] y`, this.style(process.stderr));
       const answer = await this.lend(() => prompt(`${question} [y/N] `, { echo: true, signal })).catch(() => '');
       return /^y(?:es)?$/i.test(answer?.trim() ?? '');
     };
@@ -46,7 +50,9 @@ export class Terminal implements CommandProgress {
     const { NO_COLOR, FORCE_COLOR, TERM, COLUMNS } = process.env;
     const forced = !!FORCE_COLOR && !['0', 'false'].includes(FORCE_COLOR);
     const color = !NO_COLOR && (forced || (!!stream.isTTY && TERM !== 'dumb'));
-    return { width: Math.max(60, stream.columns || Number(COLUMNS) || 80), color, verbose: this.verbose };
+    const width = Math.max(60, stream.columns || Number(COLUMNS) || 80);
+    const taken = stream.isTTY && this.live ? Math.min(this.noticeRows, MOST_NOTICE_ROWS) : 0;
+    return { width, color, verbose: this.verbose, taken };
   }
 
   get color(): boolean {
@@ -63,6 +69,7 @@ export class Terminal implements CommandProgress {
   printResult(text: string): void {
     this.states.clear();
     const rest = text.startsWith(this.shown) ? text.slice(this.shown.length) : `\n${text}`;
+    [this.shown, this.noticeRows] = ['', 0];
     // Node says nothing of a write that fills the disk half-way, only of the next. So the last newline goes alone.
     for (const part of rest.split(/(?=\n$)/)) this.write(process.stdout, part);
   }
@@ -99,6 +106,7 @@ export class Terminal implements CommandProgress {
   }
 
   notice(text: string): void {
+    this.noticeRows += rowsOf(text, this.style(process.stderr));
     this.write(process.stderr, `${printable(text)}\n`);
   }
 

@@ -69,10 +69,13 @@ function chooseTest(wanted: string, ids: string[], { command, verdict }: Result)
     const message = `The last run (${command}, verdict ${verdict}) has no outcomes of tests.`;
     throw badInput('unknown-test', message, 'twinrun show, with no test, prints its result.');
   }
+  const [head = '', tail] = wanted.split('…');
   const ways = [
     (id: string) => id === wanted,
     (id: string) => id.endsWith(`::${wanted}`) || id.endsWith(`/${wanted}`),
     (id: string) => id.includes(wanted),
+    // As the screen cuts a long one.
+    (id: string) => tail !== undefined && id.startsWith(head) && id.endsWith(tail),
     (id: string) => id.toLowerCase().includes(wanted.toLowerCase()),
   ];
   const matches = ways.map((fits) => ids.filter(fits)).find((found) => found.length > 0) ?? [];

@@ -60,10 +60,7 @@ export async function whyFrom(context: Context): Promise<WhyOutput> {
     if (rows.length === 0) return { result, tests: all };
 
     progress.receipts(result);
-    progress.notice(
-      `To explain ${plural(rows.length, 'test')}, twinrun now reruns tests in a copy of this project, some with variables unset. ` +
-        'Ctrl-C stops that and shows what is known.',
-    );
+    progress.notice('Rerunning tests to find the cause, some with variables unset. Ctrl-C stops it.');
     const answers = await whyFromLog({ side, run }, job, rows, await whyOptions(session, [run], { side, run }));
     const experiments = { runs: options.repeat + answers.runs, stopped: answers.stopped ?? null };
     // A line with `--from -` would wait for the log to be typed.
@@ -127,7 +124,7 @@ function failureNotes({ sides }: Result, { outcomes }: Comparison, name: string)
     note(failing.filter(isSame), 'Failing here too, with nothing changed, so the machines are not to blame'),
     note(
       failing.filter((row) => !isSame(row)),
-      `Failing here in another way than in ${name}, so mend that first`,
+      `Failing here in another way than in ${name}, so fix that first`,
     ),
     note(onlyHere, `Failing here, and not known to have run in ${name}`),
   ].flat();

@@ -8,6 +8,8 @@ export interface Experiment extends Pick<RunOptions, 'line' | 'probe' | 'timeout
   conditions: Conditions;
   /** What it tries, for the progress. */
   label: string;
+  /** What it is a part of. Off a terminal, the progress has one line for all runs of a step. */
+  step?: string;
   /** Checks what a plugin says of a test. Nothing is kept of what it refuses. */
   readNote?(data: unknown): unknown;
 }

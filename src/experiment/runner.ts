@@ -34,7 +34,7 @@ export interface Trial {
 export type SamplingRule = (failed: number, runs: number) => boolean;
 
 export interface RunnerOptions {
-  progress: Pick<Progress, 'stage'> & Partial<Pick<Progress, 'notice'>>;
+  progress: Pick<Progress, 'stage'> & Partial<Pick<Progress, 'notice' | 'count' | 'step'>>;
   /** Seconds for all experiments, from now. */
   budget?: number;
   /** Seconds after which an experiment counts as hung. */
@@ -72,6 +72,7 @@ export class Runner {
   private ranLong: Stopped | undefined;
   private longSearch: LongSearch | undefined;
   private seconds = 0;
+  private step = '';
   private watched: Watched = { tests: new Map() };
   private watchedIds: string[] = [];
   private readonly deadline: AbortSignal | undefined;
@@ -137,7 +138,7 @@ export class Runner {
   /** Other work for the experiments, such as fetching packages, under the same budget. */
   async prepare<T>(label: string, work: () => Promise<T>): Promise<T> {
     if (this.stopped || this.deadline?.aborted) throw this.stop();
-    this.options.progress.stage('experiment', label);
+    this.begin(label);
     const done = new AbortController();
     const late =
       this.deadline && once(this.deadline, 'abort', { signal: done.signal }).then(() => Promise.reject(this.stop()));
@@ -192,7 +193,10 @@ export class Runner {
       throw this.ranLong;
     }
     this.runs += 1;
-    this.options.progress.stage('experiment', `${this.runs} on ${side.name}: ${label}`);
+    this.begin(experiment.step ?? 'rerunning tests');
+    const news = oneLine(`${this.runs} on ${side.name}: ${label}`);
+    this.options.progress.count?.('experiment', news);
+    this.options.progress.step?.('experiment', news);
     let run: Run;
     try {
       await side.restore();
@@ -225,6 +229,11 @@ export class Runner {
       if (!unselected) this.runsByTest.set(id, this.runsOf(id) + 1);
     }
     return run;
+  }
+
+  private begin(step: string): void {
+    if (step !== this.step) this.options.progress.stage('experiment', step);
+    this.step = step;
   }
 
   private stop(cause?: TwinrunError): Stopped {

@@ -1,6 +1,13 @@
 import { refused } from '../error.ts';
 import { type Joined, joinOutcomes } from '../outcomes/index.ts';
-import { compareReceipts, type ReceiptDiff, type Rules, refusePair, refuseSide } from '../receipt/index.ts';
+import {
+  compareReceipts,
+  type ReceiptDiff,
+  type Rules,
+  refusePair,
+  refuseSide,
+  withPackagesFirst,
+} from '../receipt/index.ts';
 import { asProblem, type Comparison, type Problem, type Verdict } from '../result/index.ts';
 import { type Evidence, EXIT_ROW, failedOutsideTests, faultOf } from './evidence.ts';
 import { joinSaved } from './join-saved.ts';
@@ -14,6 +21,7 @@ export function judge(local: Evidence, remote: Evidence, rules: Rules): Comparis
     verdict,
     error: asProblem(error),
     ...diff,
+    fields: withPackagesFirst(diff.fields, importedBy(outcomes, sides)),
     outcomes: outcomes?.total ? outcomes : null,
   });
   const faults = sides.flatMap((side) => faultOf(side) ?? []);
@@ -46,6 +54,12 @@ export function refusalOf(
   return (
     refuseBareJunit([local, remote], rules) ?? own(local) ?? own(remote) ?? refusePair(remote.side, diff.fields, rules)
   );
+}
+
+/** The packages that the tests which differ had to do with, where they failed. */
+function importedBy(outcomes: Joined | undefined, sides: Evidence[]): Set<string> {
+  const ids = (outcomes?.diverging ?? []).flatMap(({ id, remoteId }) => [id, remoteId ?? id]);
+  return new Set(ids.flatMap((id) => sides.flatMap(({ tests }) => tests?.get(id)?.failure?.imported ?? [])));
 }
 
 function diffOf(local: Evidence, remote: Evidence): ReceiptDiff {

@@ -147,7 +147,7 @@ export class OutcomeFold {
     return test;
   }
 
-  private clean({ type, message, place, compared, text = '', output = '' }: Failure): Failure {
+  private clean({ type, message, place, compared, imported, text = '', output = '' }: Failure): Failure {
     const failure: Failure = {
       type: this.keep(oneLine(type)),
       message: this.keep(printable(message)),
@@ -159,6 +159,7 @@ export class OutcomeFold {
     return {
       ...failure,
       ...(text && { text: this.keep(printable(text)) }),
+      ...(imported?.length && { imported: imported.map((name) => this.keep(oneLine(name))) }),
       ...(output && { output: this.keep(printable(output)) }),
     };
   }

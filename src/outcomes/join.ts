@@ -15,6 +15,7 @@ import { covers, type Located, missingResult, pairTests, translateId } from './p
 const testRowSchema = z.object({
   id: z.string(),
   remoteId: z.string().optional().describe('Its id on the host, where that holds another path, address or time'),
+  module: z.boolean().optional().describe('A file or folder that a side could not collect, or skipped whole'),
   local: outcomeSchema,
   remote: outcomeSchema,
   localFailure: briefFailureSchema.optional(),
@@ -95,6 +96,7 @@ function rowOf(left: TestResult, right: TestResult): TestRow {
   return {
     id: left.id,
     ...(right.id !== left.id && { remoteId: right.id }),
+    ...((left.module || right.module) && { module: true }),
     local: left.outcome,
     remote: right.outcome,
     ...(left.failure && { localFailure: brief(left.failure) }),

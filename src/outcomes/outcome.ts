@@ -32,7 +32,11 @@ export const briefFailureSchema = z.object({
 });
 export type BriefFailure = z.infer<typeof briefFailureSchema>;
 
-export const failureSchema = briefFailureSchema.extend({ text: text.optional(), output: text.optional() });
+export const failureSchema = briefFailureSchema.extend({
+  text: text.optional(),
+  output: text.optional(),
+  imported: z.array(text).max(100).optional().describe('The packages that it went through, or that its code imports'),
+});
 export type Failure = z.infer<typeof failureSchema>;
 
 export const testResultSchema = z.object({

@@ -59,7 +59,11 @@ export class Pairs {
     const draw = `${purpose} ${number} ${experiments.map((each) => target.runner.keyOf(each))}`;
     const failed = [false, false];
     for (const index of target.runner.random() < 0.5 ? ([0, 1] as const) : ([1, 0] as const)) {
-      const experiment = { ...experiments[index], label: `${purpose}, pair ${number}, ${experiments[index].label}` };
+      const experiment = {
+        ...experiments[index],
+        label: `${purpose}, pair ${number}, ${experiments[index].label}`,
+        step: purpose,
+      };
       failed[index] = await count(target, experiment, draw, tallies[index]);
     }
     if (failed[0] !== failed[1]) this.onlyFailed[failed[0] ? 0 : 1] += 1;

@@ -64,7 +64,9 @@ export function checkoutRow(checkout: Checkout, ignored: string[], logged: strin
     .slice(0, 200)
     .map(([kind, path]) => ({ local: `${path} (${STATES[kind]})`, remote: `a clone of ${short}` }));
   const note =
-    logged.length > 0 ? `this repository lacks the log's ${theirs}` : 'the log names no commit, so HEAD stands in';
+    logged.length > 0
+      ? `this repository lacks the log's ${theirs}`
+      : 'the log names no commit, so HEAD is taken for it';
   return {
     id: 'checkout',
     status,

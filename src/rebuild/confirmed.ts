@@ -42,9 +42,9 @@ export function partsOf(question: LogQuestion, cause: Bisected) {
   );
   const { packages, ...told } = describeVersions(cause, sides);
   const notes = [
-    causeFields(cause).includes('checkout') && `that is as in a fresh clone of ${checkout?.id.slice(0, 7)}`,
+    causeFields(cause).includes('checkout') && `that is how it is in a fresh clone of ${checkout?.id.slice(0, 7)}`,
     assumed.length > 0 &&
-      `${assumed.length < causeFields(cause).length ? `as to ${listed(assumed)}, ` : ''}that is a guess: ${ci.name} does not show it`,
+      `${assumed.length < causeFields(cause).length ? `for ${listed(assumed)}, ` : ''}that is a guess: ${ci.name} does not show it`,
   ];
   const detail = describeCause(
     cause,

@@ -94,8 +94,8 @@ function gapsOf(
     },
     ...[...byReason].map(([reason, versions]) => ({ what: `${listed(versions)} (${reason})`, step: stepFor(reason) })),
     dropped.length > 0 && {
-      what: `these words of its command: ${listed(dropped, 5)}`,
-      step: 'Give those words of its command that you trust after --, and run this again.',
+      what: `these arguments of its command: ${listed(dropped, 5)}`,
+      step: 'Put those of its arguments that you trust after --, and run this again.',
     },
     !!commit &&
       checkout?.source !== 'logged' && {

@@ -116,7 +116,7 @@ function obstacleOf({ local, remote, remoteFailure }: TestRow, { ci, checkout }:
     return answer('it did not run here', 'Give arguments after -- that run it, and no -x.');
   if (!isFailure(local) && remote !== 'crashed' && remote !== 'timeout' && !remoteFailure?.type)
     return answer(
-      `${ci.name} does not show its exception, so no failure here could be told to be the same`,
+      `${ci.name} does not show its exception, so twinrun cannot tell whether a failure here is the same one`,
       CAPTURE_STEP,
     );
   return undefined;

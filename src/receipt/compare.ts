@@ -1,5 +1,6 @@
 import type { Decision, Field, FieldRow } from './field.ts';
 import { compareVariables, variableDecision, variableStatus, variableWeight } from './fields/env.ts';
+import { packageOf } from './fields/packages.ts';
 import { FIELDS, fieldById, isCore } from './fields.ts';
 import type { Receipt } from './schema.ts';
 
@@ -20,6 +21,21 @@ export function compareReceipts(local: Receipt, remote: Receipt): ReceiptDiff {
     .sort((a, b) => refusesFirst(a) - refusesFirst(b))
     .map((row) => ({ field: row.id, ...(fieldById(row.id)?.decision ?? variableDecision)(row) }));
   return { fields, decisions, foldedVariables: variables.folded };
+}
+
+/** A decision in fewer words, where its field has them. One that was worded for another case stays as it is. */
+export function briefDecision(decision: Decision): Decision {
+  const field = fieldById(decision.field);
+  const usual = field?.decision({ id: field.id, status: 'differs', local: '', remote: '' });
+  return usual?.first === decision.first ? { ...decision, ...field?.brief } : decision;
+}
+
+/** The same fields, with these packages first among those that differ. */
+export function withPackagesFirst(fields: FieldRow[], names: Set<string>): FieldRow[] {
+  const rank = ({ local }: { local: string }) => Number(!names.has(packageOf(local)));
+  return fields.map((row) =>
+    row.id === 'packages' && row.details ? { ...row, details: row.details.toSorted((a, b) => rank(a) - rank(b)) } : row,
+  );
 }
 
 /** Whether two processes were alike in all that their receipts show of one field. */

@@ -1,5 +1,5 @@
 export { BLOCK_END, BLOCK_START, FIELD_KEY, formatBlock, usualValues } from './block.ts';
-export { compareReceipts, isAlike, isDrift, type ReceiptDiff } from './compare.ts';
+export { briefDecision, compareReceipts, isAlike, isDrift, type ReceiptDiff, withPackagesFirst } from './compare.ts';
 export {
   COMMIT,
   type Conditions,
@@ -16,7 +16,7 @@ export { ESSENTIAL_VARIABLES, isOrdinaryVariable, variableShakes } from './field
 export { seedMove } from './fields/hashseed.ts';
 export { LOCALE_KINDS } from './fields/locale.ts';
 export { listingMove } from './fields/machine.ts';
-export { differingPackages, versionOf } from './fields/packages.ts';
+export { differingPackages, packageOf, versionOf } from './fields/packages.ts';
 export { octal } from './fields/process.ts';
 export { FIELDS, isCore, movesToward } from './fields.ts';
 export { entryOfHome, hideInHomeMove, hidePathMove, hideProgramMove, slowMove } from './outside.ts';

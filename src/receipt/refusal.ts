@@ -59,7 +59,7 @@ export function refusePair(host: string, fields: FieldRow[], rules: Rules): Twin
   if (row) {
     return refused(
       `${row.id}-differs`,
-      `The ${row.id} differs (${row.note ?? `${row.local} against ${row.remote} on ${host}`}), so outcomes are withheld.`,
+      `The ${row.id} differs (${row.note ?? `${row.local}, but ${row.remote} on ${host}`}), so outcomes are withheld.`,
       `${fieldById(row.id)?.decision(row).first}. To compare anyway: --allow ${row.id}`,
     );
   }
@@ -67,7 +67,7 @@ export function refusePair(host: string, fields: FieldRow[], rules: Rules): Twin
   if (!rules.strict || core.length === 0) return undefined;
   return refused(
     'strict',
-    `--strict: ${host} is not aligned in ${core.join(', ')}, so outcomes are withheld.`,
+    `--strict: ${host} differs in ${core.join(', ')}, so outcomes are withheld.`,
     `Follow the decision rows, or accept a difference with --allow ${core[0]}`,
   );
 }

@@ -1,34 +1,41 @@
-import { type Decision, isCore, isDrift } from '../receipt/index.ts';
+import stringWidth from 'string-width';
+import { briefDecision, type Decision, isCore, isDrift } from '../receipt/index.ts';
+import type { Comparison } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { groupBy } from './groups.ts';
-import { columnHeads, columns, LABEL_WIDTH, paint, pastable, type Style, titled } from './layout.ts';
-import { shownDecisions } from './receipts.ts';
+import { columnHeads, columns, cut, LABEL_WIDTH, pastable, type Style, titled } from './layout.ts';
+import { provedFields, sharesLine, shownDecisions } from './receipts.ts';
+import { roomOf } from './room.ts';
 import type { View } from './view.ts';
 
 /** The matching rows of the decision table, for all hosts at once. */
 export function decisionSection(view: View, style: Style): string[] {
-  const allPass = view.verdict === 'pass' && view.comparisons.some(({ outcomes }) => outcomes);
-  const all = view.comparisons.flatMap((comparison) =>
-    shownDecisions(comparison, style).map((decision) => {
-      const unfrozen = comparison.fields.find(({ id }) => id === decision.field)?.status === 'unfrozen';
-      return { ...decision, brief: allPass && (unfrozen || !isCore(decision.field)) };
-    }),
-  );
-  if (all.length === 0) return titled(style, 'Decision', noDecision(view));
-  const rows = groupBy(all, ({ field }) => field).flatMap((same) => same.find(({ brief }) => !brief) ?? same.slice(-1));
-  const full = rows.filter(({ brief }) => !brief);
+  const proved = provedFields(view);
+  const rowsFor = (comparison: Comparison) =>
+    sharesLine(view, style)
+      ? comparison.decisions.filter(({ field }) => isCore(field) || (proved.includes(field) && roomOf(style).rows > 1))
+      : shownDecisions(comparison, style);
+  const all = view.comparisons.flatMap(rowsFor);
+  if (all.length === 0) return titled(style, 'Decision', noDecision(view, sharesLine(view, style)));
+  const rows = groupBy(all, ({ field }) => field).map(([first]) => first);
   const room = Math.min(style.width, 140) - LABEL_WIDTH;
-  const widths = [Math.round(room * 0.62), room - Math.round(room * 0.62)];
+  const widths = [Math.round(room * 0.6), room - Math.round(room * 0.6)];
+  // The row of a proved cause beyond the core may hold a line to paste, so it is cut only where room is short.
+  const lines = (row: Decision) =>
+    isBrief(view, style) && (isCore(row.field) || !roomOf(style).gaps)
+      ? briefLine(row, widths)
+      : columns(`  ${row.field}`, widths, [[row.first, row.notYet]]);
+  const [command] = all.flatMap((row) => row.command ?? []);
+  const isNext = !view.next && !view.check && !view.comparisons.some(({ outcomes }) => outcomes);
   return [
-    ...columnHeads(style, 'Decision', widths, ['Do this first', full.length > 0 ? 'Not yet' : '']),
-    ...full.flatMap(({ field, first, notYet }) => columns(`  ${field}`, widths, [[first, notYet]])),
-    ...rows.filter(({ brief }) => brief).map((row) => briefLine(row, style)),
-    ...[...new Set(full.flatMap(({ command }) => command ?? []))].map((command) => pastable(style, 'next', command)),
+    ...columnHeads(style, 'Decision', widths, ['Do this first', 'Not yet']),
+    ...rows.flatMap(lines),
+    ...(command && (isNext || style.verbose) ? [pastable(style, isNext ? 'next' : 'to align them', command)] : []),
   ];
 }
 
 /** What stands in place of the table when it has no rows. A field that could not be read is never said to agree. */
-export function noDecision({ checks, comparisons }: View): string[] {
+export function noDecision({ checks, comparisons }: View, isCoreOnly = false): string[] {
   // Checks run no tests, so the order of tests is not a gap in what they know.
   const fields = comparisons.flatMap(({ fields }) => fields).filter(({ id }) => !checks || id !== 'order');
   if (fields.length === 0) return [];
@@ -37,12 +44,23 @@ export function noDecision({ checks, comparisons }: View): string[] {
   const drift = fields.filter(isDrift);
   if (drift.length > 0 && drift.every(({ id }) => id.startsWith('env:')))
     return [`Only variables are known to differ (--verbose shows them)${gaps}`];
+  if (drift.length > 0 && isCoreOnly) return [`None of the first six fields is known to differ${gaps}`];
   return [gaps ? `No known difference${gaps}` : 'Nothing to align: no field differs'];
 }
 
-function briefLine({ field, first }: Decision, style: Style): string {
-  const line = `${`  ${field}`.padEnd(LABEL_WIDTH - 1)} ${first}`;
-  // Cut at the end of a clause, so that what is left still reads as advice.
-  const clause = line.length > style.width ? /^(.{20,}?)(?:[:,] |$)/.exec(line.slice(LABEL_WIDTH))?.[1] : undefined;
-  return paint(style, 'dim', clause ? line.slice(0, LABEL_WIDTH) + clause : line);
+/** Advice is short where nothing is wrong, or where experiments tell which difference matters. */
+function isBrief(view: View, style: Style): boolean {
+  const isSettled = view.verdict === 'pass' || !!view.next || !!view.experiments;
+  return sharesLine(view, style) && (isSettled || !!style.room);
+}
+
+function briefLine(decision: Decision, widths: number[]): string[] {
+  const [firstWidth = 0, notYetWidth = 0] = widths;
+  const label = cut(`  ${decision.field}`, LABEL_WIDTH - 1);
+  const fitting = [decision, briefDecision(decision)].find(
+    ({ first, notYet }) => stringWidth(first) <= firstWidth - 2 && stringWidth(notYet) <= notYetWidth,
+  );
+  if (fitting) return columns(label, widths, [[fitting.first, fitting.notYet]]);
+  const { first } = briefDecision(decision);
+  return [label.padEnd(LABEL_WIDTH) + cut(first, firstWidth + notYetWidth)];
 }

@@ -1,8 +1,12 @@
 import { diffLines } from 'diff';
+import stringWidth from 'string-width';
 import type { BriefFailure } from '../outcomes/index.ts';
-import { clipped, firstFew, indented, paint, type Style } from './layout.ts';
+import { clipped, cut, cutMiddle, indented, paint, type Style } from './layout.ts';
+import { roomOf } from './room.ts';
 
-const MOST_LINES = 8;
+const INDENT = 4;
+/** Equal characters that stay before the first one that differs. */
+const LEAD = 20;
 
 /** The exception and the first line of its message. */
 export function headline({ type, message }: BriefFailure): string {
@@ -12,19 +16,35 @@ export function headline({ type, message }: BriefFailure): string {
 
 /** A failure in a few lines: what was raised and where, then a diff of what the assertion compared. */
 export function failureLines(failure: BriefFailure, style: Style, side?: string): string[] {
-  const title = `${side ? `${side}: ` : ''}${clipped(headline(failure), style.verbose ? 2000 : 200)}`;
-  const place = failure.place ? paint(style, 'dim', ` (${failure.place})`) : '';
+  const { details: most } = roomOf(style);
+  const width = style.width - INDENT;
   const body = details(failure).filter((line) => failure.compared || line.trim());
+  const kept = style.verbose ? body : aroundDifference(body, most, width);
   const ink = (line: string) => (line.startsWith('- ') ? 'red' : line.startsWith('+ ') ? 'green' : undefined);
-  const shown = (line: string) =>
-    `    ${paint(style, ink(line), style.verbose ? line : clipped(line, style.width - 4))}`;
-  const rest = (count: number) => paint(style, 'dim', `    and ${count} more lines`);
-  return [...indented(style, 4, title + place), ...firstFew(style, body, MOST_LINES, shown, rest)];
+  const hidden = most > 2 ? body.length - kept.length : 0;
+  return [
+    ...titleLines(failure, style, side),
+    ...kept.map((line) => ' '.repeat(INDENT) + paint(style, ink(line), line)),
+    ...(hidden > 0 ? indented(style, INDENT, paint(style, 'dim', `and ${hidden} more lines (--verbose)`)) : []),
+  ];
 }
 
 /** The same, whole and plain. */
 export function failureText(failure: BriefFailure): string {
   return [headline(failure), ...details(failure)].join('\n');
+}
+
+/** The place is never what is cut off. */
+function titleLines(failure: BriefFailure, style: Style, side?: string): string[] {
+  const title = `${side ? `${side}: ` : ''}${clipped(headline(failure), style.verbose ? 2000 : 200)}`;
+  const { rows } = roomOf(style);
+  const width = style.width - INDENT;
+  if (!failure.place) return indented(style, INDENT, title, rows);
+  const place = (most: number) =>
+    paint(style, 'dim', `(${style.verbose ? failure.place : cutMiddle(failure.place ?? '', most - 2)})`);
+  const whole = indented(style, INDENT, `${title} ${place(width)}`);
+  if (whole.length <= Math.min(rows, style.room ? 2 : rows)) return whole;
+  return [...indented(style, INDENT, title, 1), ...indented(style, INDENT, place(width))];
 }
 
 function details({ compared, message }: BriefFailure): string[] {
@@ -34,9 +54,8 @@ function details({ compared, message }: BriefFailure): string[] {
 /** As in pytest, `-` is the right side of the `==` and `+` the left. Long stretches of equal text are left out. */
 function comparisonDiff([left, right]: [string, string]): string[] {
   if (!left.includes('\n') && !right.includes('\n')) {
-    let same = 0;
-    while (same < left.length && left[same] === right[same]) same += 1;
-    const from = (text: string) => (same > 40 ? `…${text.slice(same - 20)}` : text);
+    const same = sharedStart(left, right);
+    const from = (text: string) => (same > 2 * LEAD ? `…${text.slice(same - LEAD)}` : text);
     return [`- ${from(right)}`, `+ ${from(left)}`];
   }
   const parts = diffLines(`${right}\n`, `${left}\n`, { maxEditLength: 500 }) ?? [];
@@ -47,4 +66,34 @@ function comparisonDiff([left, right]: [string, string]): string[] {
       (at === 0 && index > 0) || (at === lines.length - 1 && index < parts.length - 1);
     return lines.flatMap((line, at) => (isBesideChange(at) ? `  ${line}` : []));
   });
+}
+
+/**
+ * At most `most` lines, none wider than `width`. The first `-` line and its `+` line are kept before any other, and
+ * a long pair is shown from just before the character in which it differs.
+ */
+function aroundDifference(all: string[], most: number, width: number): string[] {
+  const lines = all.map((line) => line.replaceAll('\t', '\\t'));
+  const marked = (mark: string) => lines.flatMap((line, at) => (line.trimStart().startsWith(mark) ? at : []));
+  const [removed, added] = [marked('- '), marked('+ ')];
+  const [first, second] = [removed[0] ?? added[0] ?? 0, added[0] ?? removed[0] ?? 0];
+  // Lines after a change say more than those before it.
+  const distance = (at: number) => Math.min(...[first, second].map((to) => (at < to ? 2 * (to - at) : at - to)));
+  const nearest = [...lines.keys()].sort((a, b) => distance(a) - distance(b));
+  const kept = nearest.slice(0, lines.length > most && most > 2 ? most - 1 : most).sort((a, b) => a - b);
+  return kept.map((at) => {
+    const line = lines[at] ?? '';
+    const other = lines[(removed.includes(at) ? added[removed.indexOf(at)] : removed[added.indexOf(at)]) ?? -1];
+    if (other === undefined || Math.max(stringWidth(line), stringWidth(other)) <= width) return cut(line, width);
+    const start = line.search(/\S/) + 2;
+    const same = start + sharedStart(line.slice(start), other.slice(start));
+    const isInView = stringWidth(line.slice(0, same)) < width - LEAD;
+    return cut(isInView ? line : `${line.slice(0, start)}…${line.slice(Math.max(start, same - LEAD))}`, width);
+  });
+}
+
+function sharedStart(one: string, other: string): number {
+  let same = 0;
+  while (same < one.length && one[same] === other[same]) same += 1;
+  return same;
 }

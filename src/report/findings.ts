@@ -2,8 +2,21 @@ import type { Finding } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import { headline } from './failure.ts';
 import { groupBy } from './groups.ts';
-import { clipped, firstFew, indented, labelled, paint, pastable, type Style, titled } from './layout.ts';
-import { countsText, differText } from './matrix.ts';
+import {
+  clipped,
+  cut,
+  firstFew,
+  indented,
+  labelled,
+  paint,
+  pastable,
+  rowsOf,
+  type Style,
+  shortId,
+  titled,
+} from './layout.ts';
+import { countsText } from './matrix.ts';
+import { roomOf } from './room.ts';
 import type { View } from './view.ts';
 
 const TESTS_SHOWN = 3;
@@ -16,7 +29,7 @@ export function findingSection(view: View, style: Style): string[] {
   if (!experiments) return [];
   const entries = groupBy(findings, sameness)
     .sort((a, b) => b.length - a.length)
-    .flatMap((group) => groupLines(group, comparisons.length > 1, style));
+    .flatMap((group) => groupLines(group, view, style));
   const lines =
     comparisons.length > 0
       ? [...titled(style, 'Causes', comparedSummary(view)), ...entries, ...ruledOutLines(findings, style)]
@@ -24,8 +37,8 @@ export function findingSection(view: View, style: Style): string[] {
   const stopped = experiments.stopped && paint(style, 'yellow', `Stopped early: ${experiments.stopped}`);
   return [
     ...lines,
-    ...(stopped ? indented(style, 2, stopped) : []),
-    ...(view.next ? [pastable(style, 'next', view.next)] : []),
+    ...(stopped ? indented(style, 2, stopped, roomOf(style).rows) : []),
+    ...(view.next && !view.check ? [pastable(style, 'next', view.next)] : []),
   ];
 }
 
@@ -105,38 +118,52 @@ function shakenSummary(view: View): string {
 }
 
 function comparedSummary(view: View): string {
-  const { tests, causes, runs } = totals(view);
-  const total = Math.max(...view.comparisons.map(({ outcomes }) => outcomes?.total ?? 0));
+  const { causes, runs } = totals(view);
   const count = (wanted: Finding['kind']) => view.findings.filter(({ kind }) => kind === wanted).length;
   const flaky = count('flaky') > 0 ? `${count('flaky')} flaky, ` : '';
   const narrowed = count('narrowed') > 0 ? `${count('narrowed')} narrowed to suspects, ` : '';
-  return `${differText(tests, total)}. ${causes}, ${narrowed}${flaky}${count('unexplained')} unexplained, ${runs}.`;
+  return `${causes}, ${narrowed}${flaky}${count('unexplained')} unexplained, ${runs}.`;
 }
 
-function groupLines(group: [Finding, ...Finding[]], nameHost: boolean, style: Style): string[] {
-  const [{ host, side, kind, detail, reproduce, counts, outcome, failure }] = group;
+function groupLines(group: [Finding, ...Finding[]], { comparisons, findings }: View, style: Style): string[] {
+  const [{ test, host, side, kind, detail, reproduce, counts, outcome, failure }] = group;
+  const { rows } = roomOf(style);
   const ink = kind === 'confirmed' ? 'red' : 'yellow';
-  const title = [paint(style, 'bold', causeText(group[0])), paint(style, ink, kind), nameHost && `against ${host}`];
+  const cause = style.room ? cut(causeText(group[0]), style.width - 30) : causeText(group[0]);
+  const title = [paint(style, 'bold', cause), paint(style, ink, kind), comparisons.length > 1 && `against ${host}`];
   const lines = [
     ...[detail, ...furtherLines(group[0])].map((line) => line.replace(/\bfails\b/g, VERBS[outcome] ?? `is ${outcome}`)),
     ...Object.entries(style.verbose ? (counts ?? {}) : {}).map(([name, each]) => `${name}: ${countsText(each)}`),
   ];
-  if (failure) lines.push(paint(style, 'dim', `${side}: ${clipped(headline(failure), style.verbose ? 2000 : 120)}`));
+  // In a comparison the outcomes above have the failure, and the id too if there is only one.
+  if (failure && (comparisons.length === 0 || style.verbose))
+    lines.push(paint(style, 'dim', `${side}: ${clipped(headline(failure), style.verbose ? 2000 : 120)}`));
+  const ids = rows <= 2 && findings.length === 1 ? [] : group;
+  const isFile = comparisons.some(({ outcomes }) => outcomes?.diverging.some((row) => row.module && row.id === test));
   const rest = (count: number) => paint(style, 'dim', `    and ${count} more`);
   return [
     '',
-    ...labelled(style, `  ${plural(group.length, 'test')}`, title.filter(Boolean).join('  ')),
-    ...lines.flatMap((line) => indented(style, 4, line)),
-    ...firstFew(style, group, TESTS_SHOWN, ({ test }) => `    ${test}`, rest),
-    ...(reproduce ? [pastable(style, 'reproduce', reproduce, 4)] : []),
+    ...labelled(style, `  ${plural(group.length, isFile ? 'file' : 'test')}`, title.filter(Boolean).join('  ')),
+    ...firstFew(style, lines, rows > 1 ? lines.length : 4, (line) => indented(style, 4, line, rows), rest),
+    ...firstFew(style, ids, TESTS_SHOWN, (each) => `    ${shortId(style, each.test, 4)}`, rest),
+    ...(reproduce ? [reproduceLine(reproduce, style)] : []),
   ];
+}
+
+/** Half a command is of no use, so one that is too long for the screen is left to --verbose. */
+function reproduceLine(command: string, style: Style): string {
+  const line = pastable(style, 'reproduce', command, 4);
+  if (rowsOf(line, style) <= Math.max(3, roomOf(style).rows)) return line;
+  return `    to reproduce it, see the command in: ${paint(style, 'cyan', 'twinrun show --verbose')}`;
 }
 
 /** Only what was cleared for every explained test. */
 function ruledOutLines(findings: Finding[], style: Style): string[] {
   const [first, ...rest] = findings.filter(({ kind, unfinished }) => kind !== 'flaky' && !unfinished);
   const cleared = (first?.ruledOut ?? []).filter((field) => rest.every(({ ruledOut }) => ruledOut.includes(field)));
-  return cleared.length > 0 ? ['', ...indented(style, 2, `Ruled out by rerun: ${fieldList(cleared, style)}`)] : [];
+  const { rows } = roomOf(style);
+  if (cleared.length === 0 || rows < 2) return [];
+  return ['', ...indented(style, 2, `Ruled out by rerun: ${fieldList(cleared, style)}`, rows)];
 }
 
 function shakenLines({ experiments, alreadyFailing, flaky, notCovered }: View, style: Style): string[] {

@@ -2,11 +2,16 @@ import Table from 'cli-table3';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { listed } from '../text/words.ts';
+import type { Room } from './room.ts';
 
 export interface Style {
   width: number;
   color: boolean;
   verbose: boolean;
+  /** Rows that notices have used of this screen already. */
+  taken?: number;
+  /** Set where the screen would be too long without it. */
+  room?: Room;
 }
 
 /** Where the text beside a heading or a field's name begins. */
@@ -84,8 +89,12 @@ function withLabel(label: string, lines: string[], labelWidth = LABEL_WIDTH): st
   return [(pad(label, labelWidth) + first.slice(labelWidth)).trimEnd(), ...rest];
 }
 
-export function indented(style: Style, indent: number, text: string): string[] {
-  return wrap(text, style.width - indent).map((line) => ' '.repeat(indent) + line);
+/** Text that needs more than `most` rows is cut at the end of the last. */
+export function indented(style: Style, indent: number, text: string, most = Number.POSITIVE_INFINITY): string[] {
+  const width = style.width - indent;
+  const lines = wrap(text, width);
+  const kept = lines.length > most ? [...lines.slice(0, most - 1), cut(lines.slice(most - 1).join(' '), width)] : lines;
+  return kept.map((line) => ' '.repeat(indent) + line);
 }
 
 /** Never wrapped, so that it can be pasted. */
@@ -99,6 +108,32 @@ export function pad(text: string, width: number): string {
 
 export function clipped(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}
+
+/** At most `width` columns of a terminal, with its colours kept. */
+export function cut(text: string, width: number): string {
+  if (stringWidth(text) <= width) return text;
+  const options = { hard: true, wordWrap: false, trim: false };
+  return `${wrapAnsi(text.slice(0, 20 * width), Math.max(1, width - 1), options).split('\n', 1)[0]}…`;
+}
+
+/** For ids and paths, whose end says the most. */
+export function cutMiddle(text: string, width: number): string {
+  if (stringWidth(text) <= width) return text;
+  const head = cut(text, Math.ceil(width / 3));
+  const tail = Array.from(text).slice(-width);
+  while (tail.length > 0 && stringWidth(head + tail.join('')) > width) tail.shift();
+  return head + tail.join('');
+}
+
+/** A test's id on a line of its own. `twinrun show` takes one that was cut. */
+export function shortId(style: Style, id: string, indent: number): string {
+  return style.verbose ? id : cutMiddle(id, style.width - indent);
+}
+
+/** How many rows a terminal needs for some lines. */
+export function rowsOf(text: string, { width }: Pick<Style, 'width'>): number {
+  return text.split('\n').reduce((rows, line) => rows + Math.max(1, Math.ceil(stringWidth(line) / width)), 0);
 }
 
 /** Sections with a blank line between them. */

@@ -1,8 +1,17 @@
-import { type BriefFailure, type Counts, isFailure, OUTCOMES, type Outcome, stableText } from '../outcomes/index.ts';
+import stringWidth from 'string-width';
+import {
+  type BriefFailure,
+  type Counts,
+  isFailure,
+  type Joined,
+  OUTCOMES,
+  type Outcome,
+  stableText,
+} from '../outcomes/index.ts';
 import { grouped, listed, plural } from '../text/words.ts';
 import { failureLines, headline } from './failure.ts';
 import { groupBy } from './groups.ts';
-import { clipped, firstFew, indented, pad, paint, type Style } from './layout.ts';
+import { cut, firstFew, indented, pad, paint, type Style, shortId } from './layout.ts';
 
 const CELL = 11;
 const GROUPS_SHOWN = 10;
@@ -29,7 +38,7 @@ function groupRows(rows: MatrixRow[]) {
 export function idWidthOf(rows: MatrixRow[], names: string[], style: Style): number {
   const idsOf = (group: MatrixRow[]) => firstFew(style, group, TESTS_SHOWN, ({ id }) => id);
   const longest = firstFew(style, groupRows(rows), GROUPS_SHOWN, idsOf).reduce(
-    (most, id) => Math.max(most, id.length),
+    (most, id) => Math.max(most, stringWidth(id)),
     0,
   );
   return Math.max(4, Math.min(longest + 4, style.width - CELL * names.length));
@@ -40,7 +49,9 @@ export function matrix(rows: MatrixRow[], names: string[], idWidth: number, styl
   const groups = groupRows(rows);
   const line = (id: string, cells: string[]) => {
     const text = cells.reduce((start, cell) => start + pad(cell, CELL), '').trimEnd();
-    return id.length + 3 > idWidth ? [`  ${id}`, ' '.repeat(idWidth) + text] : [pad(`  ${id}`, idWidth) + text];
+    return stringWidth(id) + 3 > idWidth
+      ? [`  ${shortId(style, id, 2)}`, ' '.repeat(idWidth) + text]
+      : [pad(`  ${id}`, idWidth) + text];
   };
   const rowLines = ({ id, cells }: MatrixRow) =>
     line(
@@ -53,7 +64,10 @@ export function matrix(rows: MatrixRow[], names: string[], idWidth: number, styl
   ];
   const rest = (count: number) =>
     paint(style, 'dim', `  and ${plural(groups.slice(-count).flat().length, 'more test')} (--verbose shows all)`);
-  const heading = names.map((name, at) => paint(style, 'bold', at < names.length - 1 ? clipped(name, CELL - 1) : name));
+  const lastWidth = style.width - idWidth - CELL * (names.length - 1);
+  const heading = names.map((name, at) =>
+    paint(style, 'bold', cut(name, at < names.length - 1 ? CELL - 1 : lastWidth)),
+  );
   return [...line('', heading), ...firstFew(style, groups, GROUPS_SHOWN, groupLines, rest)];
 }
 
@@ -88,6 +102,14 @@ export function countsText(counts: Counts): string {
   return OUTCOMES.flatMap((outcome) => (counts[outcome] ? `${grouped(counts[outcome])} ${outcome}` : [])).join(', ');
 }
 
-export function differText(count: number, total: number): string {
-  return `${count} of ${plural(total, 'test')} ${count === 1 ? 'differs' : 'differ'}`;
+/** A file that one side could not collect, or skipped whole, has one row and is no test. */
+export function differText({ diverging, failing, total }: Joined): string {
+  const files = diverging.filter(({ module }) => module).length;
+  const tests = diverging.length - files;
+  const all = plural(total - files - failing.filter(({ module }) => module).length, 'test');
+  const parts = [
+    files > 0 && `${plural(files, 'test file')} ${files === 1 ? 'is' : 'are'} not collected alike`,
+    tests > 0 && `${tests} of ${all} ${tests === 1 ? 'differs' : 'differ'}`,
+  ];
+  return parts.filter(Boolean).join('; ');
 }

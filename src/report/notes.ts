@@ -2,7 +2,8 @@ import { dirname, relative } from 'node:path';
 import type { Problem, Result } from '../result/index.ts';
 import { shellLine } from '../text/quote.ts';
 import { plural } from '../text/words.ts';
-import { paint, type Style, shortList, titled } from './layout.ts';
+import { aside } from './asides.ts';
+import { paint, type Style, shortList } from './layout.ts';
 import { speller, type View } from './view.ts';
 
 /** What is worth knowing about the runs and changes no verdict. */
@@ -19,10 +20,13 @@ export function noteSection({ sides, comparisons, withheld, verdict, log: read }
     const extra = shortList(style, only.receipt.ignored_file);
     notes.push(`${only.name}: besides the source, its workspace holds ${extra}, which the tests may have read`);
   }
-  if (withheld?.length) notes.push(`Withheld as secrets, unless "include" names them: ${shortList(style, withheld)}`);
+  if (withheld?.length)
+    notes.push(
+      `Withheld from the host as secrets: ${shortList(style, withheld)}. To send one, add it to "include" in hosts.json`,
+    );
   const lines = [
-    ...titled(style, 'Read', read ? logSummary(read) : []),
-    ...titled(
+    ...aside(style, 'Read', read ? logSummary(read) : []),
+    ...aside(
       style,
       'Notes',
       notes.filter((note) => note !== false),

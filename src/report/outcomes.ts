@@ -1,5 +1,4 @@
 import type { Joined, TestRow } from '../outcomes/index.ts';
-import { isCore } from '../receipt/index.ts';
 import type { Comparison } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import { groupHosts, type HostGroup } from './groups.ts';
@@ -31,31 +30,33 @@ export function outcomeSection(view: View, style: Style): string[] {
       ]
     : titled(style, 'Outcomes', groups.map(sentence));
   const [diverging, failing] = rowsOf(answered);
+  const counted = diverging.length > 0 && !style.verbose ? failing.splice(0) : [];
   const idWidth = Math.max(...[diverging, failing].map((rows) => idWidthOf(rows, names, style)));
+  const alike = (count: number) => `${count} more ${count === 1 ? 'fails' : 'fail'} on every side`;
   return [
     ...summary,
     ...matrix(diverging, names, idWidth, style),
-    ...(diverging.length > 0 && failing.length > 0
-      ? [`  ${paint(style, 'bold', `${plural(failing.length, 'test')} failing on every side:`)}`]
-      : []),
+    ...(counted.length > 0 ? [`  ${alike(counted.length)} ${paint(style, 'dim', '(--verbose shows all)')}`] : []),
+    ...(diverging.length > 0 && failing.length > 0 ? [`  ${paint(style, 'bold', `${alike(failing.length)}:`)}`] : []),
     ...matrix(failing, names, idWidth, style),
     ...(view.couldMiss ? indented(style, 2, missText(view.couldMiss)) : []),
-    ...(view.next && (diverging.length > 0 || view.couldMiss) && !view.experiments
-      ? [pastable(style, 'next', view.next)]
-      : []),
+    ...(view.next && !view.experiments && !view.check ? [pastable(style, 'next', view.next)] : []),
   ];
 }
 
 export function outcomeSentence(comparison: Comparison, view: View, style: Style): string {
-  const { host, verdict, outcomes, fields, error } = comparison;
+  const sentence = verdictSentence(comparison, view, style);
+  if (!view.again || !comparison.outcomes) return sentence;
+  return `${sentence}. Only the ${plural(view.again.tests, 'test')} that differed or failed last time ran`;
+}
+
+function verdictSentence(comparison: Comparison, view: View, style: Style): string {
+  const { host, verdict, outcomes, error } = comparison;
   if (!outcomes && verdict === 'refused') return paint(style, 'yellow', 'withheld: the runs are not comparable');
   if (!outcomes) return `no answer (${error?.code})`;
-  const { total, diverging, failing, notRun } = outcomes;
-  const unfinished = notRun > 0 ? `; ${notRun} did not run on both sides` : '';
-  const drifts = fields.some(({ id, status }) => isCore(id) && (status === 'differs' || status === 'unfrozen'));
-  // Experiments tell which of the differences matter.
-  const advice = drifts && !view.experiments ? ' (the processes differ too: align them first)' : '';
-  if (diverging.length > 0) return paint(style, 'red', differText(diverging.length, total)) + unfinished + advice;
+  const { diverging, failing, notRun } = outcomes;
+  const unfinished = notRun > 0 ? `; ${plural(notRun, 'test')} did not run on both sides` : '';
+  if (diverging.length > 0) return paint(style, 'red', differText(outcomes)) + unfinished;
   if (verdict === 'incomplete')
     return `${paint(style, 'yellow', 'No full answer')}: no test is known to differ${unfinished}`;
   const unlike = failing.filter((row) => row.localFailure?.type !== row.remoteFailure?.type).length;

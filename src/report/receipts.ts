@@ -1,9 +1,14 @@
+import stringWidth from 'string-width';
 import { type FieldRow, isCore, isDrift, isOrdinaryVariable } from '../receipt/index.ts';
 import type { Comparison } from '../result/index.ts';
-import { listed, plural } from '../text/words.ts';
-import { groupBy, groupHosts } from './groups.ts';
-import { clipped, columnHeads, columns, firstFew, LABEL_WIDTH, labelled, paint, type Style, titled } from './layout.ts';
+import { plural } from '../text/words.ts';
+import { groupHosts } from './groups.ts';
+import { clipped, columnHeads, columns, cut, indented, LABEL_WIDTH, labelled, paint, type Style } from './layout.ts';
+import { sharedLine } from './other-differences.ts';
+import { roomOf } from './room.ts';
 import type { View } from './view.ts';
+
+export { changeSection } from './asides.ts';
 
 const STATUS_WIDTH = 10;
 const WIDEST_VALUE = 48;
@@ -12,33 +17,47 @@ const ORDINARY_VARIABLES_SHOWN = 3;
 const DETAILS_SHOWN = 3;
 const INKS = { differs: 'red', unfrozen: 'yellow', unknown: 'dim', same: 'green', equivalent: 'green' } as const;
 
-/** The six core fields. They are known before any test has run, and never change afterwards. */
+/** The six core fields, a line each. They are known before any test has run, and never change afterwards. */
 export function coreSections(view: View, style: Style): string[][] {
-  const coreOf = ({ fields }: Comparison) => fields.filter(({ id }) => isCore(id));
-  return groupHosts(withReceipts(view), coreOf).map(({ comparison, label }) => [
-    ...header('Receipts', view, label, style),
-    ...coreOf(comparison).flatMap((row) => fieldLines(row, style)),
-  ]);
+  return coreGroups(view).map(({ comparison, label }) => {
+    const widths = widthsFor(comparison, style);
+    const lines = (row: FieldRow) => (style.verbose ? fieldLines(row, widths, style) : coreLine(row, widths, style));
+    return [...header('Receipts', view, label, widths, style), ...coreOf(comparison).flatMap(lines)];
+  });
 }
 
 /** With one host the other fields continue its table; with several, hosts are grouped anew. */
 export function receiptSection(view: View, style: Style): string[] {
   const core = coreSections(view, style);
   const [only, ...more] = withReceipts(view);
-  if (only && more.length === 0) return [...core.flat(), ...otherLines(only, style)];
-  const others = groupHosts(withReceipts(view), otherDrift)
-    .filter(({ comparison }) => otherDrift(comparison).length > 0)
-    .map(({ comparison, label }) => [...header('More fields', view, label, style), ...otherLines(comparison, style)]);
+  if (only && more.length === 0) return [...core.flat(), ...otherLines(only, view, style), ...coreNotes(only, style)];
+  const others = groupHosts(withReceipts(view), (each) => [otherDrift(each), coreNotes(each, style)]).flatMap(
+    ({ comparison, label }) => {
+      const lines = [...otherLines(comparison, view, style), ...coreNotes(comparison, style)];
+      const heads = header('More fields', view, label, widthsFor(comparison, style), style);
+      return lines.length > 0 ? [[...heads, ...lines]] : [];
+    },
+  );
   return [...core, ...others].flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
 }
 
-/** The fields beyond the core that the screen has room for. */
+/**
+ * Whether the differences beyond the core share a line. They keep their rows where they are the answer, as for
+ * `doctor`, or the only lead, as when tests differ and no experiment can follow.
+ */
+export function sharesLine({ comparisons, verdict, next, experiments }: View, style: Style): boolean {
+  if (style.verbose || !comparisons.some(({ outcomes }) => outcomes)) return false;
+  if (comparisons.some((each) => each.verdict === 'refused')) return false;
+  return verdict === 'pass' || verdict === 'fail' || !!next || !!experiments || !!style.room;
+}
+
+export function provedFields({ findings }: View): string[] {
+  return findings.flatMap(({ kind, causes }) => (kind === 'confirmed' ? causes : []));
+}
+
+/** The fields beyond the core that get a row, where they do not share a line. */
 export function shownDrift(comparison: Comparison, style: Style): FieldRow[] {
-  if (style.verbose) return otherDrift(comparison);
-  // TERM differs between any terminal and any host, and a few variables picked from dozens would point at nothing.
-  const rows = otherDrift(comparison).filter(({ id }) => id !== 'env:TERM');
-  const crowded = rows.filter(isOrdinaryVariable).length > ORDINARY_VARIABLES_SHOWN;
-  return rows.filter((row) => !(crowded && isOrdinaryVariable(row))).slice(0, OTHER_FIELDS_SHOWN);
+  return style.verbose ? otherDrift(comparison) : worthNaming(comparison).slice(0, OTHER_FIELDS_SHOWN);
 }
 
 export function reportedFields({ fields }: Comparison): FieldRow[] {
@@ -51,49 +70,75 @@ export function shownDecisions(comparison: Comparison, style: Style): Comparison
   return comparison.decisions.filter(({ field }) => isCore(field) || shown.has(field));
 }
 
-export function changeSection({ sides }: View, style: Style): string[] {
-  const changes = sides.flatMap(({ name, changed = [] }) =>
-    changed.map(({ field, to, by }) => {
-      const what = to === 'set' || to === 'unset' ? `${field} was ${to}` : `${field} became ${clipped(to, 60)}`;
-      return { name, sentence: `${what} ${by ? `and stayed so after ${by}` : 'by a conftest or plugin'}` };
-    }),
-  );
-  if (changes.length === 0) return [];
-  const everywhere = (group: unknown[]) => Number(group.length === sides.length);
-  const groups = groupBy(changes, ({ sentence }) => sentence).sort((a, b) => everywhere(a) - everywhere(b));
-  const lines = (group: (typeof groups)[number]) => {
-    const names = everywhere(group) && group.length > 1 ? 'every side' : listed(group.map(({ name }) => name));
-    return labelled(style, `  ${names}`, group[0].sentence);
-  };
-  return [
-    ...titled(style, 'Changed', 'after start-up, so the receipts do not show it'),
-    ...firstFew(style, groups, 5, lines, (count) => paint(style, 'dim', `  and ${count} more (--verbose)`)),
-  ];
-}
-
 export function withReceipts(view: View): Comparison[] {
   return view.comparisons.filter(({ fields }) => fields.length > 0);
+}
+
+function coreGroups(view: View) {
+  return groupHosts(withReceipts(view), coreOf);
+}
+
+function coreOf({ fields }: Comparison): FieldRow[] {
+  return fields.filter(({ id }) => isCore(id));
 }
 
 function otherDrift({ fields }: Comparison): FieldRow[] {
   return fields.filter((row) => !isCore(row.id) && isDrift(row));
 }
 
-function otherLines(comparison: Comparison, style: Style): string[] {
+/** TERM differs between any terminal and any host, and a few variables picked from dozens would point at nothing. */
+function worthNaming(comparison: Comparison): FieldRow[] {
+  const rows = otherDrift(comparison).filter(({ id }) => id !== 'env:TERM');
+  const crowded = rows.filter(isOrdinaryVariable).length > ORDINARY_VARIABLES_SHOWN;
+  return rows.filter((row) => !(crowded && isOrdinaryVariable(row)));
+}
+
+function otherLines(comparison: Comparison, view: View, style: Style): string[] {
+  const all = otherDrift(comparison);
+  if (sharesLine(view, style)) {
+    const proved = all.filter(({ id }) => provedFields(view).includes(id));
+    return all.length > 0 ? [sharedLine([...new Set([...proved, ...worthNaming(comparison)])], all.length, style)] : [];
+  }
   const shown = shownDrift(comparison, style);
-  const hidden = otherDrift(comparison).length - shown.length;
-  const lines = shown.flatMap((row) => fieldLines(row, style));
+  const hidden = all.length - shown.length;
+  const lines = shown.flatMap((row) => fieldLines(row, widthsFor(comparison, style), style));
   if (hidden > 0) lines.push(paint(style, 'dim', `  and ${plural(hidden, 'more difference')} (--verbose shows all)`));
-  const folded = `  and ${plural(comparison.foldedVariables, 'variable')} that any two logins differ in`;
-  if (comparison.foldedVariables > 0 && (style.verbose || hidden > 0)) lines.push(paint(style, 'dim', folded));
+  const folded = `  and ${plural(comparison.foldedVariables, 'variable')} of the kind that each login has its own of, such as HOME`;
+  if (comparison.foldedVariables > 0 && style.verbose) lines.push(paint(style, 'dim', folded));
   return lines;
 }
 
-function header(title: string, view: View, label: string, style: Style): string[] {
-  return columnHeads(style, title, widths(style), [view.sides[0]?.name ?? 'local', label]);
+/** What the core rows have no room for. */
+function coreNotes(comparison: Comparison, style: Style): string[] {
+  const { asides, rows } = roomOf(style);
+  const notes = coreOf(comparison).flatMap(({ id, note, details = [] }) => {
+    const more = details.length > 1 && `${plural(details.length - 1, 'more package')} (--verbose)`;
+    return [note, more].flatMap((text) => (text && !style.verbose ? `${id}: ${text}` : []));
+  });
+  return notes.slice(0, asides).flatMap((note) => indented(style, 2, paint(style, 'dim', note), rows));
 }
 
-function fieldLines(row: FieldRow, style: Style): string[] {
+function header(title: string, view: View, label: string, widths: number[], style: Style): string[] {
+  const names = [view.sides[0]?.name ?? 'local', label];
+  const isOneName = !style.verbose && view.comparisons.length === 1;
+  return columnHeads(style, title, widths, isOneName ? cutTo(widths, names) : names);
+}
+
+function coreLine(row: FieldRow, widths: number[], style: Style): string[] {
+  const status = paint(style, INKS[row.status], row.status);
+  return columns(`  ${row.id}`, widths, [[...cutTo(widths, valuesOf(row)), status]]);
+}
+
+function cutTo(widths: number[], cells: string[]): string[] {
+  return cells.map((cell, index) => cut(cell, (widths[index] ?? 0) - 2));
+}
+
+function valuesOf(row: FieldRow): string[] {
+  const { local, remote } = row.details?.[0] ?? row;
+  return [local, remote];
+}
+
+function fieldLines(row: FieldRow, widths: number[], style: Style): string[] {
   const details = row.details?.length ? row.details : [row];
   const shown = style.verbose ? details : details.slice(0, DETAILS_SHOWN);
   const value = (text: string) => (style.verbose ? text : clipped(text, 120));
@@ -101,12 +146,18 @@ function fieldLines(row: FieldRow, style: Style): string[] {
   const rows = shown.map(({ local, remote }, index) => [value(local), value(remote), index === 0 ? status : '']);
   const notes = [details.length > shown.length && `and ${details.length - shown.length} more`, row.note];
   return [
-    ...columns(`  ${row.id}`, widths(style), rows),
+    ...columns(`  ${row.id}`, widths, rows),
     ...notes.flatMap((note) => (note ? labelled(style, '', paint(style, 'dim', note)) : [])),
   ];
 }
 
-function widths(style: Style): number[] {
-  const value = Math.min(WIDEST_VALUE, Math.floor((style.width - LABEL_WIDTH - STATUS_WIDTH) / 2));
-  return [value, value, STATUS_WIDTH];
+/** Two even columns, unless one side's core values need room that the other's can spare. */
+function widthsFor(comparison: Comparison, style: Style): number[] {
+  const even = Math.min(WIDEST_VALUE, Math.floor((style.width - LABEL_WIDTH - STATUS_WIDTH) / 2));
+  const [left = 0, right = 0] = [0, 1].map(
+    (side) => Math.max(14, ...coreOf(comparison).map((row) => stringWidth(valuesOf(row)[side] ?? ''))) + 2,
+  );
+  const lent = (needs: number, otherNeeds: number) => Math.max(0, Math.min(needs - even, even - otherNeeds));
+  const shift = lent(left, right) - lent(right, left);
+  return [even + shift, even - shift, STATUS_WIDTH];
 }

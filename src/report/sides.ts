@@ -3,7 +3,7 @@ import { usualValues } from '../receipt/index.ts';
 import type { Result, SideResult, TestsBySide } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import { failureLines } from './failure.ts';
-import { firstFew, type Style, titled } from './layout.ts';
+import { firstFew, type Style, shortId, titled } from './layout.ts';
 import { countsText, outcomeText } from './matrix.ts';
 import type { View } from './view.ts';
 
@@ -28,7 +28,7 @@ export function aloneSection({ comparisons, sides: [side], proof, flaky, experim
   const { failures = [] } = side;
   const varied = flaky.length > 0 && !experiments ? `; ${plural(flaky.length, 'test')} varied between repeats` : '';
   const lines = ({ id, outcome, failure }: (typeof failures)[number]) => [
-    `  ${id}  ${outcomeText(outcome, style)}`,
+    `  ${shortId(style, id, 4 + outcome.length)}  ${outcomeText(outcome, style)}`,
     ...(failure ? failureLines(failure, style) : []),
   ];
   return [

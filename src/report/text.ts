@@ -13,6 +13,7 @@ import { noteSection } from './notes.ts';
 import { outcomeSection } from './outcomes.ts';
 import { proofSection } from './proof.ts';
 import { changeSection, coreSections, receiptSection } from './receipts.ts';
+import { fitted } from './room.ts';
 import { aloneSection } from './sides.ts';
 import { type View, viewOf } from './view.ts';
 
@@ -35,7 +36,7 @@ const SECTIONS = [
 /** A result for the terminal: receipts, then decisions, then outcomes. */
 export function resultText(result: Result, style: Style, checks?: View['checks']): string {
   const view = viewOf(result, checks);
-  return page(SECTIONS.map((section) => section(view, style)));
+  return fitted(view, style, (fitting) => SECTIONS.map((section) => section(view, fitting)));
 }
 
 /** The beginning of `resultText`, as far as it is known while tests still run. */
@@ -47,8 +48,8 @@ export function earlyText(result: Result, style: Style): string {
 export function storedText(result: Result, style: Style): string {
   const view = viewOf(result);
   const { shown, findings, comparisons, tests } = view;
-  if (!shown)
-    return page([...(view.experiments ? [] : [aloneSection]), ...SECTIONS].map((section) => section(view, style)));
+  const sections = [...(view.experiments ? [] : [aloneSection]), ...SECTIONS];
+  if (!shown) return fitted(view, style, (fitting) => sections.map((section) => section(view, fitting)));
   const own = findings.filter(({ test }) => test === shown.id);
   return page([
     [paint(style, 'bold', shown.id)],

@@ -164,7 +164,7 @@ function storedTests(side: string, { path, mask }: SavedFile): SavedTests['named
 
 function present(receipt: Receipt | null | undefined, name: string): Receipt {
   if (receipt && Object.keys(receipt).length > 0) return storable(receipt);
-  const hint = 'Mend what stopped that command, and save its output again.';
+  const hint = 'Fix what stopped that command, and save its output again.';
   throw refused('no-receipt', `${name} is from a command that ended before it had a runtime receipt.`, hint);
 }
 

@@ -62,7 +62,7 @@ function fromBlocks(blocks: Block[], name: string): Saved | undefined {
   }
   const whole = [...first.values.keys()].some((key) => key.startsWith(FIELD_KEY));
   const notes = [
-    ...(whole ? [] : [`${name}: its block has only the usual keys, so the other fields are unknown.`]),
+    ...(whole ? [] : [`${name}: its receipt has only the basic lines, so the other fields are unknown.`]),
     ...(damaged.length > 0 ? [`${name}: ignored the damaged or altered ${listed(damaged, 5)}.`] : []),
   ];
   return { name, receipt, notes };

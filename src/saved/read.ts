@@ -55,7 +55,7 @@ function nothingIn(source: SavedFile, isEmpty: boolean) {
   }
   if (asLead) {
     const hint =
-      'Give the whole log of the job that ran the tests. If that job failed before pytest, mend that step first.';
+      'Give the whole log of the job that ran the tests. If that job failed before pytest, fix that step first.';
     return badInput('no-pytest-run', `${name} holds no run of pytest.`, hint);
   }
   const print = 'that job print one before pytest: twinrun receipt, or the file that twinrun receipt --script makes.';

@@ -29,11 +29,12 @@ export async function confirm(
   const order = orders.get(runner) ?? confirmationOrder(() => runner.random());
   orders.set(runner, order);
   const pair = runner.keyOf(failing) + runner.keyOf(passing);
+  const step = `confirming in ${order.length} runs (${failing.label}; ${passing.label})`;
   let passes = 0;
   for (const [index, fails] of order.entries()) {
     const experiment = fails ? failing : (partial[passes++ % partial.length] ?? passing);
     const label = `confirming ${index + 1} of ${order.length}, ${experiment.label}`;
-    const trial = await runner.trial({ ...experiment, label }, `${index} ${pair}`);
+    const trial = await runner.trial({ ...experiment, label, step }, `${index} ${pair}`);
     const reading = readingIn(target, trial);
     if (fails ? reading !== 'bad' : reading === 'bad' || (reading === 'other' && partial.length === 0)) return false;
   }
@@ -55,7 +56,10 @@ export async function countOutcomesOf({ runner, test }: Target, experiment: Expe
   const outcomes: Outcome[] = [];
   for (let number = 1; number <= RUNS_EACH; number += 1) {
     const label = `counting ${number} of ${RUNS_EACH}, ${experiment.label}`;
-    const trial = await runner.trial({ ...experiment, label }, `count ${number}`);
+    const trial = await runner.trial(
+      { ...experiment, label, step: 'checking that the outcome is steady' },
+      `count ${number}`,
+    );
     outcomes.push((trial.results.get(test.id) as TestResult).outcome);
   }
   return outcomes;

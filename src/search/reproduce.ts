@@ -46,7 +46,7 @@ export async function reproduce(targets: Target[], recipe: Recipe, printer: Prin
     if (recipe.repeats) return printer.job.secrets.mask(candidate.print());
     // A trial of its own: the line is run, even where an experiment had the same conditions.
     const trial = await targets[0]?.runner.trial(
-      { ...candidate, label: 'checking a command that reproduces it' },
+      { ...candidate, label: 'checking a command that reproduces it', step: 'checking a command that reproduces it' },
       'line',
     );
     const holds = trial && targets.every((target) => readingIn(target, trial) === 'bad');

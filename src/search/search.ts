@@ -93,6 +93,7 @@ export function experimentOf({ side, base }: Pick<SearchSpace, 'side' | 'base'>,
     side,
     conditions: combine(base, ...made.map(({ conditions }) => conditions)),
     label: `${made.length > 0 ? `with ${listed(labels, 2)}` : 'unchanged'}${base.copy ? '' : ', in place'}`,
+    step: 'looking for what changes the outcome',
   };
 }
 

@@ -135,7 +135,7 @@ function gapsOf({ locale, cpu_count: cpus, limits, platform }: Receipt, tests: T
       : limits.openFiles >= 0 && limits.openFiles <= 256
         ? ['the open-file limit is low already']
         : [],
-    order: tests.length < 2 ? ['one test has one order'] : [],
+    order: tests.length < 2 ? ['there is only one test, so no other order'] : [],
   };
 }
 

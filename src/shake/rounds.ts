@@ -40,7 +40,10 @@ export async function playRounds(
   async function play(side: Experiment['side'], planned: Move[]): Promise<Round | undefined> {
     const moves = planned.filter((move) => !barred.has(move));
     const space = { side, base: { ...base, ...copies } };
-    const { receipt, results, broke } = await runner.freshTrial(experimentOf(space, moves));
+    const { receipt, results, broke } = await runner.freshTrial({
+      ...experimentOf(space, moves),
+      step: 'running the tests under varied conditions',
+    });
     if (receipt && !broke) {
       const missed = moves.filter((move) => !move.took(receipt));
       for (const move of missed) bar(move, 'did not take effect');
@@ -69,7 +72,7 @@ export async function playRounds(
       return play(side, planned);
     }
     if (!(await stops(moves)) || (await stops([]))) {
-      played.notCovered.push(`a varied run was lost for no reason that a rerun showed: ${broke}`);
+      played.notCovered.push(`pytest did not start in one varied run, and a rerun did not show why: ${broke}`);
       return undefined;
     }
     const culprits = await minimise(moves, stops);

@@ -79,7 +79,8 @@ export async function shake(side: Side, unvaried: Run, options: ShakeOptions): P
         ...played.notCovered,
         ...located,
         ...others.twoClocks.map(
-          (id) => `${id} changes when the clock moves by just a week or two; it may compare it with another`,
+          (id) =>
+            `${id} changes when the clock moves by just a week or two; it may compare Python's time with another clock`,
         ),
         ...unplayed(plan.rounds, rounds, runner.stopped?.message),
       ]),

@@ -34,7 +34,7 @@ export function problemOf(run: Run, receiptOnly: boolean): TwinrunError | undefi
   const gaveUp = run.sessions.some((status) => status === null || status === INTERNAL_ERROR || status === USAGE_ERROR);
   if (!run.collected && !gaveUp && having('error').length > 0) {
     const message = `pytest on ${side} stopped collecting at ${listed(having('error'))}.`;
-    return incomplete('tests-not-run', message, `Mend that error, or leave out -x. ${seeLog}`);
+    return incomplete('tests-not-run', message, `Fix that error, or leave out -x. ${seeLog}`);
   }
   if (!run.collected || run.sessions.includes(USAGE_ERROR)) {
     return incomplete('no-tests', `pytest on ${side} ended (${exitOf(run)}) without running tests.${output}`, seeLog);

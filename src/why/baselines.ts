@@ -81,7 +81,7 @@ export function unchanged(
   const pin = seed && isRandom(own.receipt) ? seedMove(seed) : undefined;
   const label = ['unchanged', pin?.label, selection.suite && 'with the tests before', inPlace && 'in place'];
   const conditions = combine(inPlace ? {} : inCopy(own.side), select ? { select } : {}, pin?.conditions ?? {});
-  return { side: own.side, conditions, label: label.filter(Boolean).join(', ') };
+  return { side: own.side, conditions, label: label.filter(Boolean).join(', '), step: 'rerunning both sides' };
 }
 
 /** Not the other side's own, so that a difference in the seed stays one. */

@@ -73,7 +73,7 @@ export function narrowed(
     ...(unread.length > 0 ? [`${names}, which the test was not seen to read`] : []),
     ...pluginNotes(causes, baselines, packages),
   ];
-  const detail = `${packages.length > 0 ? 'not moved' : 'cannot be moved'}: ${suspects.join('; ')}`;
+  const detail = `${packages.length > 0 ? 'suspects that no rerun has cleared' : 'suspects that twinrun cannot change'}: ${suspects.join('; ')}`;
   return {
     kind: 'narrowed',
     causes,

@@ -29,7 +29,7 @@ export function describeVersions(cause: Cause, { failing, passing }: DescribedSi
   const companions = Object.keys({ ...bad, ...good }).filter(
     (name) => bad[name] !== good[name] && !names.includes(name),
   );
-  const along = companions.length > 0 ? `; ${listed(companions)} had to move along` : '';
+  const along = companions.length > 0 ? `; ${listed(companions)} had to be swapped with it` : '';
   const tried = [cause.failing, cause.passing].map(({ conditions }) => conditions.interpreter).find(Boolean);
   const standIn =
     tried && ![failing, passing].some(({ receipt }) => pythonOf(receipt) === tried) ? `; tried as ${tried}` : '';

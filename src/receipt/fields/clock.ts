@@ -19,7 +19,7 @@ const BEFORE_A_SHORTER_MONTH = [0, 2, 4, 7, 9];
 export const clock = defineField({
   id: 'clock',
   weight: 30,
-  show: ({ skew }) => (Math.abs(skew) <= HARMLESS_SKEW ? 'in step' : distance(skew)),
+  show: ({ skew }) => (Math.abs(skew) <= HARMLESS_SKEW ? 'on time' : distance(skew)),
   compare: (local, remote) => sameOr(Math.abs(local.skew - remote.skew) <= HARMLESS_SKEW),
   decision: () => ({
     first: "Set the host's clock by NTP",

@@ -24,12 +24,13 @@ export const cwd = defineField({
     if (coreTraits(local.path) !== coreTraits(remote.path)) return 'differs';
     if (local.relative && remote.relative) return local.relative === remote.relative ? 'equivalent' : 'differs';
     if (lastName(local.path) === lastName(remote.path)) return 'equivalent';
-    return { status: 'unknown', note: 'the block does not say where the project root is' };
+    return { status: 'unknown', note: 'the saved receipt does not say where the project root is' };
   },
   decision: () => ({
     first: "Print Path.cwd() and the test file's path on both sides, and quote paths in commands",
     notYet: 'Trusting relative imports and paths',
   }),
+  brief: { first: 'Print Path.cwd() on both sides', notYet: 'Trusting relative paths' },
   moves({ own: { root: own = '', above = [] }, other: { root: other = '' }, receipts }) {
     const moves: Move[] = [];
     if (marksOf(own) !== marksOf(other)) moves.push(marksMove(marksOf(other)));

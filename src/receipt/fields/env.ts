@@ -44,7 +44,7 @@ export function variableDecision({ id }: FieldRow): { first: string; notYet: str
   const name = id.slice('env:'.length);
   return name === 'PATH'
     ? { first: 'Check that the programs that tests start are found on both sides', notYet: 'Hard-coding a path' }
-    : { first: `Set ${name} alike with --env, or clear it in a fixture`, notYet: 'Branching on it in the test' };
+    : { first: `Give ${name} one value with --env, or clear it in a fixture`, notYet: 'Branching on it in the test' };
 }
 
 export function variableMoves(own: Receipt, other: Receipt, here: boolean): Move[] {

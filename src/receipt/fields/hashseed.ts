@@ -18,6 +18,7 @@ export const hashseed = defineField({
     first: 'Rerun both sides with PYTHONHASHSEED=0: the seed orders sets, and all that is built from them',
     notYet: 'Editing golden strings',
   }),
+  brief: { first: 'Set PYTHONHASHSEED=0 on both sides', notYet: 'Editing golden strings' },
   moves: ({ own, other }) =>
     other.effective === null || other.effective === own.effective ? [] : [seedMove(other.effective)],
   shakes: (own, seed) =>

@@ -12,9 +12,10 @@ export const interpreter = defineField({
     return sameOr(local.executable === remote.executable, 'equivalent');
   },
   decision: () => ({
-    first: 'Discard this run and start over with one interpreter: set "python" in hosts.json',
+    first: 'Use one Python version on both sides: add --mirror, or set "python" in hosts.json',
     notYet: 'Comparing pytest summaries',
   }),
+  brief: { first: 'Use one Python version on both sides', notYet: 'Comparing pytest summaries' },
 });
 
 export const pythonBuild = defineField({

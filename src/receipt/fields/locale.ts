@@ -42,6 +42,7 @@ export const locale: Field = defineField({
     first: 'Set LC_ALL=C.UTF-8 on both sides, and compare structured data',
     notYet: 'Asserting on printed sentences',
   }),
+  brief: { first: 'Set LC_ALL=C.UTF-8 on both sides', notYet: 'Asserting on printed text' },
   moves({ own, other }) {
     if (meaning(own) === meaning(other)) return [];
     const theirs = Object.entries(other.declared).filter(

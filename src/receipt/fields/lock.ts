@@ -1,4 +1,4 @@
-import { listed, plural } from '../../text/words.ts';
+import { listed } from '../../text/words.ts';
 import { defineField } from '../field.ts';
 import type { Receipt } from '../schema.ts';
 
@@ -7,11 +7,11 @@ type Lock = NonNullable<Receipt['lock']>;
 export const lock = defineField({
   id: 'lock',
   show: ({ hash, broken = [] }) =>
-    `${hash ?? 'missing'}${broken.length > 0 ? ` (${plural(broken.length, 'pin')} broken)` : ''}`,
+    `${hash ?? 'missing'}${broken.length > 0 ? ` (${broken.length} not as pinned)` : ''}`,
   compare(local, remote, [here, there]) {
     if (!local.hash && !remote.hash) return 'unknown';
     const unsent = [...unsentLocks(here, there), ...unsentLocks(there, here)];
-    if (unsent.length > 0) return { status: 'unknown', note: `ignored, so on one side only: ${listed(unsent)}` };
+    if (unsent.length > 0) return { status: 'unknown', note: `git ignores ${listed(unsent)}, so only one side has it` };
     const allFiles = (side: Lock) =>
       Object.values(side.files ?? {})
         .sort()
@@ -28,7 +28,7 @@ export const lock = defineField({
     const unreadable = unparsed.length > 0 ? `pins not checked: ${listed(unparsed)} could not be parsed` : undefined;
     const broken = [...new Set([...left, ...right])];
     const notes = [
-      broken.length > 0 ? `installed against the pins: ${listed(broken)}` : unreadable,
+      broken.length > 0 ? `installed in another version than pinned: ${listed(broken)}` : unreadable,
       !local.broken !== !remote.broken && 'pins were checked on one side only',
     ];
     return { status: 'same', note: notes.filter(Boolean).join('; ') || undefined };
@@ -37,6 +37,7 @@ export const lock = defineField({
     first: 'Reinstall both sides from one lock file',
     notYet: 'Asking a model to make the test pass',
   }),
+  brief: { first: 'Reinstall both from one lock file', notYet: 'Asking a model for a fix' },
 });
 
 /** Libraries often keep their lock file out of git. That a copy then lacks it says nothing of what is installed. */
@@ -54,5 +55,5 @@ function brokenPins(side: Lock): string[] {
 
 function pinState({ broken = [] }: Lock, name: string): string {
   const pin = broken.find((candidate) => candidate.name === name);
-  return pin ? `${name} ${pin.installed} (pinned ${pin.pinned.join(' or ')})` : `${name} breaks no pin`;
+  return pin ? `${name} ${pin.installed} (pinned ${pin.pinned.join(' or ')})` : `${name} as pinned, or absent`;
 }

@@ -45,6 +45,11 @@ function compareVersions(local: Versions, remote: Versions, imported: string[]):
   };
 }
 
+/** The name in a detail of these rows, such as `roundel 1.8.2` or `no roundel`. */
+export function packageOf(detail: string): string {
+  return detail.replace(/^no /, '').replace(/ .*/, '');
+}
+
 /** A package may be called `constructor`. */
 export function versionOf(versions: Versions, name: string): string | undefined {
   return Object.hasOwn(versions, name) ? versions[name] : undefined;

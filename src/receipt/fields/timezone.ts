@@ -46,6 +46,7 @@ export const timezone = defineField({
     first: 'Set TZ=UTC on both sides, and make datetimes timezone-aware',
     notYet: 'Patching datetime.now in the test alone',
   }),
+  brief: { first: 'Set TZ=UTC on both sides', notYet: 'Patching datetime.now' },
   moves({ own, other }) {
     if (own.offsets === other.offsets && own.tzname.join() === other.tzname.join()) return [];
     const exact = (receipt: Receipt) => receipt.timezone?.offsets === other.offsets;
