@@ -20,14 +20,14 @@ export function aside(style: Style, title: string, texts: string[]): string[] {
   return titled(style, title, lines);
 }
 
-export function changeSection({ sides }: View, style: Style): string[] {
+export function changeSection({ sides, verdict }: View, style: Style): string[] {
   const changes = sides.flatMap(({ name, changed = [] }) =>
     changed.map(({ field, to, by }) => {
       const what = to === 'set' || to === 'unset' ? `${field} was ${to}` : `${field} became ${clipped(to, 60)}`;
       return { name, sentence: `${what} ${by ? `and stayed so after ${by}` : 'by a conftest or plugin'}` };
     }),
   );
-  if (changes.length === 0) return [];
+  if (changes.length === 0 || (verdict === 'pass' && roomOf(style).rows === 1)) return [];
   const everywhere = (group: unknown[]) => Number(group.length === sides.length);
   const groups = groupBy(changes, ({ sentence }) => sentence)
     .sort((a, b) => everywhere(a) - everywhere(b))

@@ -1,9 +1,8 @@
-import stringWidth from 'string-width';
 import { briefDecision, type Decision, isCore, isDrift } from '../receipt/index.ts';
 import type { Comparison } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { groupBy } from './groups.ts';
-import { columnHeads, columns, cut, LABEL_WIDTH, pastable, type Style, titled } from './layout.ts';
+import { columnHeads, columns, cut, LABEL_WIDTH, pastable, type Style, titled, widthOf } from './layout.ts';
 import { provedFields, sharesLine, shownDecisions } from './receipts.ts';
 import { roomOf } from './room.ts';
 import type { View } from './view.ts';
@@ -58,7 +57,7 @@ function briefLine(decision: Decision, widths: number[]): string[] {
   const [firstWidth = 0, notYetWidth = 0] = widths;
   const label = cut(`  ${decision.field}`, LABEL_WIDTH - 1);
   const fitting = [decision, briefDecision(decision)].find(
-    ({ first, notYet }) => stringWidth(first) <= firstWidth - 2 && stringWidth(notYet) <= notYetWidth,
+    ({ first, notYet }) => widthOf(first) <= firstWidth - 2 && widthOf(notYet) <= notYetWidth,
   );
   if (fitting) return columns(label, widths, [[fitting.first, fitting.notYet]]);
   const { first } = briefDecision(decision);

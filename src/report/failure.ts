@@ -1,7 +1,6 @@
 import { diffLines } from 'diff';
-import stringWidth from 'string-width';
 import type { BriefFailure } from '../outcomes/index.ts';
-import { clipped, cut, cutMiddle, indented, paint, type Style } from './layout.ts';
+import { clipped, cut, cutMiddle, indented, paint, type Style, widthOf } from './layout.ts';
 import { roomOf } from './room.ts';
 
 const INDENT = 4;
@@ -84,10 +83,10 @@ function aroundDifference(all: string[], most: number, width: number): string[] 
   return kept.map((at) => {
     const line = lines[at] ?? '';
     const other = lines[(removed.includes(at) ? added[removed.indexOf(at)] : removed[added.indexOf(at)]) ?? -1];
-    if (other === undefined || Math.max(stringWidth(line), stringWidth(other)) <= width) return cut(line, width);
+    if (other === undefined || Math.max(widthOf(line), widthOf(other)) <= width) return cut(line, width);
     const start = line.search(/\S/) + 2;
     const same = start + sharedStart(line.slice(start), other.slice(start));
-    const isInView = stringWidth(line.slice(0, same)) < width - LEAD;
+    const isInView = widthOf(line.slice(0, same)) < width - LEAD;
     return cut(isInView ? line : `${line.slice(0, start)}…${line.slice(Math.max(start, same - LEAD))}`, width);
   });
 }

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import Table from 'cli-table3';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
@@ -16,6 +17,9 @@ export interface Style {
 
 /** Where the text beside a heading or a field's name begins. */
 export const LABEL_WIDTH = 15;
+
+/** Text with one column for each character. */
+const NARROW = /^[ -~…]*$/;
 
 const CODES = {
   bold: [1, 22],
@@ -85,7 +89,7 @@ export function shortList(style: Style, items: string[], most = 5): string {
 /** Puts `label` into the blank start of the first line, or above it. */
 function withLabel(label: string, lines: string[], labelWidth = LABEL_WIDTH): string[] {
   const [first = '', ...rest] = lines;
-  if (stringWidth(label) >= labelWidth) return first.trim() ? [label, ...lines] : [label, ...rest];
+  if (widthOf(label) >= labelWidth) return first.trim() ? [label, ...lines] : [label, ...rest];
   return [(pad(label, labelWidth) + first.slice(labelWidth)).trimEnd(), ...rest];
 }
 
@@ -103,26 +107,34 @@ export function pastable(style: Style, label: string, command: string, indent = 
 }
 
 export function pad(text: string, width: number): string {
-  return text + ' '.repeat(Math.max(0, width - stringWidth(text)));
+  return text + ' '.repeat(Math.max(0, width - widthOf(text)));
 }
 
 export function clipped(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
 }
 
+/** In columns of a terminal. Measuring any text is slow, and nearly all of it is plain. */
+export function widthOf(text: string): number {
+  const bare = stripVTControlCharacters(text);
+  return NARROW.test(bare) ? bare.length : stringWidth(bare);
+}
+
 /** At most `width` columns of a terminal, with its colours kept. */
 export function cut(text: string, width: number): string {
-  if (stringWidth(text) <= width) return text;
+  if (widthOf(text) <= width) return text;
+  if (NARROW.test(text)) return `${text.slice(0, Math.max(1, width - 1))}…`;
   const options = { hard: true, wordWrap: false, trim: false };
-  return `${wrapAnsi(text.slice(0, 20 * width), Math.max(1, width - 1), options).split('\n', 1)[0]}…`;
+  return `${wrapAnsi(text.slice(0, 4 * width), Math.max(1, width - 1), options).split('\n', 1)[0]}…`;
 }
 
 /** For ids and paths, whose end says the most. */
 export function cutMiddle(text: string, width: number): string {
-  if (stringWidth(text) <= width) return text;
+  if (widthOf(text) <= width) return text;
   const head = cut(text, Math.ceil(width / 3));
   const tail = Array.from(text).slice(-width);
-  while (tail.length > 0 && stringWidth(head + tail.join('')) > width) tail.shift();
+  let excess = tail.reduce((sum, character) => sum + widthOf(character), widthOf(head) - width);
+  while (excess > 0 && tail.length > 0) excess -= widthOf(tail.shift() ?? '');
   return head + tail.join('');
 }
 
@@ -133,7 +145,7 @@ export function shortId(style: Style, id: string, indent: number): string {
 
 /** How many rows a terminal needs for some lines. */
 export function rowsOf(text: string, { width }: Pick<Style, 'width'>): number {
-  return text.split('\n').reduce((rows, line) => rows + Math.max(1, Math.ceil(stringWidth(line) / width)), 0);
+  return text.split('\n').reduce((rows, line) => rows + Math.max(1, Math.ceil(widthOf(line) / width)), 0);
 }
 
 /** Sections with a blank line between them. */
@@ -142,6 +154,7 @@ export function page(sections: string[][]): string {
 }
 
 function wrap(text: string, width: number): string[] {
-  const fits = text.length <= width && /^[ -~]*$/.test(text);
+  const bare = stripVTControlCharacters(text);
+  const fits = bare.length <= width && NARROW.test(bare);
   return fits ? [text] : wrapAnsi(text, Math.max(width, 8), { hard: true }).split('\n');
 }

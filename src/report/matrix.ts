@@ -1,4 +1,3 @@
-import stringWidth from 'string-width';
 import {
   type BriefFailure,
   type Counts,
@@ -11,7 +10,7 @@ import {
 import { grouped, listed, plural } from '../text/words.ts';
 import { failureLines, headline } from './failure.ts';
 import { groupBy } from './groups.ts';
-import { cut, firstFew, indented, pad, paint, type Style, shortId } from './layout.ts';
+import { cut, firstFew, indented, pad, paint, type Style, shortId, widthOf } from './layout.ts';
 
 const CELL = 11;
 const GROUPS_SHOWN = 10;
@@ -38,7 +37,7 @@ function groupRows(rows: MatrixRow[]) {
 export function idWidthOf(rows: MatrixRow[], names: string[], style: Style): number {
   const idsOf = (group: MatrixRow[]) => firstFew(style, group, TESTS_SHOWN, ({ id }) => id);
   const longest = firstFew(style, groupRows(rows), GROUPS_SHOWN, idsOf).reduce(
-    (most, id) => Math.max(most, stringWidth(id)),
+    (most, id) => Math.max(most, widthOf(id)),
     0,
   );
   return Math.max(4, Math.min(longest + 4, style.width - CELL * names.length));
@@ -49,7 +48,7 @@ export function matrix(rows: MatrixRow[], names: string[], idWidth: number, styl
   const groups = groupRows(rows);
   const line = (id: string, cells: string[]) => {
     const text = cells.reduce((start, cell) => start + pad(cell, CELL), '').trimEnd();
-    return stringWidth(id) + 3 > idWidth
+    return widthOf(id) + 3 > idWidth
       ? [`  ${shortId(style, id, 2)}`, ' '.repeat(idWidth) + text]
       : [pad(`  ${id}`, idWidth) + text];
   };

@@ -22,7 +22,7 @@ export function noteSection({ sides, comparisons, withheld, verdict, log: read }
   }
   if (withheld?.length)
     notes.push(
-      `Withheld from the host as secrets: ${shortList(style, withheld)}. To send one, add it to "include" in hosts.json`,
+      `Withheld as secrets: ${shortList(style, withheld)} ("include" in hosts.json sends one)`,
     );
   const lines = [
     ...aside(style, 'Read', read ? logSummary(read) : []),

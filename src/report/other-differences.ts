@@ -1,7 +1,6 @@
-import stringWidth from 'string-width';
 import { type FieldRow, packageOf } from '../receipt/index.ts';
 import { plural } from '../text/words.ts';
-import { cut, LABEL_WIDTH, paint, type Style } from './layout.ts';
+import { cut, LABEL_WIDTH, paint, type Style, widthOf } from './layout.ts';
 
 const LABEL = '  also differ'.padEnd(LABEL_WIDTH);
 const NAMES_SHOWN = 2;
@@ -11,7 +10,7 @@ export function sharedLine(named: FieldRow[], total: number, style: Style): stri
   const room = style.width - LABEL_WIDTH;
   const ending = (count: number) => (count < total ? ` and ${total - count} more (--verbose)` : '');
   const line = (count: number) => named.slice(0, count).map(nameOf).join(', ');
-  const fitting = named.findLastIndex((_, at) => stringWidth(line(at + 1) + ending(at + 1)) <= room);
+  const fitting = named.findLastIndex((_, at) => widthOf(line(at + 1) + ending(at + 1)) <= room);
   const count = Math.max(1, fitting + 1);
   if (named.length === 0) return LABEL + paint(style, 'dim', `${plural(total, 'variable')} (--verbose)`);
   return LABEL + cut(line(count), room - ending(count).length) + paint(style, 'dim', ending(count));

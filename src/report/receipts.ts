@@ -1,9 +1,8 @@
-import stringWidth from 'string-width';
 import { type FieldRow, isCore, isDrift, isOrdinaryVariable } from '../receipt/index.ts';
 import type { Comparison } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import { groupHosts } from './groups.ts';
-import { clipped, columnHeads, columns, cut, indented, LABEL_WIDTH, labelled, paint, type Style } from './layout.ts';
+import { clipped, columnHeads, columns, cut, indented, LABEL_WIDTH, labelled, paint, type Style, widthOf } from './layout.ts';
 import { sharedLine } from './other-differences.ts';
 import { roomOf } from './room.ts';
 import type { View } from './view.ts';
@@ -19,7 +18,7 @@ const INKS = { differs: 'red', unfrozen: 'yellow', unknown: 'dim', same: 'green'
 
 /** The six core fields, a line each. They are known before any test has run, and never change afterwards. */
 export function coreSections(view: View, style: Style): string[][] {
-  return coreGroups(view).map(({ comparison, label }) => {
+  return groupHosts(withReceipts(view), coreOf).map(({ comparison, label }) => {
     const widths = widthsFor(comparison, style);
     const lines = (row: FieldRow) => (style.verbose ? fieldLines(row, widths, style) : coreLine(row, widths, style));
     return [...header('Receipts', view, label, widths, style), ...coreOf(comparison).flatMap(lines)];
@@ -74,10 +73,6 @@ export function withReceipts(view: View): Comparison[] {
   return view.comparisons.filter(({ fields }) => fields.length > 0);
 }
 
-function coreGroups(view: View) {
-  return groupHosts(withReceipts(view), coreOf);
-}
-
 function coreOf({ fields }: Comparison): FieldRow[] {
   return fields.filter(({ id }) => isCore(id));
 }
@@ -103,7 +98,7 @@ function otherLines(comparison: Comparison, view: View, style: Style): string[] 
   const hidden = all.length - shown.length;
   const lines = shown.flatMap((row) => fieldLines(row, widthsFor(comparison, style), style));
   if (hidden > 0) lines.push(paint(style, 'dim', `  and ${plural(hidden, 'more difference')} (--verbose shows all)`));
-  const folded = `  and ${plural(comparison.foldedVariables, 'variable')} of the kind that each login has its own of, such as HOME`;
+  const folded = `  and ${plural(comparison.foldedVariables, 'variable')} that any two logins differ in, such as HOME`;
   if (comparison.foldedVariables > 0 && style.verbose) lines.push(paint(style, 'dim', folded));
   return lines;
 }
@@ -112,7 +107,7 @@ function otherLines(comparison: Comparison, view: View, style: Style): string[] 
 function coreNotes(comparison: Comparison, style: Style): string[] {
   const { asides, rows } = roomOf(style);
   const notes = coreOf(comparison).flatMap(({ id, note, details = [] }) => {
-    const more = details.length > 1 && `${plural(details.length - 1, 'more package')} (--verbose)`;
+    const more = details.length > 1 && `the same goes for ${plural(details.length - 1, 'more package')} (--verbose)`;
     return [note, more].flatMap((text) => (text && !style.verbose ? `${id}: ${text}` : []));
   });
   return notes.slice(0, asides).flatMap((note) => indented(style, 2, paint(style, 'dim', note), rows));
@@ -155,7 +150,7 @@ function fieldLines(row: FieldRow, widths: number[], style: Style): string[] {
 function widthsFor(comparison: Comparison, style: Style): number[] {
   const even = Math.min(WIDEST_VALUE, Math.floor((style.width - LABEL_WIDTH - STATUS_WIDTH) / 2));
   const [left = 0, right = 0] = [0, 1].map(
-    (side) => Math.max(14, ...coreOf(comparison).map((row) => stringWidth(valuesOf(row)[side] ?? ''))) + 2,
+    (side) => Math.max(14, ...coreOf(comparison).map((row) => widthOf(valuesOf(row)[side] ?? ''))) + 2,
   );
   const lent = (needs: number, otherNeeds: number) => Math.max(0, Math.min(needs - even, even - otherNeeds));
   const shift = lent(left, right) - lent(right, left);

@@ -1,6 +1,7 @@
 import { listed } from '../../text/words.ts';
 import { defineField } from '../field.ts';
 import type { Receipt } from '../schema.ts';
+import { versionOf } from './packages.ts';
 
 type Lock = NonNullable<Receipt['lock']>;
 
@@ -21,7 +22,7 @@ export const lock = defineField({
     const [left, right] = [brokenPins(local), brokenPins(remote)];
     if (local.broken && remote.broken && left.join() !== right.join()) {
       const names = new Set([...local.broken, ...remote.broken].map(({ name }) => name));
-      const details = [...names].map((name) => ({ local: pinState(local, name), remote: pinState(remote, name) }));
+      const details = [...names].map((name) => ({ local: pinState(local, name, here), remote: pinState(remote, name, there) }));
       return { status: 'differs', details: details.filter((pin) => pin.local !== pin.remote) };
     }
     const unparsed = [...new Set([local, remote].flatMap((side) => side.unreadable ?? []))];
@@ -53,7 +54,9 @@ function brokenPins(side: Lock): string[] {
   return (side.broken ?? []).map(({ name }) => pinState(side, name));
 }
 
-function pinState({ broken = [] }: Lock, name: string): string {
+function pinState({ broken = [] }: Lock, name: string, { packages }: Receipt = {}): string {
   const pin = broken.find((candidate) => candidate.name === name);
-  return pin ? `${name} ${pin.installed} (pinned ${pin.pinned.join(' or ')})` : `${name} as pinned, or absent`;
+  if (pin) return `${name} ${pin.installed} (pinned ${pin.pinned.join(' or ')})`;
+  const version = packages && versionOf(packages.versions, name);
+  return version ? `${name} ${version}` : packages ? `no ${name}` : `${name} as pinned`;
 }

@@ -1,0 +1,159 @@
+import { describe, expect, test } from 'vitest';
+import type { BriefFailure, TestRow } from '../../src/outcomes/index.ts';
+import { compareReceipts, type Receipt } from '../../src/receipt/index.ts';
+import { failureLines } from '../../src/report/failure.ts';
+import { earlyText, resultText } from '../../src/report/index.ts';
+import { type Finding, makeResult, type Result } from '../../src/result/index.ts';
+import { screenRows } from './screen.ts';
+
+const STYLE = { width: 80, color: true, verbose: false };
+const CORE = ['hashseed', 'timezone', 'locale', 'cwd', 'lock', 'interpreter'];
+const HOST = 'a-server-with-a-very-long-name.in-some-region.example.org';
+const many = <Item>(count: number, make: (at: number) => Item) => Array.from({ length: count }, (_, at) => make(at));
+
+/** Two of these differ in every core field, at length, and in dozens of others. */
+function receipt(side: number): Receipt {
+  const locale = ['de_DE.UTF-8', 'ja_JP.UTF-8'][side] ?? '';
+  return {
+    hashseed: { declared: String(side), effective: side },
+    timezone: { declared: `America/Argentina/ComodRivadavia${side}`, tzname: ['X'], offset: 0, offsets: `d${side}` },
+    locale: { declared: {}, reported: '', categories: { LC_CTYPE: locale, LC_TIME: 'fr_FR.UTF-8' }, utf8Mode: true },
+    cwd: { path: `/é ${side}`, relative: `${'folder/'.repeat(20)}${side}` },
+    lock: { hash: 'abc', broken: many(9 * side, (at) => ({ name: `pinned-${at}`, installed: '2', pinned: ['1'] })) },
+    interpreter: { implementation: 'CPython', version: `3.1${side}`, executable: '/bin/python' },
+    packages: { versions: Object.fromEntries(many(40, (at) => [`a-package-with-a-long-name-${at}`, String(side)])) },
+    env: Object.fromEntries(many(30, (at) => [`A_VARIABLE_WITH_A_LONG_NAME_${at}`, { value: String(side) }])),
+    umask: side,
+    cpu_count: side + 1,
+    ignored_file: side ? [] : many(9, (at) => `generated/deep/down/module_${at}.py`),
+  };
+}
+
+function resultOf(diverging: TestRow[], parts: Partial<Result> = {}): Result {
+  const verdict = diverging.length > 0 ? 'diverge' : 'pass';
+  const failing = diverging.flatMap(({ id, remoteFailure }) =>
+    many(3, (at) => ({ id: id + at, local: 'failed' as const, remote: 'failed' as const, remoteFailure })),
+  );
+  const diff = compareReceipts(receipt(0), receipt(1));
+  const decisions = diff.decisions.map((decision) => ({ ...decision, command: 'twinrun --freeze' }));
+  const sides = ['local', HOST].map((name) => ({
+    name,
+    receipt: null,
+    exitCode: 0,
+    error: null,
+    counts: { passed: 12_000, xpassed: 100, xfailed: 100, skipped: 1000, deselected: 1000 },
+    log: '.twinrun/runs/20310102T030405.678-12345/local.log',
+    changed: many(9, (at) => ({ field: `env:SETTING_${at}`, to: 'set', by: `tests/${'x'.repeat(90)}.py::test` })),
+    passedOnRerun: many(9, (at) => `tests/${'y'.repeat(90)}.py::test_${at}`),
+    leftovers: 2,
+  }));
+  const outcomes = { total: 14_200, diverging, failing, notRun: 0 };
+  return makeResult('compare', verdict, {
+    sides,
+    comparisons: [{ host: HOST, verdict, error: null, ...diff, decisions, outcomes }],
+    withheld: many(9, (at) => `secrets/key-${at}.pem`),
+    ...parts,
+  });
+}
+
+function failureOf(left: string, right: string): BriefFailure {
+  const message = `assert ${'long '.repeat(200)}`;
+  return { type: 'AssertionError', message, place: `${'folder/'.repeat(30)}test_a.py:7`, compared: [left, right] };
+}
+
+function findingOf(id: string, parts: Partial<Finding>): Partial<Result> {
+  const finding: Finding = {
+    ...{ test: id, host: HOST, side: HOST, kind: 'confirmed', outcome: 'failed', polluters: [], runs: 30 },
+    causes: ['ignored_file', 'packages'],
+    detail: 'passes with this, fails with that; '.repeat(20),
+    reproduce: `TZ=JST-9 python -m pytest ${id}`,
+    ruledOut: many(30, (at) => `field_${at}`),
+    ...parts,
+  };
+  return { findings: [finding], experiments: { runs: 30, stopped: null } };
+}
+
+/** Its rows, after checking what every screen must have. */
+function screenOf(result: Result, taken = 0): string[] {
+  const text = resultText(result, { ...STYLE, taken });
+  const rows = screenRows(text);
+  expect(text.startsWith(earlyText(result, STYLE))).toBe(true);
+  const starts = rows.map((row) => row.slice(0, 15).trim());
+  const wanted = ['Receipts', ...CORE, 'Decision', 'interpreter', ...CORE.slice(0, -1), 'Outcomes'];
+  expect(starts.filter((start) => wanted.includes(start))).toEqual(wanted);
+  expect(text.match(/next: /g) ?? []).toHaveLength(result.next ? 1 : 0);
+  return rows;
+}
+
+test.each<[string, Partial<Result>]>([
+  ['compare', {}],
+  ['why', { couldMiss: { runs: 30, rate: 0.095 }, next: 'twinrun why --repeat 150' }],
+])('when all tests pass, %s takes 20 rows at most', (_, parts) => {
+  expect(screenOf(resultOf([], parts)).length).toBeLessThanOrEqual(20);
+});
+
+describe.each([
+  ['a short id', 'test_a.py::test_a'],
+  ['a long id', `tests/${'folder/'.repeat(40)}test_a.py::test_a[${'case-'.repeat(40)}]`],
+  ['a wide id', `test_a.py::test_${'日本語'.repeat(30)}`],
+])('with one diverging test with %s', (_, id) => {
+  const lines = (word: string) => many(40, (at) => `${word} ${at} 日${'x\t'.repeat(40)}`).join('\n');
+  const row: TestRow = { id, local: 'passed', remote: 'failed', remoteFailure: failureOf(lines('a'), lines('b')) };
+  const release = { package: 'roundel', lastGood: '1.9.1', firstBad: '1.10.0', requirement: 'roundel<1.10.0' };
+  const alternatives = many(4, (at) => ({ causes: [`env:V${at}`], detail: 'words '.repeat(40), releases: [release] }));
+
+  test.each<[string, Partial<Result>]>([
+    ['compare', { next: `twinrun why -H ${HOST} -- -k something` }],
+    ['diff', {}],
+    ['why', findingOf(id, { releases: [release] })],
+    ['why, with many causes', findingOf(id, { alternatives })],
+    [
+      'why, with many suspects',
+      {
+        ...findingOf(id, { kind: 'narrowed', causes: many(40, (at) => `env:V${at}`) }),
+        next: 'twinrun why --swap-packages',
+      },
+    ],
+    [
+      'why --from, with no cause',
+      {
+        ...findingOf(id, { kind: 'unexplained', causes: [], tried: many(40, String), step: 'Do this. '.repeat(30) }),
+        log: { job: 'tests '.repeat(30), args: [], notes: many(5, () => 'a note '.repeat(30)) },
+      },
+    ],
+  ])('%s takes 36 rows at most, with its notice', (_, parts) => {
+    const rows = screenOf(resultOf([row], parts), 1);
+    expect(rows.length + 1, rows.join('\n')).toBeLessThanOrEqual(36);
+    expect(rows.join('\n')).toMatch(/1 of 14,200 tests differs.*passed +failed.*test_a\.py:7.*3 more fail on every/s);
+  });
+
+  test('--verbose cuts nothing', () => {
+    const text = resultText(resultOf([row], findingOf(id, {})), { ...STYLE, color: false, verbose: true });
+    for (const part of [`${id}2`, '+ a 39 ', 'env:A_VARIABLE_WITH_A_LONG_NAME_29', 'env:SETTING_8', 'key-8.pem'])
+      expect(text).toContain(part);
+  });
+});
+
+test('a file that was not collected is not counted as a test', () => {
+  const rows = screenOf(resultOf([{ id: 'test_a.py', module: true, local: 'passed', remote: 'error' }]));
+  expect(rows).toContain('Outcomes       1 test file is not collected alike');
+});
+
+describe('a long diff is cut around the difference', () => {
+  const same = 'same '.repeat(100);
+  const context = many(30, (at) => `  line ${at}`).join('\n');
+  test.each<[string, BriefFailure]>([
+    ['in one line', failureOf(`${same}GOT${same}`, `${same}WANTED${same}`)],
+    ['late in one of several lines', failureOf(`a\n${same}GOT${same}\nb`, `a\n${same}WANTED${same}\nb`)],
+    ['in many lines', failureOf('GOT\n'.repeat(50), 'WANTED\n'.repeat(50))],
+    [
+      "in pytest's own words, from a log",
+      { type: 'AssertionError', message: `assert\n${context}\n  - WANTED\n  + GOT\n${context}`, place: null },
+    ],
+  ])('%s', (_, failure) => {
+    const lines = failureLines(failure, { ...STYLE, color: false });
+    expect(lines.join('\n')).toMatch(/- .*WANTED[\s\S]*\+ .*GOT/);
+    expect(screenRows(lines.join('\n'))).toHaveLength(lines.length);
+    expect(lines.length).toBeLessThan(14);
+  });
+});
