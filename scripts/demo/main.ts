@@ -38,8 +38,8 @@ try {
   ]);
   await step('With seed, zone and locale frozen, they agree.', ['--freeze'], 0, [/The same on both sides: 4 passed/]);
   await step('Which difference breaks which test?', ['why'], 3, [
-    new RegExp(`hashseed +confirmed\\n(?:.*\\n){2} +${TAGS}`),
-    new RegExp(`timezone +confirmed\\n(?:.*\\n){2} +${DAY}`),
+    new RegExp(`hashseed +confirmed\\n.*\\n +${TAGS}`),
+    new RegExp(`timezone +confirmed\\n.*\\n +${DAY}`),
   ]);
   await giveServer('2.0.0');
   await step('The server has since upgraded a package.', ['why', '--freeze', '--swap-packages'], 3, [

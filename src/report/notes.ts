@@ -21,9 +21,7 @@ export function noteSection({ sides, comparisons, withheld, verdict, log: read }
     notes.push(`${only.name}: besides the source, its workspace holds ${extra}, which the tests may have read`);
   }
   if (withheld?.length)
-    notes.push(
-      `Withheld as secrets: ${shortList(style, withheld)} ("include" in hosts.json sends one)`,
-    );
+    notes.push(`Withheld as secrets: ${shortList(style, withheld)} ("include" in hosts.json sends one)`);
   const lines = [
     ...aside(style, 'Read', read ? logSummary(read) : []),
     ...aside(

@@ -2,7 +2,18 @@ import { type FieldRow, isCore, isDrift, isOrdinaryVariable } from '../receipt/i
 import type { Comparison } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import { groupHosts } from './groups.ts';
-import { clipped, columnHeads, columns, cut, indented, LABEL_WIDTH, labelled, paint, type Style, widthOf } from './layout.ts';
+import {
+  clipped,
+  columnHeads,
+  columns,
+  cut,
+  indented,
+  LABEL_WIDTH,
+  labelled,
+  paint,
+  type Style,
+  widthOf,
+} from './layout.ts';
 import { sharedLine } from './other-differences.ts';
 import { roomOf } from './room.ts';
 import type { View } from './view.ts';

@@ -35,6 +35,8 @@ export function narrowed(
 ): Explanation {
   const { failing, passing } = baselines;
   const { causes: fields, packages, isCleared } = suspectsAfter(baselines, broken, mended);
+  const imported = failing.trial.results.get(target.test.id)?.failure?.imported ?? [];
+  packages.sort((a, b) => Number(imported.includes(b)) - Number(imported.includes(a)));
   const made = [...broken.made, ...(mended?.made ?? [])];
   const leads = openLeads(target, baselines, made, fields.length === 0);
   const leadMoves = leads.map(({ move }) => move);

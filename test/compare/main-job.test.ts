@@ -58,8 +58,8 @@ test('the printed next command works as printed, with the options that it needs'
   const first = await scene.twinrun(['--config', 'my hosts.json', '--env', 'MODE=fast', '--', '-k', 'not test_no']);
   expect(first.code).toBe(3);
   const rest = `--config 'my hosts.json' --env MODE=fast`;
-  const [freeze, why] = [...first.out.matchAll(/next: (.*)/g)].map(([, line]) => line);
-  expect(why).toBe(`twinrun why ${rest} -- -k 'not test_no'`);
+  expect(first.out.match(/next: .*/g)).toEqual([`next: twinrun why ${rest} -- -k 'not test_no'`]);
+  const freeze = /to align them: (.*)/.exec((await scene.twinrun(['show', '--verbose'])).out)?.[1];
   const frozen = await scene.shell(freeze ?? 'false');
   expect(frozen.code).toBe(0);
   expect(frozen.out).toMatch(/hashseed +0 +0 +same.*The same on both sides: 2 passed/s);

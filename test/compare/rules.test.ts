@@ -8,7 +8,7 @@ test('--strict refuses drift and stops the tests, unless --allow names each fiel
   scene.configure({ hosts: { tokyo: { env: { TZ: 'JST-9' } } } });
   const strict = await scene.json(['--strict', '--allow', 'hashseed']);
   expect(strict).toMatchObject({ exitCode: 4, error: { code: 'strict' }, comparisons: [{ outcomes: null }] });
-  expect(strict.error?.message).toContain('not aligned in timezone,');
+  expect(strict.error?.message).toContain('differs in timezone,');
   expect(strict.sides.map(({ counts }) => counts)).toEqual([{}, {}]);
   await watch.expectNothingLeft();
 

@@ -85,7 +85,7 @@ test('a companion is named once a release in between shows that the outcome foll
   expect((await scene.json(SWAP)).findings).toMatchObject([
     {
       packages: ['levy'],
-      detail: 'passes with levy 1.2 (local), fails with levy 2.0 (box); model had to move along',
+      detail: 'passes with levy 1.2 (local), fails with levy 2.0 (box); model had to be swapped with it',
       releases: [{ package: 'levy', lastGood: '1.3', firstBad: '2.0' }],
     },
   ]);

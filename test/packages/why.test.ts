@@ -52,7 +52,7 @@ test('two sides on this machine need no consent or index, and the root is named,
   const result = await scene.json(['why']);
 
   expect(result.findings).toMatchObject([
-    { packages: ['levy'], detail: expect.stringMatching(/; levy-core had to move along$/) },
+    { packages: ['levy'], detail: expect.stringMatching(/; levy-core had to be swapped with it$/) },
   ]);
   await expectReproduced(scene, result.findings);
 });

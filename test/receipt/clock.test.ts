@@ -8,7 +8,7 @@ import { Scene } from '../support/scene.ts';
 const skewed = (skew: number): Receipt => ({ clock: { skew } });
 
 test.each([
-  [4, 'in step'],
+  [4, 'on time'],
   [-60, '60 seconds behind'],
   [7200, '2 hours ahead'],
   [504_921_600, '16 years ahead'],

@@ -40,13 +40,17 @@ def test_alike(): raise KeyError("k")
         AssertionError: assert 'b,a' == 'a,b' (test_x.py:12)
         - a,b
         + b,a
-      2 tests failing on every side:
-                                local      second
-      test_x.py::test_unlike    failed     failed
-        the failures are not the same
-        local: ValueError: v (test_x.py:13)
-        second: KeyError: 'k' (test_x.py:13)
-      test_x.py::test_alike     failed     failed
-        KeyError: 'k' (test_x.py:14)"
+      2 more fail on every side (--verbose shows all)"
+  `);
+  const { out: all } = await scene.twinrun(['show', '--verbose'], { env: { COLUMNS: '300' } });
+  expect(all.slice(all.indexOf('  2 more fail'), all.indexOf('next: twinrun why')).replace(/ {2,}/g, '  ')).toBe(`\
+  2 more fail on every side:
+  local  second
+  test_x.py::test_unlike  failed  failed
+  the failures are not the same
+  local: ValueError: v (test_x.py:13)
+  second: KeyError: 'k' (test_x.py:13)
+  test_x.py::test_alike  failed  failed
+  KeyError: 'k' (test_x.py:14)
   `);
 });

@@ -56,7 +56,6 @@ test('on a terminal, against a host that differs in much, the answers are short'
     });
     expect(ran.code, ran.out).toBe(code);
     const rows = screenRows(ran.out);
-    console.log(rows.length, `\n${rows.join('\n')}`);
     return { rows: rows.length, text: rows.join('\n'), next: ran.out.match(/next: /g)?.length ?? 0 };
   };
 

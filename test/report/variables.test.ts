@@ -8,7 +8,7 @@ test('TERM and a crowd of ordinary variables are only counted, and a report neve
   scene.configure({ hosts: { second: { ...THERE, env } } });
   const { out } = await scene.twinrun(['--freeze']);
   expect(out).not.toMatch(/env:|no field differs|No known difference/);
-  expect(out).toMatch(/and 5 more differences.*Only variables are known to differ/s);
+  expect(out).toMatch(/also differ +5 variables.*Only variables are known to differ/s);
   expect((await scene.twinrun(['show', '--verbose'])).out).toMatch(/env:APP_D.*env:TERM/s);
 
   const slip = await scene.twinrun(['show', '--markdown', 'test_ok.py']);

@@ -22,7 +22,10 @@ export const lock = defineField({
     const [left, right] = [brokenPins(local), brokenPins(remote)];
     if (local.broken && remote.broken && left.join() !== right.join()) {
       const names = new Set([...local.broken, ...remote.broken].map(({ name }) => name));
-      const details = [...names].map((name) => ({ local: pinState(local, name, here), remote: pinState(remote, name, there) }));
+      const details = [...names].map((name) => ({
+        local: pinState(local, name, here),
+        remote: pinState(remote, name, there),
+      }));
       return { status: 'differs', details: details.filter((pin) => pin.local !== pin.remote) };
     }
     const unparsed = [...new Set([local, remote].flatMap((side) => side.unreadable ?? []))];
