@@ -74,7 +74,7 @@ export interface Field<Id extends FieldId = FieldId, Value = NonNullable<Receipt
   /** `receipts` are the two whole ones, for a field that another explains. */
   compare(local: Value, remote: Value, receipts: [Receipt, Receipt]): Status | FieldComparison;
   decision(row: FieldRow): { first: string; notYet: string };
-  /** The same advice in words that fit one line of the table. Core fields have it. */
+  /** The same advice in words that fit one line of the table. Every core field has it. */
   brief?: { first: string; notYet: string };
   /** How to give `own` the value of `other`. Asked even when the two compare as equivalent. */
   moves?(pair: Pair<Value>): Move[];

@@ -19,9 +19,11 @@ export function decisionSection(view: View, style: Style): string[] {
   const rows = groupBy(all, ({ field }) => field).map(([first]) => first);
   const room = Math.min(style.width, 140) - LABEL_WIDTH;
   const widths = [Math.round(room * 0.6), room - Math.round(room * 0.6)];
-  // The row of a proved cause beyond the core may hold a line to paste, so it is cut only where room is short.
+  // The row of a proved cause may hold a line to paste, so it is cut only where room is short.
+  const mayCut = (row: Decision) =>
+    isCore(row.field) || briefDecision(row).first !== row.first || roomOf(style).rows < 3;
   const lines = (row: Decision) =>
-    isBrief(view, style) && (isCore(row.field) || !roomOf(style).gaps)
+    isBrief(view, style) && mayCut(row)
       ? briefLine(row, widths)
       : columns(`  ${row.field}`, widths, [[row.first, row.notYet]]);
   const [command] = all.flatMap((row) => row.command ?? []);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { simulatedSide, TEST } from '../../scripts/simulation/sides.ts';
-import { Runner, type Trial, tiersOf } from '../../src/experiment/index.ts';
+import { Runner, type RunnerOptions, type Trial, tiersOf } from '../../src/experiment/index.ts';
 import { Breaker } from '../../src/prove/reactions.ts';
 import type { Move } from '../../src/receipt/index.ts';
 import type { Run } from '../../src/side/index.ts';
@@ -17,6 +17,21 @@ test('the sampling rule decides how often an experiment runs, and no run is made
 
   expect((await runner.sample(experiment, failed)).map(failed)).toEqual([false, false, false, true]);
   expect([(await runner.sample(experiment, failed)).length, runs]).toEqual([4, 4]);
+});
+
+test('the progress has a lasting line for each step, and only a passing one for each run', async () => {
+  const { side } = simulatedSide('local', {}, () => false);
+  const [stages, counts]: string[][] = [[], []];
+  const progress: RunnerOptions['progress'] = {
+    stage: (_, text) => void stages.push(text),
+    count: (_, text) => void counts.push(text),
+  };
+  const runner = new Runner({ ...OPTIONS, progress });
+  for (const step of ['searching', 'searching', 'confirming', 'confirming'])
+    await runner.freshTrial({ side, conditions: {}, label: 'unchanged', step });
+
+  expect(stages).toEqual(['searching', 'confirming']);
+  expect(counts).toEqual([1, 2, 3, 4].map((run) => `${run} on local: unchanged`));
 });
 
 test('what one run left on a side is undone before the next', async () => {

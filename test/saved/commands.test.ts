@@ -73,10 +73,9 @@ test('the include line of ignored_file works and sends no secret, and the screen
   const decision = first.comparisons[0]?.decisions.find((row) => row.field === 'ignored_file');
   scene.configure(JSON.parse(`{${/"include".*/.exec(decision?.first ?? '')?.[0]}}`));
   const { out } = await scene.twinrun();
-  expect(out).toMatch(/ignored_file +\.env +- +differs\n +and \d+ more differences/);
-  expect(out).toMatch(/^ +ignored_file Give the host secrets of its own$/m);
+  expect(out).toMatch(/also differ +ignored_file \(\.env\) and \d+ more/);
   expect(out).not.toContain('EXTRA_H');
-  expect((await scene.twinrun(['--verbose'])).out).toContain('EXTRA_H');
+  expect((await scene.twinrun(['--verbose'])).out).toMatch(/EXTRA_H.*ignored_file Give the host secrets/s);
 });
 
 test('a pin that one side breaks, imported packages first, and diff of the stored results', async () => {

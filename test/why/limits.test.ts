@@ -18,7 +18,7 @@ test('Ctrl-C among the rates keeps what they show, with a line that repeats the 
   const body = 'assert RUN % 3 != 1';
   const scene = new Scene({ 'test_dice.py': `${counter()}def test_dice(): ${body}\n` });
 
-  const running = scene.start(['why', '--freeze']);
+  const running = scene.start(['why', '--freeze', '--verbose']);
   let said = '';
   running.stderr.on('data', (text) => {
     said += text;

@@ -13,6 +13,7 @@ export const packages = defineField({
     first: 'Install the same versions on both sides, starting with those that the run imported',
     notYet: 'Loosening the assertion',
   }),
+  brief: { first: 'Install one version on both sides', notYet: 'Loosening the assertion' },
 });
 
 export const plugins = defineField({
