@@ -50,6 +50,8 @@ def at_start():
         send(b"J\xff\xff\xff\xff")
     elif MODE == "unknown-kind":
         send(frame(b"?"))
+    elif MODE == "code-again":
+        send(frame(b"C", b"z") * 2)
     elif MODE == "not-json":
         send(frame(b"J", b"{" + CONTROL.encode()))
     elif MODE == "wrong-shape":
@@ -99,6 +101,11 @@ def relay(agent):
             send(frame(kind, payload + CONTROL.encode()))
         elif MODE == "never-ends" and payload.startswith(b'{"reply":{"ended"'):
             beat_forever()
+        elif MODE == "trickles" and b'"wanted"' in payload:
+            send(b"J" + (2**20).to_bytes(4, "big"))
+            while True:
+                send(b" ")
+                time.sleep(0.2)
         elif MODE == "other-file" and kind == b"J":
             send(frame(kind, re.sub(rb'"wanted":\[.*\]', b'"wanted":[-1,99999]', payload)))
         else:

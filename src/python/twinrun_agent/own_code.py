@@ -10,8 +10,8 @@ from typing import Any, Callable
 
 from . import files
 
-#: What every run imports of the probe.
-ALWAYS_USED = ("start", "runtime", "channel", "recorder", "failures", "imports", "changes")
+#: What a plain comparison imports of the probe.
+USUAL_PARTS = ("start", "runtime", "channel", "recorder", "failures", "imports", "changes", "cache")
 
 
 class OwnCode:
@@ -20,7 +20,7 @@ class OwnCode:
     ) -> None:
         """`path` is where to keep it: nowhere if it came from there. `signed` adds what the loader will check."""
         self.modules, self.probe, self.path, self.signed = modules, probe, path, signed
-        for name in ALWAYS_USED if path else []:
+        for name in USUAL_PARTS if path else []:
             code = compile(probe[name], f"<twinrun_probe.{name}>", "exec", dont_inherit=True)
             # The probe looks for this name, so a pytest on another Python than the agent's compiles its own.
             probe[f"{name}.py.{sys.hexversion}.{sys.implementation.name}"] = marshal.dumps(code)
