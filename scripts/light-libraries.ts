@@ -19,7 +19,9 @@ export const lightLibraries: Plugin = {
       contents: ASCII_FIRST,
       resolveDir: pluginData,
     }));
-    // ssh2's server, its key generator, and its HTTP agents, which load Node's whole HTTP and TLS code.
+    // ssh2's SFTP, server and key generator, and its HTTP agents, which load all of Node's HTTP and TLS code.
+    onLoad({ filter: /node_modules\/ssh2\/lib\/protocol\/SFTP\.js$/ }, () => ({
+ contents: 'exports.SFTP = class {};' }));
     onLoad({ filter: /node_modules\/ssh2\/lib\/(?:server|keygen|http-agents)\.js$/ }, () => ({
       contents: 'module.exports = {};',
     }));

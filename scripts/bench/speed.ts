@@ -7,16 +7,30 @@ import { CLI, dataFiles, type Files, onStage, type Stage, testFiles } from './st
 import { type Contender, medians, report, reportSeconds } from './timing.ts';
 
 const ROUNDS = 11;
+const LONG_ROUNDS = 5;
 const QUIET = ['--', '-q'];
 
 export async function smallSuite(python: string): Promise<void> {
   await onStage(python, [...testFiles(20), ...dataFiles(198, 2000)], (stage) =>
-    againstPeers(stage, '20 tests, 200 files', [1.5, 0.85, 0.6]),
+    againstPeers(stage, '20 tests, 200 files', ROUNDS, [1.25, 0.85, 0.6]),
   );
 }
 
+export async function aliasHost(python: string): Promise<void> {
+  const work = '20 tests through an ssh alias';
+  await onStage(python, [...testFiles(20), ...dataFiles(198, 2000)], async (stage) => {
+    const peers = peersOf(stage, stage.server.host);
+    await stage.shell(peers.sync);
+    const twinrun = `${peers.withAlias} ${stage.twinrun({ ssh: 'box' }, QUIET)}`;
+    const seconds = await medians(ROUNDS, lines(stage, { twinrun, a: peers.ssh, b: peers.script }));
+    reportSeconds(work, seconds);
+    report(work, '× (a)', seconds.twinrun / seconds.a, 1.5);
+    report(work, '× (b)', seconds.twinrun / seconds.b);
+  });
+}
+
 export async function largeSuite(python: string): Promise<void> {
-  await onStage(python, testFiles(2000), (stage) => againstPeers(stage, '2,000 tests', [1.25, 0.95, 0.5]));
+  await onStage(python, testFiles(2000), (stage) => againstPeers(stage, '2,000 tests', LONG_ROUNDS, [1.2, 0.95, 0.5]));
 }
 
 export async function farHost(python: string): Promise<void> {
@@ -29,7 +43,7 @@ export async function farHost(python: string): Promise<void> {
       const line = stage.twinrun(proxy.host, QUIET);
       const seconds = await medians(ROUNDS, lines(stage, { twinrun: line, a: peers.ssh, b: peers.script }));
       reportSeconds(work, seconds);
-      report(work, '× (a)', seconds.twinrun / seconds.a, 1.3);
+      report(work, '× (a)', seconds.twinrun / seconds.a, 1.2);
       report(work, '× (b)', seconds.twinrun / seconds.b, 0.6);
       proxy.counts.roundTrips = 0;
       await stage.shell(line);
@@ -51,7 +65,7 @@ export async function largeTree(python: string): Promise<void> {
       () =>
         folders.map((folder) => rmSync(folder, { recursive: true, force: true }));
 
-    const cold = await medians(5, {
+    const cold = await medians(LONG_ROUNDS, {
       twinrun: { ...contenders.twinrun, before: forget(join(stage.base, 'workspace'), join(stage.root, '.twinrun')) },
       b: { ...contenders.b, before: forget(peers.dir) },
     });
@@ -71,8 +85,8 @@ export async function largeTree(python: string): Promise<void> {
     const unchanged = proxy.counts.up;
     edit();
     await stage.shell(stage.twinrun(proxy.host, QUIET)).finally(proxy.stop);
-    report(work, 'kB sent with nothing changed', Math.round(unchanged / 1000));
-    report(work, 'kB sent with one file changed', Math.round((proxy.counts.up - unchanged) / 1000));
+    report(work, 'kB sent with nothing changed', unchanged / 1000, 10);
+    report(work, 'kB sent with one file changed', (proxy.counts.up - unchanged) / 1000);
   });
 }
 
@@ -107,7 +121,7 @@ export async function startUp(): Promise<void> {
   report('`twinrun --version`', '× an empty Node', seconds.twinrun / seconds.node, 3.5);
 }
 
-async function againstPeers(stage: Stage, work: string, [a, b, c]: number[]): Promise<void> {
+async function againstPeers(stage: Stage, work: string, rounds: number, [a, b, c]: number[]): Promise<void> {
   const peers = peersOf(stage, stage.server.host);
   await stage.shell(`${peers.sync} && ${peers.startMaster}`);
   const twinrun = stage.twinrun(stage.server.host, QUIET);
@@ -118,7 +132,7 @@ async function againstPeers(stage: Stage, work: string, [a, b, c]: number[]): Pr
     master: peers.scriptWithMaster,
     c: peers.xdist,
   });
-  const seconds = await medians(ROUNDS, contenders).finally(() => stage.shell(peers.stopMaster));
+  const seconds = await medians(rounds, contenders).finally(() => stage.shell(peers.stopMaster));
   reportSeconds(work, seconds);
   report(work, '× (a)', seconds.twinrun / seconds.a, a);
   report(work, '× (b)', seconds.twinrun / seconds.b, b);

@@ -52,7 +52,7 @@ async function makeStage(python: string, files: Files, hostEnv: Record<string, s
     shell,
     write,
     /** The line that runs twinrun against `host`, with `dir` as its workspace. */
-    twinrun(host: HostEntry, words: string[], dir = join(base, 'workspace')): string {
+    twinrun(host: Partial<HostEntry>, words: string[], dir = join(base, 'workspace')): string {
       const config = join(base, `hosts-${++configs}.json`);
       writeFileSync(config, JSON.stringify({ local: { python }, hosts: { box: { ...host, python, dir } } }));
       return shellLine([CLI, '--config', config, ...words]);

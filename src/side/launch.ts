@@ -26,6 +26,8 @@ const HIDDEN_PYTHONS = ['.pyenv/versions/3*', '.local/share/uv/python/*', '*cond
   (folder) => `"$HOME"/${folder}/bin/python3`,
 );
 
+/** What the agent imports anyway. Named in the command, they load while its first bytes are on their way. */
+const EARLY_IMPORTS = 'json,queue,subprocess,typing';
 const REMARKS = /^ *""".*\n| *# .*/gm;
 
 export const NO_PYTHON = 'twinrun: no Python';
@@ -45,7 +47,7 @@ export function launcher(preferred: string[], kept: KeptCode): { script: string;
   const program = Buffer.from(`${pythonSource('loader.py').replace(REMARKS, '')}\n${call}\n`);
   const safe = preferred.filter((path) => /^\/[^'"`$!\\\n]+$/.test(path)).map((path) => `"${path}"`);
   const variables = KEPT_VARIABLES.map((name) => `"${name}\${${name}+=}\${${name}-}"`).join(' ');
-  const start = `exec "$p" -ISB -X utf8 -c "import sys;exec(sys.stdin.buffer.read(${program.length}))" ${variables}`;
+  const start = `exec "$p" -ISB -X utf8 -c "import sys,${EARLY_IMPORTS};exec(sys.stdin.buffer.read(${program.length}))" ${variables}`;
   const candidates = [...safe, 'python3', 'python', ...HIDDEN_PYTHONS].join(' ');
   const script = `for p in ${candidates}; do command -v "$p" >/dev/null 2>&1 && ${start}; done; echo "${NO_PYTHON}" >&2`;
   return { script, program };

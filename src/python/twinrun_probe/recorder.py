@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from typing import Any, Callable, Iterator
@@ -13,6 +14,7 @@ from .changes import ChangeWatch
 from .channel import Channel, Plan, arm_worker
 
 CHUNK = 500
+PLAIN_PASS = ',"when":"call","outcome":"passed","seconds":%.4f'
 
 
 class Recorder:
@@ -26,6 +28,7 @@ class Recorder:
         self.id_prefix = ""
         self._cases: dict[str, int] = {}
         self._workers: set[str] = set()
+        self._worker = ',"worker":' + json.dumps(channel.worker)
         self._handling = sys.exc_info()[1]
         # Read now, because tests replace both.
         self._getpid, self._pid = os.getpid, os.getpid()
@@ -37,6 +40,10 @@ class Recorder:
             if kind in ("items", "collected", "end") or "failure" in event or "output" in event:
                 self.channel.tell_secrets()
             self.channel.emit(kind, **event)
+
+    def _emit_short(self, kind: str, nodeid: str, rest: str = "") -> None:
+        if self._getpid() == self._pid:
+            self.channel.emit_short(kind, self.test_id(nodeid), rest)
 
     def test_id(self, nodeid: str) -> str:
         return nodeid[len(self.id_prefix) :] if nodeid.startswith(self.id_prefix) else nodeid
@@ -124,7 +131,7 @@ class Recorder:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if not self.distributed:
             self.compared = None
-            self._emit("start", id=self.test_id(nodeid), worker=self.channel.worker)
+            self._emit_short("start", nodeid, self._worker)
 
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
         self.compared = failures.compared(left, right) if op == "==" else None
@@ -147,6 +154,9 @@ class Recorder:
             return
         if subtest and report.skipped:
             return
+        if report.passed and not report.sections and not hasattr(report, "wasxfail"):
+            self._emit_short("report", report.nodeid, PLAIN_PASS % report.duration)
+            return
         event = {"when": report.when, "outcome": report.outcome, "seconds": round(report.duration, 4)}
         if hasattr(report, "wasxfail"):
             event["xfail"] = True
@@ -159,7 +169,7 @@ class Recorder:
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         if not self.distributed:
             self.watch.after_test(self.test_id(nodeid))
-            self._emit("finish", id=self.test_id(nodeid))
+            self._emit_short("finish", nodeid)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: Any) -> Iterator[None]:

@@ -39,7 +39,7 @@ def measure(plan: Facts, pluginmanager: Any = None) -> Facts:
         "interpreter": interpreter,
         "python_build": python_build,
         "packages": lambda: {"versions": {name: version for name, version, _ in distributions()}},
-        "plugins": lambda: {package_key(d.project_name): d.version for _, d in pluginmanager.list_plugin_distinfo()},
+        "plugins": lambda: plugins(pluginmanager),
         "pytest_config": lambda: pytest_config(pluginmanager.get_plugin("pytestconfig"), plan["root"]),
         "sys_path": lambda: sys_path(plan),
         "platform": system,
@@ -279,6 +279,12 @@ def python_build() -> Facts:
 
 def package_key(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def plugins(pluginmanager: Any) -> dict[str, str]:
+    """Each look at `metadata` parses a file, and a distribution is listed once for each of its plugins."""
+    found = {getattr(each, "_dist", each) for _, each in pluginmanager.list_plugin_distinfo()}
+    return dict(sorted((package_key(data["name"]), data["version"]) for data in (each.metadata for each in found)))
 
 
 def distributions() -> list[tuple[str, str, str]]:

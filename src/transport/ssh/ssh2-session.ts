@@ -7,6 +7,7 @@ import { authFailed, connectionFailed, NeedsOpenSsh } from './failures.ts';
 import { hostKeyAlgorithms } from './host-key.ts';
 import { fingerprint, type KnownHost } from './known-hosts.ts';
 import type { Login } from './login.ts';
+import { nudge, signWithoutAsking } from './ssh2-shortcuts.ts';
 import type { Target } from './target.ts';
 
 type SessionEnd = { link: Link } | { untrustedKey: Buffer } | { moreToOffer: true };
@@ -17,6 +18,7 @@ export function runSession(socket: Socket, target: Target, known: KnownHost, log
     const client = new ssh2.Client();
     let stage: 'handshake' | 'login' | 'command' | 'over' = 'handshake';
     let choosing = false;
+    let offersKeyFile = false;
 
     function onLoss(error: Error & { level?: string }) {
       // ssh2 goes on to the next key after an agent fails to sign.
@@ -38,8 +40,10 @@ export function runSession(socket: Socket, target: Target, known: KnownHost, log
     client.on('ready', () => {
       stage = 'command';
       attempt.onStep('logged in; starting the command');
+      const stopNudging = nudge(client, socket);
       client.exec(`exec sh -c '${attempt.script}'`, (error, channel) => {
         stage = 'over';
+        stopNudging();
         if (error) reject(connectionFailed(target, `it would not run a command (${error.message}).`, error));
         else resolve({ link: channelLink(client, channel, socket) });
       });
@@ -64,10 +68,13 @@ export function runSession(socket: Socket, target: Target, known: KnownHost, log
           .next(methods)
           .then((method) => {
             choosing = false;
+            offersKeyFile = method.type === 'publickey';
             if (stage === 'login' && !attempt.signal.aborted) offer(method);
           })
           .catch(reject);
       },
     });
+    // An agent may want a touch or a yes for each signature.
+    signWithoutAsking(client, () => offersKeyFile);
   });
 }
