@@ -21,7 +21,8 @@ export const lightLibraries: Plugin = {
     }));
     // ssh2's SFTP, server and key generator, and its HTTP agents, which load all of Node's HTTP and TLS code.
     onLoad({ filter: /node_modules\/ssh2\/lib\/protocol\/SFTP\.js$/ }, () => ({
- contents: 'exports.SFTP = class {};' }));
+      contents: 'exports.SFTP = class {};',
+    }));
     onLoad({ filter: /node_modules\/ssh2\/lib\/(?:server|keygen|http-agents)\.js$/ }, () => ({
       contents: 'module.exports = {};',
     }));

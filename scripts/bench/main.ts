@@ -7,13 +7,14 @@ import { findProgram } from '../ssh/index.ts';
 import { packageRuns } from './packages.ts';
 import { simulatedRates } from './rates.ts';
 import { scale } from './scale.ts';
-import { farHost, largeSuite, largeTree, slowSuite, smallSuite, startUp } from './speed.ts';
+import { aliasHost, farHost, largeSuite, largeTree, slowSuite, smallSuite, startUp } from './speed.ts';
 import { whyRuns } from './why.ts';
 
 const BENCHMARKS: Record<string, (python: string) => Promise<void>> = {
   small: smallSuite,
   tests: largeSuite,
   far: farHost,
+  alias: aliasHost,
   tree: largeTree,
   table: slowSuite,
   version: startUp,

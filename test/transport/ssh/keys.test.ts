@@ -48,13 +48,13 @@ test.each(['\r\n', '\r', '  \n'])('a key whose lines end in %j works', async (en
   expect(await run(sshRoute(host))).toEqual(OK);
 });
 
-test('a key file costs two authentication requests, and no run of ssh', async () => {
+test('a key file costs one authentication request, and no run of ssh', async () => {
   const home = privateHome('Host other\n  HostName 127.0.0.1\nHost *\n  Compression no\n');
   const server = await forTest(startSsh2Server());
   const proxy = await forTest(startProxy(server, { delayMs: 5 }));
   await open(sshRoute(proxy.host), 'cat');
-  expect(server.attempts).toEqual(['publickey', 'publickey']);
-  expect(proxy.counts.roundTrips).toBeLessThanOrEqual(9);
+  expect(server.attempts).toEqual(['publickey']);
+  expect(proxy.counts.roundTrips).toBeLessThanOrEqual(8);
   expect(readFileSync(join(home, 'ssh-calls'), 'utf8')).toBe('');
 });
 
