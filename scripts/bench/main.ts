@@ -41,7 +41,20 @@ if (versions.failed) stop(`${python} needs pytest-xdist. Install it, or run: scr
 
 console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}, Python ${versions.stdout}\n`);
 console.log('| Work | Measure | Result | Target | |\n| --- | --- | --- | --- | --- |');
-for (const name of names) await BENCHMARKS[name]?.(python);
+// These two only count runs, so they may share the machine.
+const atOnce = names.includes('why') && names.includes('rates');
+for (const name of names.filter((each) => !atOnce || each !== 'rates')) {
+  const start = performance.now();
+  const beside = atOnce && name === 'why' ? ratesInAnotherProcess() : undefined;
+  const [, rows] = await Promise.all([BENCHMARKS[name]?.(python), beside]);
+  if (rows) console.log(rows.stdout);
+  console.error(`  ${name}${rows ? ' and rates' : ''} took ${Math.round((performance.now() - start) / 1000)} s`);
+}
+
+function ratesInAnotherProcess() {
+  const code = `import(${JSON.stringify(new URL('rates.ts', import.meta.url))}).then((rates) => rates.simulatedRates())`;
+  return execa(process.execPath, ['--import', 'tsx', '--eval', code]);
+}
 
 function stop(message: string): never {
   console.error(message);

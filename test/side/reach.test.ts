@@ -84,7 +84,7 @@ def test_zone():
   const { code, out, err } = await scene.twinrun(['--jobs', '3']);
   expect(code).toBe(3);
   expect(out.slice(out.indexOf('Outcomes')).replace(/\s+/g, ' ')).toMatch(
-    /^Outcomes 10 hosts in 3 groups A h0, h2, h3, h4, h5, h6, h7: The same on both sides: 1 passed - h1: no answer \(connection-refused\) B h8, h9: 1 of 1 test differs .* local A B test_zone.py::test_zone passed passed failed/,
+    /^Outcomes 10 hosts in 3 groups A h0, h2, h3, h4, h5, h6, h7: The same on both sides: 1 passed - h1: no answer \(connection-refused\) B h8, h9: 1 of 1 test differs .*local A B test_zone.py::test_zone passed passed failed/,
   );
   expect(err.match(/^twinrun: /gm)).toHaveLength(1);
   expect([watch.marks('ran-local').length, watch.marks('at-once').at(-1)]).toEqual([1, 'at-once-3']);
