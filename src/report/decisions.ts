@@ -3,25 +3,26 @@ import type { Comparison } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { groupBy } from './groups.ts';
 import { columnHeads, columns, cut, LABEL_WIDTH, pastable, type Style, titled, widthOf } from './layout.ts';
-import { provedFields, sharesLine, shownDecisions } from './receipts.ts';
+import { isRefusing, provedFields, sharesLine, shownDecisions } from './receipts.ts';
 import { roomOf } from './room.ts';
 import type { View } from './view.ts';
 
 /** The matching rows of the decision table, for all hosts at once. */
 export function decisionSection(view: View, style: Style): string[] {
   const proved = provedFields(view);
+  const matters = (comparison: Comparison, field: string) =>
+    isCore(field) || isRefusing(comparison, field) || (proved.includes(field) && roomOf(style).rows > 1);
   const rowsFor = (comparison: Comparison) =>
     sharesLine(view, style)
-      ? comparison.decisions.filter(({ field }) => isCore(field) || (proved.includes(field) && roomOf(style).rows > 1))
+      ? comparison.decisions.filter(({ field }) => matters(comparison, field))
       : shownDecisions(comparison, style);
   const all = view.comparisons.flatMap(rowsFor);
   if (all.length === 0) return titled(style, 'Decision', noDecision(view, sharesLine(view, style)));
   const rows = groupBy(all, ({ field }) => field).map(([first]) => first);
   const room = Math.min(style.width, 140) - LABEL_WIDTH;
   const widths = [Math.round(room * 0.6), room - Math.round(room * 0.6)];
-  // The row of a proved cause may hold a line to paste, so it is cut only where room is short.
-  const mayCut = (row: Decision) =>
-    isCore(row.field) || briefDecision(row).first !== row.first || roomOf(style).rows < 3;
+  // Longer advice may hold a line to paste, so it is cut only where room is short.
+  const mayCut = (row: Decision) => widthOf(briefDecision(row).first) <= room || roomOf(style).rows < 3;
   const lines = (row: Decision) =>
     isBrief(view, style) && mayCut(row)
       ? briefLine(row, widths)
@@ -52,7 +53,8 @@ export function noDecision({ checks, comparisons }: View, isCoreOnly = false): s
 /** Advice is short where nothing is wrong, or where experiments tell which difference matters. */
 function isBrief(view: View, style: Style): boolean {
   const isSettled = view.verdict === 'pass' || !!view.next || !!view.experiments;
-  return sharesLine(view, style) && (isSettled || !!style.room);
+  const needsWhy = view.comparisons.some((each) => isRefusing(each, 'interpreter'));
+  return sharesLine(view, style) && (isSettled || needsWhy || !!style.room);
 }
 
 function briefLine(decision: Decision, widths: number[]): string[] {

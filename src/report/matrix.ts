@@ -107,7 +107,7 @@ export function differText({ diverging, failing, total }: Joined): string {
   const tests = diverging.length - files;
   const all = plural(total - files - failing.filter(({ module }) => module).length, 'test');
   const parts = [
-    files > 0 && `${plural(files, 'test file')} ${files === 1 ? 'is' : 'are'} not collected alike`,
+    files > 0 && `${plural(files, 'test file')} ${files === 1 ? 'was' : 'were'} not collected on one side`,
     tests > 0 && `${tests} of ${all} ${tests === 1 ? 'differs' : 'differ'}`,
   ];
   return parts.filter(Boolean).join('; ');

@@ -55,7 +55,7 @@ function verdictSentence(comparison: Comparison, view: View, style: Style): stri
   if (!outcomes && verdict === 'refused') return paint(style, 'yellow', 'withheld: the runs are not comparable');
   if (!outcomes) return `no answer (${error?.code})`;
   const { diverging, failing, notRun } = outcomes;
-  const unfinished = notRun > 0 ? `; ${plural(notRun, 'test')} did not run on both sides` : '';
+  const unfinished = notRun > 0 ? `; ${plural(notRun, 'test')} not compared` : '';
   if (diverging.length > 0) return paint(style, 'red', differText(outcomes)) + unfinished;
   if (verdict === 'incomplete')
     return `${paint(style, 'yellow', 'No full answer')}: no test is known to differ${unfinished}`;

@@ -55,10 +55,16 @@ export function receiptSection(view: View, style: Style): string[] {
  * Whether the differences beyond the core share a line. They keep their rows where they are the answer, as for
  * `doctor`, or the only lead, as when tests differ and no experiment can follow.
  */
-export function sharesLine({ comparisons, verdict, next, experiments }: View, style: Style): boolean {
-  if (style.verbose || !comparisons.some(({ outcomes }) => outcomes)) return false;
-  if (comparisons.some((each) => each.verdict === 'refused')) return false;
+export function sharesLine({ checks, comparisons, verdict, next, experiments }: View, style: Style): boolean {
+  if (style.verbose || checks) return false;
+  if (comparisons.some((each) => each.verdict === 'refused')) return true;
+  if (!comparisons.some(({ outcomes }) => outcomes)) return false;
   return verdict === 'pass' || verdict === 'fail' || !!next || !!experiments || !!style.room;
+}
+
+/** A field whose difference refused the comparison always has its row. */
+export function isRefusing({ error }: Comparison, id: string): boolean {
+  return error?.code === `${id}-differs`;
 }
 
 export function provedFields({ findings }: View): string[] {
@@ -102,8 +108,13 @@ function worthNaming(comparison: Comparison): FieldRow[] {
 function otherLines(comparison: Comparison, view: View, style: Style): string[] {
   const all = otherDrift(comparison);
   if (sharesLine(view, style)) {
+    const own = all.filter(({ id }) => isRefusing(comparison, id));
     const proved = all.filter(({ id }) => provedFields(view).includes(id));
-    return all.length > 0 ? [sharedLine([...new Set([...proved, ...worthNaming(comparison)])], all.length, style)] : [];
+    const named = [...new Set([...proved, ...worthNaming(comparison)])].filter((row) => !own.includes(row));
+    return [
+      ...own.flatMap((row) => fieldLines(row, widthsFor(comparison, style), style)),
+      ...(all.length > own.length ? [sharedLine(named, all.length - own.length, style)] : []),
+    ];
   }
   const shown = shownDrift(comparison, style);
   const hidden = all.length - shown.length;

@@ -1,5 +1,6 @@
 import type { TestResult } from '../outcomes/index.ts';
 import type { Result } from '../result/index.ts';
+import { changeSection } from './asides.ts';
 import { checkVerdictSection } from './check-verdict.ts';
 import { checkSection, readinessSection } from './checks.ts';
 import { concernSection } from './concerns.ts';
@@ -7,12 +8,12 @@ import { decisionSection } from './decisions.ts';
 import { failureLines } from './failure.ts';
 import { findingSection, findingText } from './findings.ts';
 import { gateSection } from './gate.ts';
-import { page, paint, type Style } from './layout.ts';
+import { page, paint, rowsOf, type Style } from './layout.ts';
 import { countsText, outcomeText } from './matrix.ts';
-import { noteSection } from './notes.ts';
+import { noteSection, problemsOf, problemText } from './notes.ts';
 import { outcomeSection } from './outcomes.ts';
 import { proofSection } from './proof.ts';
-import { changeSection, coreSections, receiptSection } from './receipts.ts';
+import { coreSections, receiptSection } from './receipts.ts';
 import { fitted } from './room.ts';
 import { aloneSection } from './sides.ts';
 import { type View, viewOf } from './view.ts';
@@ -36,7 +37,7 @@ const SECTIONS = [
 /** A result for the terminal: receipts, then decisions, then outcomes. */
 export function resultText(result: Result, style: Style, checks?: View['checks']): string {
   const view = viewOf(result, checks);
-  return fitted(view, style, (fitting) => SECTIONS.map((section) => section(view, fitting)));
+  return fitted(view, beforeProblems(result, style), (fitting) => SECTIONS.map((section) => section(view, fitting)));
 }
 
 /** The beginning of `resultText`, as far as it is known while tests still run. */
@@ -49,7 +50,8 @@ export function storedText(result: Result, style: Style): string {
   const view = viewOf(result);
   const { shown, findings, comparisons, tests } = view;
   const sections = [...(view.experiments ? [] : [aloneSection]), ...SECTIONS];
-  if (!shown) return fitted(view, style, (fitting) => sections.map((section) => section(view, fitting)));
+  if (!shown)
+    return fitted(view, beforeProblems(result, style), (fitting) => sections.map((section) => section(view, fitting)));
   const own = findings.filter(({ test }) => test === shown.id);
   return page([
     [paint(style, 'bold', shown.id)],
@@ -61,6 +63,12 @@ export function storedText(result: Result, style: Style): string {
     ]),
     tests.filter(({ id }) => id === shown.id).map(({ verdict, reason }) => `Proof: ${verdict}: ${reason}`),
   ]);
+}
+
+/** Problems follow on stderr, and share the screen. */
+function beforeProblems(result: Result, style: Style): Style {
+  const text = problemText(problemsOf(result), style).trimEnd();
+  return { ...style, taken: (style.taken ?? 0) + (text ? rowsOf(text, style) : 0) };
 }
 
 /** Tracebacks and output are never wrapped or cut. */

@@ -29,7 +29,7 @@ export async function confirm(
   const order = orders.get(runner) ?? confirmationOrder(() => runner.random());
   orders.set(runner, order);
   const pair = runner.keyOf(failing) + runner.keyOf(passing);
-  const step = `confirming in ${order.length} runs (${failing.label}; ${passing.label})`;
+  const step = `checking that answer in ${order.length} more runs`;
   let passes = 0;
   for (const [index, fails] of order.entries()) {
     const experiment = fails ? failing : (partial[passes++ % partial.length] ?? passing);

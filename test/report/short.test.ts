@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import type { BriefFailure, TestRow } from '../../src/outcomes/index.ts';
 import { compareReceipts, type Receipt } from '../../src/receipt/index.ts';
 import { failureLines } from '../../src/report/failure.ts';
-import { earlyText, resultText } from '../../src/report/index.ts';
+import { earlyText, problemsOf, problemText, resultText } from '../../src/report/index.ts';
 import { type Finding, makeResult, type Result } from '../../src/result/index.ts';
 import { screenRows } from './screen.ts';
 
@@ -134,9 +134,40 @@ describe.each([
   });
 });
 
+test('a pass of only the tests that failed last time says so, and offers the whole suite', () => {
+  const text = screenOf(resultOf([], { again: { tests: 2, gone: [] }, next: 'twinrun' } as Partial<Result>)).join(' ');
+  expect(text.replace(/ +/g, ' ')).toContain('Only the 2 tests that differed or failed last time ran next: twinrun');
+});
+
+test('a problem that follows on stderr counts toward the limit', () => {
+  const error = { code: 'tests-not-run', message: '9 tests did not run.', hint: 'See the log. '.repeat(20) };
+  const row: TestRow = { id: 'test_a.py::test_a', local: 'passed', remote: 'failed' };
+  const result = resultOf([row], { error, next: 'twinrun why' });
+  const problems = screenRows(problemText(problemsOf(result), STYLE));
+  expect(screenOf(result).length + problems.length).toBeLessThanOrEqual(36);
+});
+
+test('a refusal gives a row to the field that refuses, and one line to the rest', () => {
+  const [one, other] = [0, 1].map((side) => ({
+    ...receipt(side),
+    source: { digest: `${side}`, differing: [], foreign: [] },
+  }));
+  const error = { code: 'source-differs', message: '', hint: '' };
+  const comparison = {
+    host: 'box',
+    verdict: 'refused' as const,
+    error,
+    ...compareReceipts(one, other),
+    outcomes: null,
+  };
+  const text = resultText(makeResult('compare', 'refused', { comparisons: [comparison] }), { ...STYLE, color: false });
+  expect(text).toMatch(/source +0 +1 +differs\n +also differ .*Decision.*source +Bring both checkouts/s);
+  expect(text).not.toMatch(/^ {2}(?:packages|umask) /m);
+});
+
 test('a file that was not collected is not counted as a test', () => {
   const rows = screenOf(resultOf([{ id: 'test_a.py', module: true, local: 'passed', remote: 'error' }]));
-  expect(rows).toContain('Outcomes       1 test file is not collected alike');
+  expect(rows).toContain('Outcomes       1 test file was not collected on one side');
 });
 
 describe('a long diff is cut around the difference', () => {
