@@ -1,6 +1,7 @@
 import type { TestRow } from '../outcomes/index.ts';
 import { type Decision, isCore, isDrift } from '../receipt/index.ts';
 import type { Result, SideResult, Verdict } from '../result/index.ts';
+import { changeSection } from './asides.ts';
 import { checkHead, concernParts } from './check-markdown.ts';
 import { readinessSection } from './checks.ts';
 import { noDecision } from './decisions.ts';
@@ -14,7 +15,7 @@ import { countsText } from './matrix.ts';
 import { noteSection, problemsOf } from './notes.ts';
 import { outcomeSentence } from './outcomes.ts';
 import { proofSection } from './proof.ts';
-import { changeSection, reportedFields, shownDecisions, shownDrift, withReceipts } from './receipts.ts';
+import { reportedFields, shownDecisions, shownDrift, withReceipts } from './receipts.ts';
 import { aloneSection, usualEntries } from './sides.ts';
 import { type View, viewOf } from './view.ts';
 

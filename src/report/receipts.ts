@@ -18,8 +18,6 @@ import { sharedLine } from './other-differences.ts';
 import { roomOf } from './room.ts';
 import type { View } from './view.ts';
 
-export { changeSection } from './asides.ts';
-
 const STATUS_WIDTH = 10;
 const WIDEST_VALUE = 48;
 const OTHER_FIELDS_SHOWN = 5;
