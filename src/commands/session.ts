@@ -19,14 +19,17 @@ export interface Session extends Context {
   folder: RunFolder;
 }
 
-/** Every side is stopped before this returns or throws. */
-export async function withSession<T>(context: Context, work: (session: Session) => Promise<T>): Promise<T> {
+/** Every side is stopped before this returns or throws. A `config` that the caller brings stands in for hosts.json. */
+export async function withSession<T>(
+  context: Context & { config?: Config },
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
   const { options, secrets, signal } = context;
   secrets.add(secretsInArguments([...wordsOf(options.command), ...options.args]));
   const settings = settingsOf(context);
   const rules = rulesOf(options);
   const project = await context.project();
-  const config = loadConfig({ file: configFile(context), root: project.root, env: context.env });
+  const config = context.config ?? loadConfig({ file: configFile(context), root: project.root, env: context.env });
   secrets.add(configuredSecrets(config, settings.env));
   stateFolder(project);
 

@@ -79,7 +79,8 @@ async function tryRelease(target: Target, { swaps, failing, passing }: Span, nam
   for (const start of [passing, failing]) {
     if (!release || !isConsistent(stateOf(swaps, start).set(name, release), name)) continue;
     const conditions = combine(start.conditions, { packages: { [name]: version } });
-    const experiment = { ...start, conditions, label: `with ${name} ${version}` };
+    const step = `looking for the release of ${name} that changed it`;
+    const experiment = { ...start, conditions, label: `with ${name} ${version}`, step };
     const { reading, receipt } = await observe(target, experiment);
     if (versionOf(receipt?.packages?.versions ?? {}, name) === version) results.set(reading, experiment);
     if (reading === 'bad' || companionsIn({ failing, passing }, name).length === 0) break;

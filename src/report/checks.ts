@@ -31,7 +31,7 @@ export function readinessSection({ checks, comparisons }: View, style: Style): s
     if (verdict === 'refused') return paint(style, 'red', `compare would refuse (${error?.code})`);
     if (verdict !== 'pass') return paint(style, 'red', `not ready (${error?.code})`);
     const drift = decisions.map(({ field }) => field);
-    return paint(style, 'green', 'ready') + (drift.length > 0 ? `; not aligned in ${listed(drift, 4)}` : '');
+    return paint(style, 'green', 'ready') + (drift.length > 0 ? `; differs in ${listed(drift, 4)}` : '');
   };
   const lines = groupHosts(comparisons, sentence).map(({ label, comparison }) => `${label}: ${sentence(comparison)}`);
   return checks ? titled(style, 'Verdict', lines) : [];

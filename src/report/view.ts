@@ -17,7 +17,6 @@ export interface View extends Omit<Result, 'command'> {
   checks?: (SideCheck | undefined)[];
   /** Where the gate's file was verified, and not written. */
   accepted?: boolean;
-  again?: { tests: number; gone: string[] };
 }
 
 /** A copy of a result, whose ids and paths can be pasted into a command in the current folder. */

@@ -74,6 +74,20 @@ export const resultSchema = z.object({
     .describe(
       'Where no test differed: one that fails less often than this passes that many runs more than 1 time in 20',
     ),
+  again: z
+    .object({
+      tests: z.number().int(),
+      gone: z.array(z.string()).describe('Those of them that pytest no longer finds'),
+    })
+    .optional()
+    .describe('From --again: only this many tests were chosen, so a pass is not one of the whole suite'),
+  round: z
+    .object({
+      number: z.number().int(),
+      changed: z.array(z.string()).describe('The first 20 files that changed since the round before'),
+    })
+    .optional()
+    .describe('From --watch'),
   next: z.string().optional().describe('The command to run next'),
   wrote: z.string().optional().describe('From init: the file that it wrote'),
   removed: z

@@ -129,6 +129,7 @@ export interface Requests extends WithOwn<PackageRequests> {
   };
   enter: Folder & { entries: FileOffer[] };
   open: Folder;
+  release: Record<string, never>;
   plan: { buckets: Record<string, { digest: string; entries: FileOffer[] }> };
   receive: { digest: string };
   python: { python: string | null; env: EnvChanges; searchLogin: boolean; needPytest: boolean };
@@ -159,6 +160,7 @@ export const REPLIES = {
     buckets: z.record(z.string(), z.string().nullable()).nullable(),
     setup: z.string().nullable(),
   }),
+  release: z.object({}),
   plan: z.object({ wanted: z.array(z.number().int()) }),
   receive: z.object({}),
   python: z.object({ python: pythonSchema.nullable() }),

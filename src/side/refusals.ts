@@ -86,7 +86,7 @@ export function agentRefusal(side: string, { code, detail }: { code: string; det
       return incomplete(
         'workspace-failed',
         `The workspace on ${side} cannot be used (${detail}).`,
-        `Mend that, or ${OTHER_DIR}.`,
+        `Fix that, or ${OTHER_DIR}.`,
       );
   }
 }

@@ -32,6 +32,6 @@ export async function runSetup(agent: Agent, job: Job, host: Host, stamp: string
   throw incomplete(
     'setup-failed',
     `setup failed on ${host.name} with exit code ${code}: ${line}`,
-    `${hint} Mend "setup" in hosts.json.`,
+    `${hint} Fix the "setup" line in hosts.json.`,
   );
 }

@@ -95,6 +95,11 @@ export class Side {
     if (this.tree.withheld.length > 0) job.progress.step(this.name, `not sent: ${listed(this.tree.withheld, 20)}`);
   }
 
+  /** Lets another twinrun have the workspace until the next `sync`. */
+  async release(): Promise<void> {
+    if (this.host?.sync) await this.agent.request('release', {});
+  }
+
   /** Undoes what runs have done to a workspace. */
   async restore(): Promise<void> {
     if (this.ranSinceSync && this.host?.sync) await this.sync();

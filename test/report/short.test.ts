@@ -135,7 +135,7 @@ describe.each([
 });
 
 test('a pass of only the tests that failed last time says so, and offers the whole suite', () => {
-  const text = screenOf(resultOf([], { again: { tests: 2, gone: [] }, next: 'twinrun' } as Partial<Result>)).join(' ');
+  const text = screenOf(resultOf([], { again: { tests: 2, gone: [] }, next: 'twinrun' })).join(' ');
   expect(text.replace(/ +/g, ' ')).toContain('Only the 2 tests that differed or failed last time ran next: twinrun');
 });
 
