@@ -1,5 +1,6 @@
 import manifest from '../../package.json' with { type: 'json' };
-import { runCommand } from '../commands/index.ts';
+import { type Output, runCommand, type Screen } from '../commands/index.ts';
+import { badInput, orNothing } from '../error.ts';
 import { problemsOf, problemText, resultText } from '../report/index.ts';
 import { EXIT_CODES } from '../result/index.ts';
 import { guardOutput } from './actions.ts';
@@ -12,8 +13,10 @@ import { Terminal } from './terminal.ts';
 /** From the words of the command line to the exit code. */
 export async function main(argv: string[]): Promise<number> {
   const openFiles = callersOpenFiles();
+  const cwd = currentFolder();
   const line = parseArgv(argv);
-  const isSet = (flag: 'json' | 'verbose') => valuesOf(line, flag).at(-1) === true;
+  const isSet = (flag: 'json' | 'verbose' | 'watch') => valuesOf(line, flag).at(-1) === true;
+  const watching = isSet('watch');
   const terminal = new Terminal(isSet('json'), isSet('verbose'), valuesOf(line, 'from').includes('-'));
   const plain = await plainText(argv, line, terminal);
   if (plain !== undefined) {
@@ -21,20 +24,38 @@ export async function main(argv: string[]): Promise<number> {
     return exitCode(0, terminal);
   }
   const annotate = process.env.GITHUB_ACTIONS === 'true' ? guardOutput(line.command, terminal.json) : undefined;
-  const reports = new ReportFiles(line);
+  // Without a folder to start from, the paths of reports mean nothing.
+  const reports = new ReportFiles(cwd ? line : { ...line, values: {} });
   const prepare = async () => {
     const options = optionsOf(line);
+    if (!cwd)
+      throw badInput('no-project', 'The current folder no longer exists.', 'Change to the folder of your project.');
     await reports.prepare();
     return options;
   };
-  const caller = { cwd: process.cwd(), env: process.env, openFiles, program, progress: terminal };
-  const output = await runCommand(line.command, prepare(), { ...caller, signal: interruption(terminal) });
-  const { result, unwritten } = reports.write(output, terminal.verbose);
-  const text = output.text ?? ((style) => resultText(output.result, style));
-  terminal.printResult(terminal.json ? `${JSON.stringify(result, null, 2)}\n` : text(terminal.style()));
-  terminal.printError(problemText([...problemsOf(output.result), ...unwritten], terminal.style(process.stderr)));
-  annotate?.(result);
+  const present = (output: Output) => {
+    const { result, unwritten } = reports.write(output, terminal.verbose);
+    const text = output.text ?? ((style) => resultText(output.result, style));
+    const printed = terminal.json ? `${JSON.stringify(result, null, watching ? 0 : 2)}\n` : text(terminal.style());
+    terminal.printResult(printed);
+    terminal.printError(problemText([...problemsOf(output.result), ...unwritten], terminal.style(process.stderr)));
+    annotate?.(result);
+    return { result, printed };
+  };
+  const screen: Screen = { clearReports: () => reports.prepare(), show: (output) => present(output).printed };
+  const signal = interruption(terminal, watching);
+  const caller = { cwd: cwd ?? '/', env: process.env, openFiles, program, progress: terminal, screen, signal };
+  const output = await runCommand(line.command, prepare(), caller);
+  // A watch has shown each of its rounds, and the reports are those of the last.
+  const { result } = watching && output.result.verdict === 'interrupted' ? output : present(output);
   return exitCode(result.exitCode, terminal);
+}
+
+/** Nothing, in a folder that was deleted. Libraries ask for it too, so the process then moves to one that exists. */
+function currentFolder(): string | undefined {
+  const cwd = orNothing(() => process.cwd());
+  if (!cwd) process.chdir('/');
+  return cwd;
 }
 
 /** A pass that could not be printed becomes an error. Any other code says more, and stays. */
@@ -56,8 +77,10 @@ async function plainText(argv: string[], line: ParsedArgv, terminal: Terminal): 
 }
 
 /** The first signal stops every side in good order. A second leaves at once: agents stop when their stream closes. */
-function interruption(terminal: Terminal): AbortSignal {
+function interruption(terminal: Terminal, watching: boolean): AbortSignal {
   const controller = new AbortController();
+  // A watch has no end of its own, so it ends when its rounds can no longer be read.
+  if (watching) process.stdout.on('error', () => controller.abort());
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(signal, () => {
       if (controller.signal.aborted) process.exit(EXIT_CODES.interrupted);

@@ -1,3 +1,4 @@
+import type { Again } from '../loop/index.ts';
 import type { Project } from '../project/index.ts';
 import type { Style } from '../report/index.ts';
 import type { Result, TestsBySide } from '../result/index.ts';
@@ -15,9 +16,18 @@ export interface CommandProgress extends Progress {
   receipts(early: Result): void;
 }
 
+/** Where `--watch` shows each round. */
+export interface Screen {
+  /** Empties the report files, which are now of older source. */
+  clearReports(): Promise<void>;
+  /** Prints a result and writes the report files. Gives what went to stdout. */
+  show(output: Output<Part>): string;
+}
+
 /** All that a command knows of who called it. */
 export interface Caller extends Pick<Job, 'cwd' | 'env' | 'openFiles' | 'signal'> {
   progress: CommandProgress;
+  screen?: Screen;
   /** The words that start twinrun in the caller's shell. */
   program(): string[];
 }
@@ -29,6 +39,10 @@ export interface Context extends Caller, Pick<Job, 'secrets'> {
   project(): Promise<Project>;
   /** The name of its folder in .twinrun/runs. */
   runName: string;
+  /** The only tests to run. */
+  again?: Again;
+  /** The way from the caller's folder to the one that pytest starts in, where `--again` made them differ. */
+  elsewhere?: string;
 }
 
 /** The keys of a result that only some commands give. */

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { orNothing } from '../error.ts';
 import { type Project, replaceFile, STATE_FOLDER, stateFolder } from '../project/index.ts';
 import { RESULT_FORMAT, type Result, type TestsBySide } from '../result/index.ts';
+import { printable } from '../text/printable.ts';
+import type { Secrets } from '../text/secrets.ts';
 
 export const RUNS_KEPT = 20;
 
@@ -44,15 +46,33 @@ export class RunFolder {
     return this.file(round > 1 ? `${name}+${round}.log` : `${name}.log`);
   };
 
+  remove(): void {
+    orNothing(() => remove(join(this.project.root, STATE_FOLDER, 'runs', this.name)));
+  }
+
   save(result: Result, tests: TestsBySide): void {
     replaceFile(this.file('tests.json'), JSON.stringify({ format: RESULT_FORMAT, sides: tests }));
     replaceFile(this.file('result.json'), `${JSON.stringify(result, null, 2)}\n`);
   }
 }
 
+/** An error may quote what a host, ssh or the user's own settings said. */
+export function maskProblems(result: Result, secrets: Secrets): void {
+  for (const { error } of [result, ...result.comparisons, ...result.sides]) {
+    if (!error) continue;
+    error.message = secrets.mask(printable(error.message));
+    error.hint = secrets.mask(printable(error.hint));
+  }
+}
+
 /** The folder of the newest run that is no longer at work. */
-export function lastRun({ root }: Project): string | undefined {
-  return runsIn(join(root, STATE_FOLDER, 'runs')).findLast((run) => /T[\d.]+-\d+$/.test(run) && !inProgress(run));
+export function lastRun(project: Project): string | undefined {
+  return endedRuns(project).at(-1);
+}
+
+/** The folders of all such runs, oldest first. */
+export function endedRuns({ root }: Project): string[] {
+  return runsIn(join(root, STATE_FOLDER, 'runs')).filter((run) => /T[\d.]+-\d+$/.test(run) && !inProgress(run));
 }
 
 /** Removes .twinrun, or while another twinrun is at work in it, only the runs that have ended. */

@@ -1,6 +1,7 @@
 import { badInput } from '../error.ts';
 import { plural } from '../text/words.ts';
 import { why as explainAll } from '../why/index.ts';
+import { withLastRun } from './again.ts';
 import { commandLine } from './command-line.ts';
 import { runComparison } from './compare.ts';
 import type { Context, Output } from './context.ts';
@@ -11,11 +12,18 @@ import { withSession } from './session.ts';
 const FIRST_REPEAT = 30;
 
 export default async function why(
-  context: Context,
-): Promise<Output<'withheld' | 'experiments' | 'next' | 'log' | 'couldMiss'>> {
-  const { from, job } = context.options;
-  if (from.length > 0) return (await import('./why-from.ts')).whyFrom(context);
+  given: Context,
+): Promise<Output<'withheld' | 'experiments' | 'next' | 'log' | 'couldMiss' | 'again'>> {
+  const { from, job, again } = given.options;
+  if (from.length > 0 && again)
+    throw badInput(
+      'bad-usage',
+      '--from takes its tests from the log, so --again does not go with it.',
+      'Drop one of them.',
+    );
+  if (from.length > 0) return (await import('./why-from.ts')).whyFrom(given);
   if (job) throw badInput('bad-usage', '--job chooses among the jobs of a log.', 'Add --from FILE, or drop --job.');
+  const context = again ? await withLastRun(given) : given;
   return withSession(context, async (session) => {
     const { result, tests, compared } = await runComparison(session, { keepOpen: true });
     const [local, ...hosts] = compared;

@@ -8,8 +8,12 @@ import { LOCAL, type RunOptions, type Side, type Sides } from '../side/index.ts'
 import { runRepeatedly } from './repeat.ts';
 import { evidenceOf, type SideRecord, sideError, sideResult } from './side-record.ts';
 
+export const DEFAULT_JOBS = 8;
+
 /** A side that waits its turn for longer than this is asked for its receipt meanwhile. */
 const PREVIEW_AFTER_MS = 700;
+
+export type Opener = Pick<Sides, 'local' | 'open'>;
 
 export interface CompareOptions {
   /** The command's name, for the result. */
@@ -21,6 +25,13 @@ export interface CompareOptions {
   serial: boolean | undefined;
   jobs: number;
   probe?: RunOptions['probe'];
+  conditions?: RunOptions['conditions'];
+  /** A plugin for the local side's probe alone. */
+  localPlugin?: NonNullable<RunOptions['probe']>['plugin'];
+  /** Gives sides that are open already. */
+  opened?: Opener;
+  /** Stops every side's run. */
+  stop?: AbortSignal;
   /** Leave the hosts open afterwards, for experiments. */
   keepOpen?: boolean;
   logFor(side: string, round: number): string;
@@ -36,7 +47,13 @@ export async function compare(sides: Sides, options: CompareOptions) {
   const { job } = sides;
   const local: Stoppable = { name: LOCAL, stop: new AbortController() };
   const hosts = options.hosts.map((host): HostSide => ({ name: host.name, stop: new AbortController(), host }));
+  const opener = options.opened ?? sides;
   let announced = false;
+  const stopAll = () => {
+    for (const { stop } of [local, ...hosts]) stop.abort();
+  };
+  if (options.stop?.aborted) stopAll();
+  options.stop?.addEventListener('abort', stopAll);
 
   /** Stops each run that can no longer be compared with anything, and shows the receipts once all are in. */
   function review(): void {
@@ -70,12 +87,14 @@ export async function compare(sides: Sides, options: CompareOptions) {
 
   async function run(record: Stoppable, side: Side): Promise<void> {
     if (record.stop.signal.aborted) return;
-    const { repeat, logFor, probe } = options;
+    const { repeat, logFor, conditions, localPlugin: plugin } = options;
+    const probe = record === local && plugin ? { ...options.probe, plugin } : options.probe;
     const onReceipt = (receipt: Receipt) => noteReceipt(record, receipt);
     record.run = await runRepeatedly(side, job.progress, {
       repeat,
       logFor,
       probe,
+      conditions,
       onReceipt,
       stop: record.stop.signal,
     });
@@ -87,7 +106,7 @@ export async function compare(sides: Sides, options: CompareOptions) {
 
   async function runHost(record: HostSide): Promise<void> {
     if (record.stop.signal.aborted) return;
-    const side = await sides.open(record.host, record.stop.signal).catch((error) => {
+    const side = await opener.open(record.host, record.stop.signal).catch((error) => {
       // It was given up because of the local side, and is not at fault.
       if (sideError(error).code !== 'closed') throw error;
     });
@@ -109,7 +128,7 @@ export async function compare(sides: Sides, options: CompareOptions) {
   }
 
   const runLocal = async () => {
-    local.side = await sides.local();
+    local.side = await opener.local();
     await run(local, local.side);
   };
   const localDone = turn(() => attempt(local, runLocal));

@@ -1,3 +1,3 @@
 export { runAlone } from './alone.ts';
-export { type CompareOptions, compare } from './compare.ts';
+export { type CompareOptions, compare, DEFAULT_JOBS, type Opener } from './compare.ts';
 export { sideError } from './side-record.ts';

@@ -6,6 +6,7 @@ export { asRejection, changedDuringRun, KEEP_SOURCE_STILL, type Rejection, subse
 export { notApproved, summaryOf } from './required-check.ts';
 export { compareRerun, planRerun, planSelection } from './rerun.ts';
 export { RECEIPT_FILE, type StampedReceipt } from './schema.ts';
+export { ownOutputTest } from './source.ts';
 export { assertNotes, type Demands, rungOf, type Verified, verifyStamped } from './stamped.ts';
 export { keepJunit } from './store.ts';
 export { subsetOfRun } from './subset.ts';

@@ -59,6 +59,8 @@ export interface RunOptions {
     receiptOnly?: boolean;
     /** Go on after failures, and leave pytest's cache and the user's JUnit file alone. */
     experiment?: boolean;
+    /** `conditions.select` chooses the tests, and all else is as the user typed it. */
+    onlySelect?: boolean;
     /** What --lf and --sw go by, in place of the side's own cache. */
     lastFailed?: Record<string, unknown>;
     /** Note what the tests create in a checkout, so that experiments can start without it. */

@@ -41,6 +41,7 @@ test('another name for UTC and another path print no row, and unset seeds are un
   expect(statuses).toEqual(['unfrozen', 'equivalent', 'equivalent']);
   expect(decisions(result).filter((id) => !id.startsWith('env:'))).toEqual(['hashseed']);
   expect(readdirSync(dirname(result.sides[0]?.log ?? '')).sort()).toEqual([
+    'asked.json',
     'box.log',
     'local.log',
     'result.json',

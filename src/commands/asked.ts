@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { orNothing } from '../error.ts';
+import { readJsonFile } from '../files.ts';
+import type { ChosenTest } from '../loop/index.ts';
+import { replaceFile } from '../project/index.ts';
+import { isPlainSetting } from '../receipt/index.ts';
+import type { Session } from './session.ts';
+import { askedEnv, configFile } from './settings.ts';
+import { OPTIONS, type OptionName, type Options } from './table.ts';
+
+const FILE = 'asked.json';
+const LARGEST = 100 * 1024 * 1024;
+
+/** The options that say what to run, where and how. */
+export const REPEATED = [
+  'config',
+  'host',
+  'command',
+  'env',
+  'freeze',
+  'require-frozen',
+  'strict',
+  'allow',
+  'serial',
+  'parallel',
+  'jobs',
+  'timeout',
+  'repeat',
+  'mirror',
+] satisfies OptionName[];
+
+const askedSchema = () =>
+  z.object({
+    options: z.object({
+      ...Object.fromEntries(REPEATED.map((name) => [name, OPTIONS[name].schema])),
+      args: z.array(z.string()),
+    }),
+    subfolder: z.string(),
+    unanswered: z.array(z.object({ id: z.string(), ordinal: z.number().int() })),
+  });
+
+export interface Asked {
+  /** With secrets masked. A variable that may be one has only its name, as in `--env NAME`. */
+  options: Pick<Options, (typeof REPEATED)[number] | 'args'>;
+  subfolder: string;
+  unanswered: ChosenTest[];
+}
+
+/** Keeps, beside a comparison's result, what `--again` needs to repeat it. */
+export function keepAsked(session: Session, unanswered: ChosenTest[]): void {
+  const { options, secrets, folder, job } = session;
+  const env = Object.entries(askedEnv(options, session.env)).map(([name, value]) =>
+    isPlainSetting(name, value) ? `${name}=${value}` : name,
+  );
+  const kept = { ...Object.fromEntries(REPEATED.map((name) => [name, options[name]])), args: options.args };
+  const masked = JSON.stringify({ ...kept, env, config: configFile(session) }, (_key, value) =>
+    typeof value === 'string' ? secrets.mask(value) : value,
+  );
+  const asked: Asked = { options: JSON.parse(masked), subfolder: job.project.subfolder, unanswered };
+  // A full disk is told when the result is saved.
+  orNothing(() => replaceFile(folder.file(FILE), JSON.stringify(asked)));
+}
+
+export function readAsked(folder: string): Asked | undefined {
+  return readJsonFile(join(folder, FILE), askedSchema(), LARGEST) as Asked | undefined;
+}

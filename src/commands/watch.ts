@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { badInput, interrupted, TwinrunError } from '../error.ts';
+import { readSmallFile, statsOf } from '../files.ts';
+import { ownOutputTest } from '../gate/index.ts';
+import { watchSaves } from '../loop/index.ts';
+import { git, isCode } from '../project/index.ts';
+import type { runComparison } from './compare.ts';
+import type { Context } from './context.ts';
+import { type Reading, Rounds } from './rounds.ts';
+import { withSession } from './session.ts';
+import { firstGiven } from './settings.ts';
+
+/** `--watch`. Each round is shown as it ends, so the command itself ends only by an interruption or a usage error. */
+export async function watch(context: Context, compare: typeof runComparison): Promise<never> {
+  const { options, progress, signal, screen } = context;
+  const clash = firstGiven(options, ['receipt', 'nonce']);
+  if (clash) {
+    const message = `A stamped receipt is for source that stands still, so --${clash} does not go with --watch.`;
+    throw badInput('bad-usage', message, 'Write it afterwards, with the same command and no --watch.');
+  }
+  if (!screen) throw badInput('bad-usage', '--watch has nowhere to show its rounds.', 'Leave it out.');
+  const project = await context.project();
+  const rounds = new Rounds(context, screen, compare);
+  const close = () => void rounds.connections.close();
+  signal.addEventListener('abort', close);
+
+  const isRedirect = ownOutputTest();
+  const echoes = new Set<string>();
+  /** As with `> log.txt`, or `| tee log.txt`, which only what it holds gives away. */
+  const isOwnOutput = (path: string) => {
+    if (isCode(path) || echoes.has(path)) return echoes.has(path);
+    const file = join(project.root, path);
+    const isEcho = isRedirect(statsOf(file)) || (!!rounds.printed && !!readSmallFile(file)?.includes(rounds.printed));
+    if (isEcho) echoes.add(path);
+    return isEcho;
+  };
+
+  try {
+    await watchSaves({
+      root: project.root,
+      signal,
+      notice: (text) => progress.notice(context.secrets.mask(text)),
+      read: () => read(context, rounds.started),
+      start: (source, changed, stop) => rounds.start(source, changed, stop),
+      isOwnOutput,
+      writtenOnHosts: () => rounds.connections.writtenOnHosts(),
+      tracked: async () => new Set(project.git ? (await git(project, ['ls-files', '-z'])).split('\0') : []),
+    });
+  } finally {
+    await rounds.connections.close();
+  }
+  throw interrupted();
+}
+
+/** Once the watch has begun, a broken hosts.json or an unreadable file is one round's result, and can be mended. */
+async function read(context: Context, hasBegun: boolean): Promise<Reading> {
+  const { root } = await context.project();
+  // Going on would make the folder again, for .twinrun.
+  if (!statsOf(root)) throw badInput('no-project', `${root} no longer exists.`, 'Start twinrun again in your project.');
+  try {
+    // The session's own sides stay unused, and would otherwise listen to the command's signal for ever.
+    return await withSession({ ...context, signal: new AbortController().signal }, async (session) => {
+      const { config } = session.job;
+      return { session, tree: await session.job.tree(), settings: JSON.stringify(config), settingsFile: config.file };
+    });
+  } catch (error) {
+    if (!hasBegun || !(error instanceof TwinrunError)) throw error;
+    return { fault: error, settings: error.message };
+  }
+}

@@ -1,0 +1,23 @@
+import { isFailure } from '../outcomes/index.ts';
+import type { Result } from '../result/index.ts';
+import { oneLine } from '../text/printable.ts';
+import { plural } from '../text/words.ts';
+
+const MOST_SHOWN = 3;
+const LONGEST_MESSAGE = 160;
+
+/** What a round says of the tests that it ran first, while the whole suite is yet to run. */
+export function firstLines({ verdict, comparisons, again }: Result): string[] {
+  const rows = comparisons.flatMap(({ host, outcomes }) =>
+    [...(outcomes?.diverging ?? []), ...(outcomes?.failing ?? [])].map((row) => ({ host, ...row })),
+  );
+  if (verdict === 'pass') return [`Now passing: the ${plural(again?.tests ?? 0, 'test')} that differed or failed.`];
+  const lines = rows.slice(0, MOST_SHOWN).flatMap(({ id, host, local, remote, localFailure, remoteFailure }) => {
+    const message = (isFailure(remote) ? remoteFailure : localFailure)?.message.split('\n', 1)[0];
+    return [
+      `Still ${local === remote ? 'failing' : 'differing'}: ${id}, ${local} here and ${remote} on ${host}`,
+      ...(message ? [`  ${oneLine(message).slice(0, LONGEST_MESSAGE)}`] : []),
+    ];
+  });
+  return rows.length > MOST_SHOWN ? [...lines, `and ${rows.length - MOST_SHOWN} more`] : lines;
+}
