@@ -1,6 +1,6 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { type Output, runCommand, type Screen } from '../commands/index.ts';
-import { badInput, orNothing } from '../error.ts';
+import { badInput } from '../error.ts';
 import { problemsOf, problemText, resultText } from '../report/index.ts';
 import { EXIT_CODES } from '../result/index.ts';
 import { guardOutput } from './actions.ts';
@@ -11,9 +11,8 @@ import { ReportFiles } from './report-files.ts';
 import { Terminal } from './terminal.ts';
 
 /** From the words of the command line to the exit code. */
-export async function main(argv: string[]): Promise<number> {
+export async function main(argv: string[], folderIsGone = false): Promise<number> {
   const openFiles = callersOpenFiles();
-  const cwd = currentFolder();
   const line = parseArgv(argv);
   const isSet = (flag: 'json' | 'verbose' | 'watch') => valuesOf(line, flag).at(-1) === true;
   const watching = isSet('watch');
@@ -25,10 +24,10 @@ export async function main(argv: string[]): Promise<number> {
   }
   const annotate = process.env.GITHUB_ACTIONS === 'true' ? guardOutput(line.command, terminal.json) : undefined;
   // Without a folder to start from, the paths of reports mean nothing.
-  const reports = new ReportFiles(cwd ? line : { ...line, values: {} });
+  const reports = new ReportFiles(folderIsGone ? { ...line, values: {} } : line);
   const prepare = async () => {
     const options = optionsOf(line);
-    if (!cwd)
+    if (folderIsGone)
       throw badInput('no-project', 'The current folder no longer exists.', 'Change to the folder of your project.');
     await reports.prepare();
     return options;
@@ -44,18 +43,11 @@ export async function main(argv: string[]): Promise<number> {
   };
   const screen: Screen = { clearReports: () => reports.prepare(), show: (output) => present(output).printed };
   const signal = interruption(terminal, watching);
-  const caller = { cwd: cwd ?? '/', env: process.env, openFiles, program, progress: terminal, screen, signal };
+  const caller = { cwd: process.cwd(), env: process.env, openFiles, program, progress: terminal, screen, signal };
   const output = await runCommand(line.command, prepare(), caller);
   // A watch has shown each of its rounds, and the reports are those of the last.
   const { result } = watching && output.result.verdict === 'interrupted' ? output : present(output);
   return exitCode(result.exitCode, terminal);
-}
-
-/** Nothing, in a folder that was deleted. Libraries ask for it too, so the process then moves to one that exists. */
-function currentFolder(): string | undefined {
-  const cwd = orNothing(() => process.cwd());
-  if (!cwd) process.chdir('/');
-  return cwd;
 }
 
 /** A pass that could not be printed becomes an error. Any other code says more, and stays. */

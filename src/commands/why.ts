@@ -1,5 +1,4 @@
 import { badInput } from '../error.ts';
-import { plural } from '../text/words.ts';
 import { why as explainAll } from '../why/index.ts';
 import { withLastRun } from './again.ts';
 import { commandLine } from './command-line.ts';
@@ -36,10 +35,7 @@ export default async function why(
     }
     if (diverging.size === 0 || !local?.side || !local.run) return { result, tests };
 
-    context.progress.notice(
-      `To explain ${plural(diverging.size, 'test')}, twinrun now reruns tests on both sides, some with variables unset. ` +
-        'Ctrl-C stops that and shows what is known.',
-    );
+    context.progress.notice('Rerunning tests to find the cause, some with variables unset. Ctrl-C stops it.');
     const first = compared.flatMap(({ run }) => run ?? []);
     const here = { side: local.side, run: local.run };
     const options = await whyOptions(session, first, here);

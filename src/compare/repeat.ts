@@ -27,7 +27,8 @@ export async function runRepeatedly(
     first.seconds += next.seconds;
     if (next.ended !== 'exited') first.ended = next.ended;
   }
-  const ending = `ended after ${plural(first.tests.size, 'test')} in ${first.seconds.toFixed(1)} s`;
+  const ran = [...first.tests.values()].filter(({ module, outcome }) => !module && outcome !== 'deselected');
+  const ending = `ended after ${plural(ran.length, 'test')} in ${first.seconds.toFixed(1)} s`;
   if (first.ended !== 'stopped') told?.stage(side.name, receiptOnly ? 'done' : ending);
   return first;
 }
