@@ -12,6 +12,7 @@ import {
   type Source,
   writesPlugin,
 } from '../loop/index.ts';
+import type { Tree } from '../project/index.ts';
 import { problemsOf } from '../report/index.ts';
 import { asProblem, makeResult } from '../result/index.ts';
 import { oneLine } from '../text/printable.ts';
@@ -20,12 +21,12 @@ import { hasOutcomes } from './again.ts';
 import type { runComparison } from './compare.ts';
 import type { Context, Output, Part, Screen } from './context.ts';
 import { maskProblems, newRunName, RunFolder } from './runs.ts';
-import { type Session, withSession } from './session.ts';
+import type { Session } from './session.ts';
 
 const MOST_CHANGED = 20;
 const WRITES_FILE = 'written';
 
-export type Reading = Source & ({ session: Session } | { fault: TwinrunError });
+export type Reading = Source & ({ session: Session; tree: Tree } | { fault: TwinrunError });
 
 /** The rounds of `--watch`: what each runs, and what is shown and kept of it. */
 export class Rounds {
@@ -80,8 +81,8 @@ export class Rounds {
     if (isNew) await this.screen.clearReports();
     if ('fault' in reading) throw reading.fault;
     const { context, first } = this;
-    let { session } = reading;
-    let { allOpen, ...sides } = await this.connections.prepare(session.job);
+    const { session, tree } = reading;
+    let { allOpen, ...sides } = await this.connections.prepare(session.job, tree);
     const comparing = async (again: Context['again'], logFor: RunFolder['logFor']) => {
       const localPlugin = writesPlugin(folder.file(WRITES_FILE));
       const more = { ...sides, keepOpen: true, onReceipts: undefined, stop, localPlugin, logFor };
@@ -93,10 +94,9 @@ export class Rounds {
       const logFor = (side: string, round?: number) => folder.logFor(`${side}-first`, round);
       const early = await comparing({ ...first, newArguments: false }, logFor);
       if (stop.aborted) return early;
-      // Those tests may have written to files of the tree, which can then no longer be sent as they were.
-      session = await withSession({ ...context, signal: new AbortController().signal }, async (fresh) => fresh);
       context.progress.notice([...firstLines(early.result), 'Running every test.'].join('\n'));
-      sides = await this.connections.prepare(session.job);
+      // Those tests may have written to files of the tree, which can then no longer be sent as they were.
+      sides = await this.connections.prepare(session.job, await tree.reread());
     }
     return comparing(context.again, folder.logFor);
   }

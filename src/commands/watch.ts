@@ -36,11 +36,11 @@ export async function watch(context: Context, compare: typeof runComparison): Pr
   };
 
   try {
-    await watchSaves({
+    await watchSaves<Reading>({
       root: project.root,
       signal,
       notice: (text) => progress.notice(context.secrets.mask(text)),
-      read: () => read(context, rounds.started),
+      read: (earlier) => read(context, rounds.started, earlier),
       start: (source, changed, stop) => rounds.start(source, changed, stop),
       isOwnOutput,
       writtenOnHosts: () => rounds.connections.writtenOnHosts(),
@@ -53,11 +53,16 @@ export async function watch(context: Context, compare: typeof runComparison): Pr
 }
 
 /** Once the watch has begun, a broken hosts.json or an unreadable file is one round's result, and can be mended. */
-async function read(context: Context, hasBegun: boolean): Promise<Reading> {
+async function read(context: Context, hasBegun: boolean, earlier?: Reading): Promise<Reading> {
   const { root } = await context.project();
   // Going on would make the folder again, for .twinrun.
   if (!statsOf(root)) throw badInput('no-project', `${root} no longer exists.`, 'Start twinrun again in your project.');
   try {
+    if (earlier && 'session' in earlier) {
+      const tree = await earlier.tree.reread();
+      context.secrets.add(tree.secrets);
+      return { ...earlier, tree };
+    }
     // The session's own sides stay unused, and would otherwise listen to the command's signal for ever.
     return await withSession({ ...context, signal: new AbortController().signal }, async (session) => {
       const { config } = session.job;

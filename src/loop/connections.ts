@@ -1,8 +1,8 @@
 import pLimit from 'p-limit';
 import type { Opener } from '../compare/index.ts';
-import { type Config, type Host, selectHosts } from '../config/index.ts';
+import { type Host, selectHosts } from '../config/index.ts';
 import { TwinrunError } from '../error.ts';
-import { setupInputs } from '../project/index.ts';
+import { setupInputs, type Tree } from '../project/index.ts';
 import type { Result } from '../result/index.ts';
 import { type Job, LOCAL, type Side, Sides } from '../side/index.ts';
 
@@ -35,14 +35,13 @@ export class Connections {
   ) {}
 
   /**
-   * Brings every side up to the tree of `job`, before any test can change a file that is yet to be sent. What keeps a
+   * Brings every side up to `tree`, before any test can change a file that is yet to be sent. What keeps a
    * side from opening is thrown when the comparison asks for it.
    */
-  async prepare(job: Job): Promise<{ hosts: Host[]; opened: Opener; allOpen: boolean }> {
-    const tree = await job.tree();
+  async prepare(job: Job, tree: Tree): Promise<{ hosts: Host[]; opened: Opener; allOpen: boolean }> {
     const lines = job.config.hosts.flatMap(({ setup }) => setup ?? []).join('\n');
     const basis = JSON.stringify([job.config, setupInputs(lines, tree).map(({ path, hash }) => path + hash)]);
-    const sides = basis === this.basis && this.sides ? this.sides : await this.restart(job, job.config);
+    const sides = basis === this.basis && this.sides ? this.sides : await this.restart(job);
     this.basis = basis;
     sides.job.tree = async () => tree;
 
@@ -81,12 +80,12 @@ export class Connections {
     await this.sides?.close();
   }
 
-  private async restart(job: Job, config: Config): Promise<Sides> {
+  private async restart(job: Job): Promise<Sides> {
     const old = this.sides;
     this.sides = undefined;
     this.kept.clear();
     await old?.close();
-    this.hosts = await selectHosts(config, this.names);
+    this.hosts = await selectHosts(job.config, this.names);
     // Each set listens to a signal of its own, which goes when the set does. `close` stands in for Ctrl-C.
     this.sides = new Sides({ ...job, signal: new AbortController().signal });
     if (this.closed) await this.sides.close();

@@ -1,6 +1,6 @@
-import { dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { pathInside, realPath } from '../files.ts';
+import { pathInside, realPath, statsOf } from '../files.ts';
 import { isCode } from '../project/index.ts';
 import { isLitterPath, type Source } from './changes.ts';
 import { FolderWatch } from './folders.ts';
@@ -14,45 +14,56 @@ const POLL_MS = { withEvents: 5000, without: 500 };
 const REST_FACTOR = 10;
 const LEAST_REST_MS = 100;
 
+export interface Reader<S> {
+  /** With `earlier`, its settings and its list of files still hold. */
+  read(earlier?: S): Promise<S>;
+}
+
 /** Tells when the source is worth reading again. Events are only hints: what counts is what `read` gives. */
 export class Lookout<S extends Source> {
   /** The files that were written since this was last cleared. */
   readonly written = new Set<string>();
   private readonly folders = new FolderWatch((path) => this.hear(path));
-  private news: { first: number; last: number; urgent: boolean } | undefined;
+  /** `paths` are those of the events, if they are all there is to know. */
+  private news: { first: number; last: number; urgent: boolean; paths?: Set<string> } | undefined;
   private latest: S | undefined;
   private ignored = new Set<string>();
   private settingsFiles = new Set<string>();
+  /** The tree's files, and its folders as `dir/`. */
+  private listed = new Set<string>();
   private readAt = 0;
+  private listedAt = 0;
   private restMs = 0;
   private hasHeard = false;
   private wake = () => {};
 
   constructor(
     private readonly root: string,
-    private readonly read: () => Promise<S>,
+    private readonly reader: Reader<S>,
     private readonly notice: (text: string) => void,
   ) {}
 
   async look(): Promise<S> {
     const [start, earlier] = [performance.now(), this.latest];
+    const isQuick = !!earlier?.tree && this.hasOnlyEdits();
     this.news = undefined;
-    const source = await this.read();
+    const source = await this.reader.read(isQuick ? earlier : undefined);
     this.latest = source;
     this.readAt = performance.now();
     const isSame = source.tree?.digest === earlier?.tree?.digest;
     this.restMs = isSame ? Math.max(LEAST_REST_MS, REST_FACTOR * (this.readAt - start)) : 0;
+    if (isQuick) return source;
+    this.listedAt = this.readAt;
     this.cover(source);
     return source;
   }
 
   /** The source as it is now, read only if it may have changed. */
   async current(): Promise<S> {
-    // Linux queues an event as the file is written, so one turn of the loop brings in all that there are.
+    // A whole turn of the event loop brings in every event that is queued.
     await setImmediate();
     await setImmediate();
-    const isSure = process.platform === 'linux' && this.hasHeard && !this.folders.fault && !this.news;
-    return isSure && this.latest ? this.latest : this.look();
+    return this.hearsAll && !this.news && this.latest ? this.latest : this.look();
   }
 
   /** Resolves with true when it is time to look, and with false if `until` comes first. */
@@ -75,20 +86,35 @@ export class Lookout<S extends Source> {
     this.folders.close();
   }
 
+  /** Linux queues an event as the file is written. macOS takes its time, and a network's file system may tell nothing. */
+  private get hearsAll(): boolean {
+    return process.platform === 'linux' && this.hasHeard && !this.folders.fault;
+  }
+
+  /** Whether the list of files still holds. An editor's draft that has been renamed since does not count. */
+  private hasOnlyEdits(): boolean {
+    const paths = this.hearsAll && this.news?.paths;
+    const isHarmless = (path: string) =>
+      statsOf(join(this.root, path)) === undefined
+        ? !this.listed.has(path) && !this.listed.has(`${path}/`)
+        : this.listed.has(path) && !!statsOf(join(this.root, path))?.isFile() && basename(path) !== '.gitignore';
+    return !!paths && [...paths].every(isHarmless);
+  }
+
   private dueAt(quietMs: number): number {
     const { news, readAt, restMs } = this;
-    if (!news) return readAt + Math.max(restMs, this.folders.fault ? POLL_MS.without : POLL_MS.withEvents);
+    if (!news) return this.listedAt + Math.max(restMs, this.folders.fault ? POLL_MS.without : POLL_MS.withEvents);
     const settled = Math.min(news.last + quietMs, news.first + MOST_WAIT_MS);
     // An ignored log that grows all the time must not keep the machine busy.
     return news.urgent ? settled : Math.max(settled, readAt + restMs);
   }
 
   private pause(ms: number, until: AbortSignal): Promise<void> {
-    return new Promise((resolve) => {
+    return new Promise((done) => {
       const end = () => {
         clearTimeout(timer);
         until.removeEventListener('abort', end);
-        resolve();
+        done();
       };
       const timer = setTimeout(end, ms);
       until.addEventListener('abort', end);
@@ -102,28 +128,24 @@ export class Lookout<S extends Source> {
     if (path === undefined || isLitterPath(path) || this.ignored.has(path)) return;
     if (isCode(path)) this.written.add(path);
     this.hasHeard = true;
-    this.expectNews(isCode(path));
+    this.expectNews(isCode(path) || this.listed.has(path), path);
   }
 
-  private expectNews(urgent = true): void {
+  private expectNews(urgent = true, path?: string): void {
     const now = performance.now();
-    this.news = { first: this.news?.first ?? now, last: now, urgent: urgent || !!this.news?.urgent };
+    const news = this.news ?? { first: now, urgent, paths: new Set<string>() };
+    const paths = path === undefined ? undefined : news.paths?.add(path);
+    this.news = { first: news.first, last: now, urgent: urgent || news.urgent, paths };
     this.wake();
   }
 
-  /** Of an ignored folder only the top is watched: git lists an empty one as it does those, and it may get source. */
   private cover({ tree, settingsFile }: S): void {
     if (settingsFile) this.settingsFiles = new Set([settingsFile, realPath(settingsFile)]);
-    if (!tree && this.ignored.size > 0) return;
-    this.ignored = new Set([...(tree?.ignored ?? []), '.git']);
-    const inner = new Set(['.']);
-    const paths = [
-      ...(tree?.entries.map(({ path }) => path) ?? []),
-      ...(tree?.folders.map((path) => `${path}/`) ?? []),
-    ];
-    for (const path of [...paths, ...this.ignored])
-      for (let folder = dirname(`${path}-`); !inner.has(folder); folder = dirname(folder)) inner.add(folder);
-    const wanted = [...[...inner].map((folder) => join(this.root, folder)), ...[...this.settingsFiles].map(dirname)];
+    if (!tree) return;
+    this.ignored = new Set(tree.ignored);
+    this.listed = new Set([...tree.entries.map(({ path }) => path), ...tree.entered]);
+    const inner = tree.entered.filter((folder) => !isLitterPath(folder)).map((folder) => resolve(this.root, folder));
+    const wanted = [...inner, ...[...this.settingsFiles].map(dirname)];
 
     const hadFault = this.folders.fault;
     if (this.folders.cover(new Set(wanted))) this.expectNews(false);

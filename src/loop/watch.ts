@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { listed } from '../text/words.ts';
 import { type Change, changesBetween, type Source } from './changes.ts';
-import { Lookout } from './lookout.ts';
+import { Lookout, type Reader } from './lookout.ts';
 import { type Witnesses, Writers, type Writes } from './writers.ts';
 
 /** After a save has stopped a run, more may follow. */
@@ -18,11 +18,10 @@ export interface Attempt {
   discard(): void;
 }
 
-export interface WatchOptions<S extends Source> extends Witnesses {
+export interface WatchOptions<S extends Source> extends Witnesses, Reader<S> {
   root: string;
   signal: AbortSignal;
   notice(text: string): void;
-  read(): Promise<S>;
   /** `changed` is empty for the first round and for a retry. */
   start(source: S, changed: string[], stop: AbortSignal): Attempt;
   /** Whether a file is where twinrun's own output goes. */
@@ -32,7 +31,7 @@ export interface WatchOptions<S extends Source> extends Witnesses {
 /** Runs a round, waits for a save, and so on until `signal`. */
 export async function watchSaves<S extends Source>(options: WatchOptions<S>): Promise<void> {
   const { signal, notice } = options;
-  const lookout = new Lookout(options.root, options.read, notice);
+  const lookout = new Lookout(options.root, options, notice);
   const writers = new Writers((paths) =>
     notice(`${listed(paths)} changed during every run, so from now on that counts as the tests' output.`),
   );

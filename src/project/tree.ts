@@ -6,7 +6,7 @@ import { hashFile, linkTarget, verifiedChunks } from './content.ts';
 import { checkLimits, unreadable } from './faults.ts';
 import { OWN_FILES } from './names.ts';
 import { Pace } from './pace.ts';
-import { compilePatterns } from './patterns.ts';
+import { compilePatterns, type Patterns } from './patterns.ts';
 import type { Project } from './root.ts';
 import { dotenvSecrets } from './secret-files.ts';
 import { StatCache, signatureOf } from './stat-cache.ts';
@@ -38,6 +38,10 @@ export interface Tree {
   secrets: string[];
   /** Whether Python may write `__pycache__` here without changing `git status`. */
   ignoresBytecode: boolean;
+  /** The folders in which a new file may become part of the tree, each as `dir/`. The root is ''. */
+  entered: string[];
+  /** The tree as it is now, for a caller who knows that no file has come or gone. It asks git nothing. */
+  reread(): Promise<Tree>;
   /** Throws `source-changed` rather than finish with other bytes than were hashed. */
   content(entry: Entry): Iterable<Buffer>;
 }
@@ -69,7 +73,10 @@ export async function readTree(project: Project, { include, exclude, omit }: Tre
   const patterns = compilePatterns(include, exclude);
   const pending = listFiles(project, patterns, omittedPaths(root, omit), pace);
   const cache = new StatCache(root);
-  const listing = await pending;
+  return treeOf(root, patterns, await pending, cache, pace);
+}
+
+async function treeOf(root: string, patterns: Patterns, listing: Listing, cache: StatCache, pace: Pace): Promise<Tree> {
   const files = await measure(root, listing.files, pace);
   checkLimits(files);
 
@@ -107,6 +114,8 @@ export async function readTree(project: Project, { include, exclude, omit }: Tre
     ignored: [...listing.ignored, ...keys].sort(),
     secrets: dotenvSecrets(root, listing),
     ignoresBytecode: listing.ignoresBytecode,
+    entered: listing.entered,
+    reread: () => treeOf(root, patterns, listing, new StatCache(root), new Pace()),
     content: (entry) =>
       entry.target === undefined ? (kept.get(entry.path) ?? verifiedChunks(root, entry)) : [Buffer.from(entry.target)],
   };

@@ -18,6 +18,8 @@ export interface Listing {
   dotenvs: string[];
   /** Links, and folders that were not entered since nothing in them is sent. */
   unread: string[];
+  /** The folders that were looked into, each as `dir/`. */
+  entered: string[];
   ignoresBytecode: boolean;
 }
 
@@ -52,6 +54,7 @@ export async function listFiles(project: Project, patterns: Patterns, omit: Set<
     ignored: [],
     dotenvs: [],
     unread: [],
+    entered: [],
     ignoresBytecode: true,
   };
   const walk = { root: project.root, patterns, omit, pace, listing };
@@ -81,6 +84,7 @@ function readFolder({ root }: Walk, folder: string, scope: Scope): Dirent[] | un
 
 async function sortChildren(walk: Walk, folder: string, children: Dirent[], outer: Scope): Promise<void> {
   if (walk.pace.isDue) await walk.pace.pause();
+  walk.listing.entered.push(folder);
   const hasRules = children.some((child) => child.name === '.gitignore' && child.isFile());
   const scope = hasRules ? { ...outer, tracking: outer.tracking.withIgnoreFile(folder) } : outer;
   const named = walk.listing.ignored.length;
