@@ -7,6 +7,7 @@ import {
   chooseAgain,
   firstLines,
   isUsable,
+  type OwnOutput,
   PASSING_FAULTS,
   readWrites,
   type Source,
@@ -16,7 +17,6 @@ import type { Tree } from '../project/index.ts';
 import { problemsOf } from '../report/index.ts';
 import { asProblem, makeResult } from '../result/index.ts';
 import { oneLine } from '../text/printable.ts';
-import { listed } from '../text/words.ts';
 import { hasOutcomes } from './again.ts';
 import type { runComparison } from './compare.ts';
 import type { Context, Output, Part, Screen } from './context.ts';
@@ -32,8 +32,6 @@ export type Reading = Source & ({ session: Session; tree: Tree } | { fault: Twin
 export class Rounds {
   readonly connections: Connections;
   started = false;
-  /** What the last round put on stdout. */
-  printed = '';
   private shown = 0;
   private first: Choice | undefined;
   /** The last round, and the last that had outcomes, which is for `--again`. */
@@ -45,14 +43,14 @@ export class Rounds {
     private readonly context: Context,
     private readonly screen: Screen,
     private readonly compare: typeof runComparison,
+    private readonly own: OwnOutput,
   ) {
     this.connections = new Connections(context.options.host, context.options.jobs ?? DEFAULT_JOBS);
   }
 
   start(reading: Reading, changed: string[], stop: AbortSignal): Attempt {
-    const { progress, secrets, options } = this.context;
+    const { secrets, options } = this.context;
     const names = changed.slice(0, MOST_CHANGED).map((path) => secrets.mask(oneLine(path)));
-    if (changed.length > 0) progress.notice(secrets.mask(`\nChanged: ${listed(changed)}`));
     const isFirst = !this.started;
     this.started = true;
     let folder: RunFolder | undefined;
@@ -66,7 +64,7 @@ export class Rounds {
       return { output, folder };
     });
     return {
-      done,
+      done: done.then(({ output }) => ['pass', 'fail', 'diverge'].includes(output.result.verdict)),
       writes: () => readWrites(folder?.exists ? folder.file(WRITES_FILE) : '', options.command !== undefined),
       discard: () => folder?.remove(),
       show: async () => {
@@ -82,7 +80,7 @@ export class Rounds {
     if ('fault' in reading) throw reading.fault;
     const { context, first } = this;
     const { session, tree } = reading;
-    let { allOpen, ...sides } = await this.connections.prepare(session.job, tree);
+    let { allOpen, ...sides } = await this.connections.prepare(session.job, this.own.leftOutOf(tree));
     const comparing = async (again: Context['again'], logFor: RunFolder['logFor']) => {
       const localPlugin = writesPlugin(folder.file(WRITES_FILE));
       const more = { ...sides, keepOpen: true, onReceipts: undefined, stop, localPlugin, logFor };
@@ -96,7 +94,7 @@ export class Rounds {
       if (stop.aborted) return early;
       context.progress.notice([...firstLines(early.result), 'Running every test.'].join('\n'));
       // Those tests may have written to files of the tree, which can then no longer be sent as they were.
-      sides = await this.connections.prepare(session.job, await tree.reread());
+      sides = await this.connections.prepare(session.job, this.own.leftOutOf(await tree.reread()));
     }
     return comparing(context.again, folder.logFor);
   }
@@ -127,7 +125,7 @@ export class Rounds {
     const old = Object.values(this.kept);
     this.kept = { last: folder, withOutcomes: hasOutcomes(result) ? folder : this.kept.withOutcomes };
     for (const each of old) if (each !== this.kept.withOutcomes) each?.remove();
-    this.printed = this.screen.show(output).trim();
+    this.own.printed = this.screen.show(output).trim();
 
     if (hasOutcomes(result) && !again) {
       const choice = chooseAgain(result, tests);

@@ -1,9 +1,7 @@
-import { join } from 'node:path';
 import { badInput, interrupted, TwinrunError } from '../error.ts';
-import { readSmallFile, statsOf } from '../files.ts';
-import { ownOutputTest } from '../gate/index.ts';
-import { watchSaves } from '../loop/index.ts';
-import { git, isCode } from '../project/index.ts';
+import { statsOf } from '../files.ts';
+import { OwnOutput, watchSaves } from '../loop/index.ts';
+import { git } from '../project/index.ts';
 import type { runComparison } from './compare.ts';
 import type { Context } from './context.ts';
 import { type Reading, Rounds } from './rounds.ts';
@@ -20,20 +18,12 @@ export async function watch(context: Context, compare: typeof runComparison): Pr
   }
   if (!screen) throw badInput('bad-usage', '--watch has nowhere to show its rounds.', 'Leave it out.');
   const project = await context.project();
-  const rounds = new Rounds(context, screen, compare);
+  const opening = `Watching ${project.root} for saves.`;
+  const own = new OwnOutput(project.root, opening);
+  const rounds = new Rounds(context, screen, compare, own);
+  progress.notice(opening);
   const close = () => void rounds.connections.close();
   signal.addEventListener('abort', close);
-
-  const isRedirect = ownOutputTest();
-  const echoes = new Set<string>();
-  /** As with `> log.txt`, or `| tee log.txt`, which only what it holds gives away. */
-  const isOwnOutput = (path: string) => {
-    if (isCode(path) || echoes.has(path)) return echoes.has(path);
-    const file = join(project.root, path);
-    const isEcho = isRedirect(statsOf(file)) || (!!rounds.printed && !!readSmallFile(file)?.includes(rounds.printed));
-    if (isEcho) echoes.add(path);
-    return isEcho;
-  };
 
   try {
     await watchSaves<Reading>({
@@ -42,7 +32,7 @@ export async function watch(context: Context, compare: typeof runComparison): Pr
       notice: (text) => progress.notice(context.secrets.mask(text)),
       read: (earlier) => read(context, rounds.started, earlier),
       start: (source, changed, stop) => rounds.start(source, changed, stop),
-      isOwnOutput,
+      isOwnOutput: (path) => own.isIn(path),
       writtenOnHosts: () => rounds.connections.writtenOnHosts(),
       tracked: async () => new Set(project.git ? (await git(project, ['ls-files', '-z'])).split('\0') : []),
     });

@@ -3,5 +3,6 @@ export type { Source } from './changes.ts';
 export { type Choice, type ChosenTest, chooseAgain, isUsable } from './choice.ts';
 export { Connections, PASSING_FAULTS } from './connections.ts';
 export { firstLines } from './first.ts';
+export { OwnOutput } from './own-output.ts';
 export { type Attempt, watchSaves } from './watch.ts';
 export { readWrites, writesPlugin } from './writers.ts';

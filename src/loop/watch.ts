@@ -10,8 +10,8 @@ const RETRY_SECONDS = [0.5, 1, 2, 4, 8, 15, 30];
 
 /** One try at a round. */
 export interface Attempt {
-  /** Resolves when every side's run has ended, or has been stopped. */
-  done: Promise<unknown>;
+  /** Resolves when every side's run has ended, or has been stopped. Tells whether every test ran. */
+  done: Promise<boolean>;
   writes(): Writes;
   /** Gives the user the result. Tells whether to try again without a save. */
   show(): Promise<boolean>;
@@ -63,11 +63,11 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
       writers.endRun(false);
       return { saved, last };
     }
-    await attempt.done;
+    const isWhole = await attempt.done;
     if (signal.aborted) return { saved: [], last: source };
     const last = await lookout.current();
     const saves = await writers.savesAtEnd(changesOf(source, last, lookout.written), attempt.writes(), options);
-    writers.endRun(true);
+    writers.endRun(isWhole);
     return { saved: [...settingsChanged(source, last), ...pathsOf(saves)], last };
   }
 
@@ -111,6 +111,7 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
       }
       retries = (await attempt.show()) ? retries + 1 : 0;
       next = await nextSave(last, RETRY_SECONDS[Math.min(retries, RETRY_SECONDS.length) - 1]);
+      if (next.changed.length > 0) notice(`\nChanged: ${listed(next.changed)}`);
     }
   } finally {
     lookout.close();
