@@ -8,10 +8,12 @@ import { packageRuns } from './packages.ts';
 import { simulatedRates } from './rates.ts';
 import { scale } from './scale.ts';
 import { aliasHost, farHost, largeSuite, largeTree, slowSuite, smallSuite, startUp } from './speed.ts';
+import { watchLoop } from './watch.ts';
 import { whyRuns } from './why.ts';
 
 const BENCHMARKS: Record<string, (python: string) => Promise<void>> = {
   small: smallSuite,
+  watch: watchLoop,
   tests: largeSuite,
   far: farHost,
   alias: aliasHost,

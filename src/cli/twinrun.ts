@@ -4,8 +4,9 @@ import { loadProgram } from './load-program.ts';
 
 const argv = process.argv.slice(2);
 if (!printedVersion()) {
+  const folderIsGone = leftDeletedFolder();
   void loadProgram(import.meta.dirname)
-    .main(argv)
+    .main(argv, folderIsGone)
     .then((code) => {
       process.exitCode = code;
     });
@@ -19,5 +20,16 @@ function printedVersion(): boolean {
     return true;
   } catch {
     return false;
+  }
+}
+
+/** Libraries ask for the current folder as they load, so the process leaves one that was deleted. */
+function leftDeletedFolder(): boolean {
+  try {
+    process.cwd();
+    return false;
+  } catch {
+    process.chdir('/');
+    return true;
   }
 }

@@ -95,6 +95,7 @@ export async function compare(sides: Sides, options: CompareOptions) {
       logFor,
       probe,
       conditions,
+      isLast: !!side.host && !options.keepOpen,
       onReceipt,
       stop: record.stop.signal,
     });

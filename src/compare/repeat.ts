@@ -16,7 +16,7 @@ export async function runRepeatedly(
     told?.stage(side.name, receiptOnly ? 'reading the receipt' : `running${which}`);
     const onCount = (finished: number, selected: number, failed: number) =>
       told?.count(side.name, `${finished}/${selected}${failed > 0 ? `, ${failed} failed` : ''}${which}`);
-    return side.run({ onCount, ...options, log: logFor(side.name, round) });
+    return side.run({ onCount, ...options, isLast: options.isLast && round === repeat, log: logFor(side.name, round) });
   };
   const first = await once(1);
   for (let round = 2; round <= repeat && first.receipt && !['stopped', 'lost'].includes(first.ended); round += 1) {

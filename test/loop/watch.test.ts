@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type Result, resultSchema } from '../../src/result/index.ts';
@@ -21,12 +21,10 @@ function watching(scene: Scene, args: string[] = []) {
   return {
     child,
     text,
-    lines,
     async next(): Promise<Result> {
       await expect.poll(() => lines().length > taken || text.err, PATIENT).toBe(true);
       return resultSchema.parse(JSON.parse(lines()[taken++] ?? ''));
     },
-    told: (words: string) => expect.poll(() => text.err, PATIENT).toContain(words),
   };
 }
 
@@ -142,6 +140,19 @@ test('setup and hosts.json are followed, a broken one can be mended, and a close
   scene.write({ 'notes.txt': '' });
   expect((await loop.child).exitCode).toBe(130);
   await watch.expectNothingLeft();
+});
+
+test('neither its own output in the project nor what a started program writes there keeps a watch running', async () => {
+  const source = 'import os\n\ndef test_shell():\n    os.system("echo $$ > pid.txt; echo $$ > $$.txt")\n';
+  const scene = new Scene({ 'test_shell.py': source });
+  const loop = watching(scene, ['--parallel']);
+  for (const stream of [loop.child.stdout, loop.child.stderr])
+    stream.on('data', (chunk) => appendFileSync(join(scene.root, 'tee.txt'), chunk));
+  expect((await loop.next()).verdict).toBe('pass');
+  scene.write({ 'test_shell.py': `${source}\ndef test_more():\n    pass\n` });
+  const second = await loop.next();
+  expect([passes(second), second.round?.changed]).toEqual([['pass', 2, 2], ['test_shell.py']]);
+  expect(loop.text.err).toContain("changed during every run, so from now on that counts as the tests' output.");
 });
 
 test.each([
