@@ -21,9 +21,11 @@ function watching(scene: Scene, args: string[] = []) {
   return {
     child,
     text,
-    async next(): Promise<Result> {
+    /** A change made in two steps may get a round for the first, with the verdict `skipped`. */
+    async next(skipped?: string): Promise<Result> {
       await expect.poll(() => lines().length > taken || text.err, PATIENT).toBe(true);
-      return resultSchema.parse(JSON.parse(lines()[taken++] ?? ''));
+      const result = resultSchema.parse(JSON.parse(lines()[taken++] ?? ''));
+      return result.verdict === skipped ? this.next(skipped) : result;
     },
   };
 }
@@ -72,10 +74,7 @@ def test_writes():
   expect((await loop.next()).comparisons[0]?.outcomes?.failing).toMatchObject([{ id: 'more/test_new.py' }]);
   rmSync(join(scene.root, 'more'), { recursive: true });
   scene.git('checkout', '--', 'test_side.py');
-  let back = await loop.next();
-  // The two steps may each have had a round.
-  if (back.verdict === 'pass') back = await loop.next();
-  expect(back.verdict).toBe('diverge');
+  expect((await loop.next('pass')).verdict).toBe('diverge');
   expect(server.connections()).toBe(1);
   expect(loop.text.err).not.toMatch(/(golden|made|out\/|shop\.db).* changed/);
   expect(readdirSync(join(scene.root, '.twinrun/runs'))).toHaveLength(1);
@@ -132,7 +131,7 @@ test('setup and hosts.json are followed, a broken one can be mended, and a close
   scene.configure({ colour: true });
   expect((await loop.next()).exitCode).toBe(2);
   scene.configure({ colour: undefined, hosts: { box: { ...scene.config.hosts.box, env: { TZ: 'JST-9' } } } });
-  expect((await loop.next()).comparisons[0]?.fields).toContainEqual(
+  expect((await loop.next('error')).comparisons[0]?.fields).toContainEqual(
     expect.objectContaining({ id: 'timezone', status: 'differs' }),
   );
 
@@ -153,6 +152,8 @@ test('neither its own output in the project nor what a started program writes th
   const second = await loop.next();
   expect([passes(second), second.round?.changed]).toEqual([['pass', 2, 2], ['test_shell.py']]);
   expect(loop.text.err).toContain("changed during every run, so from now on that counts as the tests' output.");
+  loop.child.kill('SIGTERM');
+  expect((await loop.child).exitCode).toBe(130);
 });
 
 test.each([
