@@ -45,9 +45,10 @@ export async function farHost(python: string): Promise<void> {
       reportSeconds(work, seconds);
       report(work, '× (a)', seconds.twinrun / seconds.a, 1.2);
       report(work, '× (b)', seconds.twinrun / seconds.b, 0.6);
-      proxy.counts.roundTrips = 0;
+      Object.assign(proxy.counts, { roundTrips: 0, up: 0 });
       await stage.shell(line);
       report(work, 'round trips', proxy.counts.roundTrips, 11);
+      report('200 files, nothing changed', 'kB sent', proxy.counts.up / 1000, 10);
     } finally {
       await proxy.stop();
     }
@@ -85,8 +86,8 @@ export async function largeTree(python: string): Promise<void> {
     const unchanged = proxy.counts.up;
     edit();
     await stage.shell(stage.twinrun(proxy.host, QUIET)).finally(proxy.stop);
-    report(work, 'kB sent with nothing changed', unchanged / 1000, 10);
-    report(work, 'kB sent with one file changed', (proxy.counts.up - unchanged) / 1000);
+    report('10,000 files, 60 MB, nothing changed', 'kB sent', unchanged / 1000, 10);
+    report(work, 'kB sent', (proxy.counts.up - unchanged) / 1000);
   });
 }
 

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CommandProgress } from '../commands/index.ts';
-import { earlyText, rowsOf, type Style } from '../report/index.ts';
+import { earlyText, indented, rowsOf, type Style } from '../report/index.ts';
 import type { Result } from '../result/index.ts';
 import { oneLine, printable } from '../text/printable.ts';
 import { prompt } from '../transport/index.ts';
@@ -9,6 +9,7 @@ const REDRAW_MS = 100;
 /** More than this is no longer one screen, and squeezing the result would not make it one. */
 const MOST_NOTICE_ROWS = 6;
 const CLEAR_LINE = '\r\x1b[K';
+const LINE_UP = '\x1b[A';
 
 /** stdout for results, stderr for progress: one live line on a terminal, and plain lines elsewhere. */
 export class Terminal implements CommandProgress {
@@ -18,7 +19,9 @@ export class Terminal implements CommandProgress {
   private readonly states = new Map<string, string>();
   private readonly partial = new Map<string, string>();
   private timer: NodeJS.Timeout | undefined;
-  private drawn = false;
+  /** Notices that stand above the live line, and are wiped with it. */
+  private passing: string[] = [];
+  private drawnRows = 0;
   private lent = false;
   private prompts: Promise<unknown> = Promise.resolve();
   private shown = '';
@@ -67,7 +70,7 @@ export class Terminal implements CommandProgress {
   }
 
   printResult(text: string): void {
-    this.states.clear();
+    this.endProgress();
     const rest = text.startsWith(this.shown) ? text.slice(this.shown.length) : `\n${text}`;
     [this.shown, this.noticeRows] = ['', 0];
     // Node says nothing of a write that fills the disk half-way, only of the next. So the last newline goes alone.
@@ -81,12 +84,12 @@ export class Terminal implements CommandProgress {
   }
 
   printError(text: string): void {
-    this.states.clear();
+    this.endProgress();
     this.write(process.stderr, text);
   }
 
   pytestOutput(text: string): void {
-    this.states.clear();
+    this.endProgress();
     this.write(this.json ? process.stderr : process.stdout, text);
   }
 
@@ -98,14 +101,19 @@ export class Terminal implements CommandProgress {
   count(side: string, text: string): void {
     if (!this.live) return;
     this.states.set(side, oneLine(text));
-    this.timer ??= setTimeout(() => this.draw(), REDRAW_MS).unref();
+    this.drawSoon();
   }
 
   step(side: string, text: string): void {
     if (this.verbose) this.notice(`${side}: ${text}`);
   }
 
-  notice(text: string): void {
+  notice(text: string, { whileRunning = false } = {}): void {
+    if (whileRunning && this.live && !this.verbose) {
+      this.passing.push(...indented(this.style(process.stderr), 0, printable(text)));
+      this.drawSoon();
+      return;
+    }
     this.noticeRows += rowsOf(text, this.style(process.stderr));
     this.write(process.stderr, `${printable(text)}\n`);
   }
@@ -118,20 +126,33 @@ export class Terminal implements CommandProgress {
     this.write(process.stderr, lines.flatMap((line) => (line ? `${side} | ${line}\n` : [])).join(''));
   }
 
+  private endProgress(): void {
+    this.states.clear();
+    this.passing = [];
+  }
+
   private write(stream: NodeJS.WriteStream, text: string): void {
-    if (this.drawn) process.stderr.write(CLEAR_LINE);
-    this.drawn = false;
+    if (this.drawnRows > 0) process.stderr.write(this.wiping());
+    this.drawnRows = 0;
     if (text) stream.write(text);
-    if (this.states.size > 0) this.timer ??= setTimeout(() => this.draw(), REDRAW_MS).unref();
+    if (this.states.size > 0) this.drawSoon();
+  }
+
+  private drawSoon(): void {
+    this.timer ??= setTimeout(() => this.draw(), REDRAW_MS).unref();
   }
 
   private draw(): void {
     this.timer = undefined;
     if (this.lent || this.states.size === 0) return;
-    const line = [...this.states].map(([side, text]) => `${side}: ${text}`).join('  |  ');
+    const rows = [...this.passing, [...this.states].map(([side, text]) => `${side}: ${text}`).join('  |  ')];
     // With wrapping off, a long line cannot spill onto a second one that would be left behind.
-    process.stderr.write(`${CLEAR_LINE}\x1b[?7l${line}\x1b[?7h`);
-    this.drawn = true;
+    process.stderr.write(`${this.wiping()}\x1b[?7l${rows.join('\n')}\x1b[?7h`);
+    this.drawnRows = rows.length;
+  }
+
+  private wiping(): string {
+    return CLEAR_LINE + (LINE_UP + CLEAR_LINE).repeat(Math.max(0, this.drawnRows - 1));
   }
 
   private lend<T>(ask: () => Promise<T>): Promise<T> {

@@ -33,6 +33,12 @@ export async function whyOptions(session: Session, first: Run[], local: Printer[
   return { ...(await runnerOptions(session, first, local)), repeat, swapPackages, ask };
 }
 
+export function announceExperiments({ progress }: Pick<Session, 'progress'>): void {
+  progress.notice('Rerunning tests to find the cause, some with variables unset. Ctrl-C stops it.', {
+    whileRunning: true,
+  });
+}
+
 /** Ctrl-C ends the experiments, and keeps what they showed. */
 export function unlessInterrupted(result: Result, { signal }: Session): Result {
   return signal.aborted ? withError(result, interrupted()) : result;

@@ -11,7 +11,7 @@ import { isLoggedFailure } from '../search/index.ts';
 import { listed, plural } from '../text/words.ts';
 import { commandLine } from './command-line.ts';
 import type { Context, Output } from './context.ts';
-import { unlessInterrupted, whyOptions } from './experiments.ts';
+import { announceExperiments, unlessInterrupted, whyOptions } from './experiments.ts';
 import { withSession } from './session.ts';
 import { firstGiven } from './settings.ts';
 
@@ -60,7 +60,7 @@ export async function whyFrom(context: Context): Promise<WhyOutput> {
     if (rows.length === 0) return { result, tests: all };
 
     progress.receipts(result);
-    progress.notice('Rerunning tests to find the cause, some with variables unset. Ctrl-C stops it.');
+    announceExperiments(session);
     const answers = await whyFromLog({ side, run }, job, rows, await whyOptions(session, [run], { side, run }));
     const experiments = { runs: options.repeat + answers.runs, stopped: answers.stopped ?? null };
     // A line with `--from -` would wait for the log to be typed.

@@ -4,7 +4,7 @@ import { withLastRun } from './again.ts';
 import { commandLine } from './command-line.ts';
 import { runComparison } from './compare.ts';
 import type { Context, Output } from './context.ts';
-import { unlessInterrupted, whyOptions } from './experiments.ts';
+import { announceExperiments, unlessInterrupted, whyOptions } from './experiments.ts';
 import { withSession } from './session.ts';
 
 /** Enough to see a test that fails one run in ten. */
@@ -35,7 +35,7 @@ export default async function why(
     }
     if (diverging.size === 0 || !local?.side || !local.run) return { result, tests };
 
-    context.progress.notice('Rerunning tests to find the cause, some with variables unset. Ctrl-C stops it.');
+    announceExperiments(context);
     const first = compared.flatMap(({ run }) => run ?? []);
     const here = { side: local.side, run: local.run };
     const options = await whyOptions(session, first, here);

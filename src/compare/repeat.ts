@@ -2,6 +2,8 @@ import { addRepeat } from '../outcomes/index.ts';
 import type { Progress, Run, RunOptions, Side } from '../side/index.ts';
 import { plural } from '../text/words.ts';
 
+const NOT_RUN = ['deselected', 'not-run'];
+
 /** Runs a side `repeat` times, in fresh processes, and gives the runs as one. `logFor` counts from 1. */
 export async function runRepeatedly(
   side: Side,
@@ -27,8 +29,12 @@ export async function runRepeatedly(
     first.seconds += next.seconds;
     if (next.ended !== 'exited') first.ended = next.ended;
   }
-  const ran = [...first.tests.values()].filter(({ module, outcome }) => !module && outcome !== 'deselected');
-  const ending = `ended after ${plural(ran.length, 'test')} in ${first.seconds.toFixed(1)} s`;
-  if (first.ended !== 'stopped') told?.stage(side.name, receiptOnly ? 'done' : ending);
+  if (first.ended !== 'stopped') told?.stage(side.name, receiptOnly ? 'done' : endingOf(first));
   return first;
+}
+
+function endingOf({ tests, ended, seconds }: Run): string {
+  const ran = [...tests.values()].filter(({ module, outcome }) => !module && !NOT_RUN.includes(outcome));
+  const count = plural(ran.length, 'test');
+  return ended === 'exited' ? `ran ${count} in ${seconds.toFixed(1)} s` : `broke off after ${count}`;
 }

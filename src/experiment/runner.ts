@@ -119,7 +119,8 @@ export class Runner {
   async atLength(work: () => Promise<void>): Promise<void> {
     const { budget, progress } = this.options;
     const search = this.longSearch ?? new LongSearch(budget !== undefined);
-    if (!this.longSearch) progress.notice?.(search.forecast(this.seconds / Math.max(1, this.runs)));
+    if (!this.longSearch)
+      progress.notice?.(search.forecast(this.seconds / Math.max(1, this.runs)), { whileRunning: true });
     this.longSearch = search;
     search.isOn = true;
     await work().finally(() => {

@@ -1,7 +1,7 @@
 import { isFailure } from '../outcomes/index.ts';
 import type { Result } from '../result/index.ts';
 import { oneLine } from '../text/printable.ts';
-import { plural } from '../text/words.ts';
+import { listed, plural } from '../text/words.ts';
 
 const MOST_SHOWN = 3;
 const LONGEST_MESSAGE = 160;
@@ -19,5 +19,6 @@ export function firstLines({ verdict, comparisons, again }: Result): string[] {
       ...(message ? [`  ${oneLine(message).slice(0, LONGEST_MESSAGE)}`] : []),
     ];
   });
-  return rows.length > MOST_SHOWN ? [...lines, `and ${rows.length - MOST_SHOWN} more`] : lines;
+  if (rows.length > MOST_SHOWN) lines.push(`and ${rows.length - MOST_SHOWN} more`);
+  return again?.gone.length ? [...lines, `No longer found: ${listed(again.gone, MOST_SHOWN)}`] : lines;
 }

@@ -21,7 +21,7 @@ export interface Reader<S> {
 
 /** Tells when the source is worth reading again. Events are only hints: what counts is what `read` gives. */
 export class Lookout<S extends Source> {
-  /** The files that were written since this was last cleared. */
+  /** The files that were written since the run began. */
   readonly written = new Set<string>();
   private readonly folders = new FolderWatch((path) => this.hear(path));
   /** `paths` are those of the events, if they are all there is to know. */
@@ -60,10 +60,14 @@ export class Lookout<S extends Source> {
 
   /** The source as it is now, read only if it may have changed. */
   async current(): Promise<S> {
-    // A whole turn of the event loop brings in every event that is queued.
-    await setImmediate();
-    await setImmediate();
+    await queuedEvents();
     return this.hearsAll && !this.news && this.latest ? this.latest : this.look();
+  }
+
+  /** For the start of a run. The last steps of the save that it is for may have been heard only while reading. */
+  async forgetWritten(): Promise<void> {
+    await queuedEvents();
+    this.written.clear();
   }
 
   /** Resolves with true when it is time to look, and with false if `until` comes first. */
@@ -154,4 +158,10 @@ export class Lookout<S extends Source> {
     const remedy = fault === 'ENOSPC' ? ' To have it at once, raise fs.inotify.max_user_watches with sysctl.' : '';
     this.notice(`The system will not watch every folder (${fault}), so a save is noticed a little later.${remedy}`);
   }
+}
+
+/** A whole turn of the event loop brings in every event that is queued. */
+async function queuedEvents(): Promise<void> {
+  await setImmediate();
+  await setImmediate();
 }

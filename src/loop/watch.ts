@@ -80,7 +80,6 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
     try {
       while (!signal.aborted) {
         const isNews = await lookout.waitForNews(until.signal);
-        lookout.written.clear();
         const source = signal.aborted ? since : await lookout.look();
         const changes = changesOf(since, source);
         writers.savedBetweenRuns(changes);
@@ -97,18 +96,21 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
   try {
     let next = { changed: [] as string[], source: await lookout.look() };
     let retries = 0;
+    let isRestart = false;
     while (!signal.aborted) {
+      await lookout.forgetWritten();
       const stop = new AbortController();
       const attempt = options.start(next.source, next.changed, stop.signal);
       const { saved, last } = await follow(next.source, attempt, stop);
       if (saved.length > 0) {
         attempt.discard();
-        notice(`${listed(saved)} changed during the run, so it starts again.`);
+        if (!isRestart) notice(`${listed(saved)} changed during the run, so it starts again.`);
+        isRestart = true;
         await lookout.waitForQuiet(BURST_QUIET_MS, signal);
-        lookout.written.clear();
         next = { changed: [...new Set([...next.changed, ...saved])], source: await lookout.look() };
         continue;
       }
+      isRestart = false;
       retries = (await attempt.show()) ? retries + 1 : 0;
       next = await nextSave(last, RETRY_SECONDS[Math.min(retries, RETRY_SECONDS.length) - 1]);
       if (next.changed.length > 0) notice(`\nChanged: ${listed(next.changed)}`);

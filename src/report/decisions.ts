@@ -3,7 +3,7 @@ import type { Comparison } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { groupBy } from './groups.ts';
 import { columnHeads, columns, cut, LABEL_WIDTH, pastable, type Style, titled, widthOf } from './layout.ts';
-import { isRefusing, provedFields, sharesLine, shownDecisions } from './receipts.ts';
+import { isCutOff, isRefusing, provedFields, sharesLine, shownDecisions } from './receipts.ts';
 import { roomOf } from './room.ts';
 import type { View } from './view.ts';
 
@@ -50,9 +50,10 @@ export function noDecision({ checks, comparisons }: View, isCoreOnly = false): s
   return [gaps ? `No known difference${gaps}` : 'Nothing to align: no field differs'];
 }
 
-/** Advice is short where nothing is wrong, or where experiments tell which difference matters. */
+/** Advice is short where no difference is to blame, or where experiments tell which difference matters. */
 function isBrief(view: View, style: Style): boolean {
-  const isSettled = view.verdict === 'pass' || !!view.next || !!view.experiments;
+  const isSettled =
+    view.verdict === 'pass' || view.verdict === 'fail' || isCutOff(view) || !!view.next || !!view.experiments;
   const needsWhy = view.comparisons.some((each) => isRefusing(each, 'interpreter'));
   return sharesLine(view, style) && (isSettled || needsWhy || !!style.room);
 }

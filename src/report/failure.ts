@@ -17,7 +17,9 @@ export function headline({ type, message }: BriefFailure): string {
 export function failureLines(failure: BriefFailure, style: Style, side?: string): string[] {
   const { details: most } = roomOf(style);
   const width = style.width - INDENT;
-  const body = details(failure).filter((line) => failure.compared || line.trim());
+  const isToldInTitle = !!failure.compared && headline(failure).endsWith(`assert ${failure.compared.join(' == ')}`);
+  const isShort = isToldInTitle && widthOf(failure.compared?.join('') ?? '') <= LEAD;
+  const body = isShort ? [] : details(failure).filter((line) => failure.compared || line.trim());
   const kept = style.verbose ? body : aroundDifference(body, most, width);
   const ink = (line: string) => (line.startsWith('- ') ? 'red' : line.startsWith('+ ') ? 'green' : undefined);
   const hidden = most > 2 ? body.length - kept.length : 0;

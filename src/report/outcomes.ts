@@ -47,7 +47,7 @@ export function outcomeSection(view: View, style: Style): string[] {
 export function outcomeSentence(comparison: Comparison, view: View, style: Style): string {
   const sentence = verdictSentence(comparison, view, style);
   if (!view.again || !comparison.outcomes) return sentence;
-  return `${sentence}. Only the ${plural(view.again.tests, 'test')} that differed or failed last time ran`;
+  return `${sentence}. --again ran no others`;
 }
 
 function verdictSentence(comparison: Comparison, view: View, style: Style): string {

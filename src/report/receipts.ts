@@ -23,6 +23,7 @@ const WIDEST_VALUE = 48;
 const OTHER_FIELDS_SHOWN = 5;
 const ORDINARY_VARIABLES_SHOWN = 3;
 const DETAILS_SHOWN = 3;
+const UNRELATED_FAULTS = ['connection-lost', 'host-silent', 'tests-gone'];
 const INKS = { differs: 'red', unfrozen: 'yellow', unknown: 'dim', same: 'green', equivalent: 'green' } as const;
 
 /** The six core fields, a line each. They are known before any test has run, and never change afterwards. */
@@ -53,11 +54,18 @@ export function receiptSection(view: View, style: Style): string[] {
  * Whether the differences beyond the core share a line. They keep their rows where they are the answer, as for
  * `doctor`, or the only lead, as when tests differ and no experiment can follow.
  */
-export function sharesLine({ checks, comparisons, verdict, next, experiments }: View, style: Style): boolean {
+export function sharesLine(view: View, style: Style): boolean {
+  const { checks, comparisons, verdict, next, experiments } = view;
   if (style.verbose || checks) return false;
   if (comparisons.some((each) => each.verdict === 'refused')) return true;
   if (!comparisons.some(({ outcomes }) => outcomes)) return false;
-  return verdict === 'pass' || verdict === 'fail' || !!next || !!experiments || !!style.room;
+  return verdict === 'pass' || verdict === 'fail' || isCutOff(view) || !!next || !!experiments || !!style.room;
+}
+
+/** What kept the run from an answer has nothing to do with how the sides differ. */
+export function isCutOff({ comparisons, verdict }: View): boolean {
+  const isUnrelated = ({ error }: Comparison) => !error || UNRELATED_FAULTS.includes(error.code);
+  return verdict === 'incomplete' && comparisons.every(isUnrelated);
 }
 
 /** A field whose difference refused the comparison always has its row. */

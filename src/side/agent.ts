@@ -191,7 +191,7 @@ export class Agent {
       return incomplete(
         'connection-lost',
         `The connection to ${this.name} was lost.${because}`,
-        'Check the host, then run it again.',
+        'Check that the host is up, and the network between you.',
       );
     }
     if (stderr.includes(NO_PYTHON)) {

@@ -20,7 +20,8 @@ export interface Progress {
   count(side: string, text: string): void;
   /** Shown under --verbose. */
   step(side: string, text: string): void;
-  notice(text: string): void;
+  /** `whileRunning`: it is about the work in progress, so a terminal wipes it when the result comes. */
+  notice(text: string, how?: { whileRunning: boolean }): void;
   /** A piece of what a setup command printed, already safe to show. */
   output(side: string, text: string): void;
   withTerminal?<T>(ask: () => Promise<T>): Promise<T>;

@@ -56,7 +56,7 @@ test('on a terminal, against a host that differs in much, the answers are short'
     });
     expect(ran.code, ran.out).toBe(code);
     const rows = screenRows(ran.out);
-    return { rows: rows.length, text: rows.join('\n'), next: ran.out.match(/next: /g)?.length ?? 0 };
+    return { all: ran.out, rows: rows.length, text: rows.join('\n'), next: ran.out.match(/next: /g)?.length ?? 0 };
   };
 
   const passing = await seen(0, '--', 'test_ok.py');
@@ -73,6 +73,9 @@ test('on a terminal, against a host that differs in much, the answers are short'
   expect((await scene.twinrun(['show', cutId])).out).toContain(`${ID}\n`);
 
   const explained = await seen(3, 'why');
+  // The notice is there while the experiments run, and leaves the table whole.
+  expect(explained.all).toContain('Rerunning tests to find the cause');
+  expect(explained.text).toMatch(/^Receipts.*(?:\n.*){5}\n {2}interpreter.*\n {2}also differ/);
   expect(explained.rows).toBeLessThanOrEqual(36);
   expect([explained.next, explained.text]).toEqual([0, expect.stringMatching(/timezone +confirmed.*reproduce: /s)]);
 });

@@ -3,7 +3,11 @@ import stringWidth from 'string-width';
 
 /** The rows that a terminal 80 columns wide is left with: wiped text is gone, and long lines wrap. */
 export function screenRows(output: string): string[] {
-  const lines = output.trimEnd().split(/\r?\n/);
+  const lines: string[] = [];
+  for (const line of output.trimEnd().split(/\r?\n/)) {
+    lines.length -= line.split('\x1b[A').length - 1;
+    lines.push(line);
+  }
   return lines.flatMap((line) => {
     const left = stripVTControlCharacters(line.split('\r\x1b[K').at(-1) ?? '');
     if (stringWidth(left) <= 80) return [left];

@@ -136,7 +136,7 @@ describe.each([
 
 test('a pass of only the tests that failed last time says so, and offers the whole suite', () => {
   const text = screenOf(resultOf([], { again: { tests: 2, gone: [] }, next: 'twinrun' })).join(' ');
-  expect(text.replace(/ +/g, ' ')).toContain('Only the 2 tests that differed or failed last time ran next: twinrun');
+  expect(text.replace(/ +/g, ' ')).toContain('--again ran no others next: twinrun');
 });
 
 test('a problem that follows on stderr counts toward the limit', () => {
@@ -163,6 +163,20 @@ test('a refusal gives a row to the field that refuses, and one line to the rest'
   const text = resultText(makeResult('compare', 'refused', { comparisons: [comparison] }), { ...STYLE, color: false });
   expect(text).toMatch(/source +0 +1 +differs\n +also differ .*Decision.*source +Bring both checkouts/s);
   expect(text).not.toMatch(/^ {2}(?:packages|umask) /m);
+});
+
+test('a run that lost its connection gets no long advice on how the sides differ', () => {
+  const error = { code: 'connection-lost', message: '', hint: '' };
+  const [comparison] = resultOf([]).comparisons;
+  const comparisons = [{ ...comparison, verdict: 'incomplete' as const, error }];
+  expect(screenOf(resultOf([], { verdict: 'incomplete', comparisons, sides: [] })).length).toBeLessThanOrEqual(20);
+});
+
+test('two short values that the assertion shows get no diff', () => {
+  const failure = { ...failureOf('2', '1'), message: 'assert 2 == 1', place: null };
+  const lines = (message: string) => failureLines({ ...failure, message }, { ...STYLE, color: false });
+  expect(lines('assert 2 == 1')).toEqual(['    AssertionError: assert 2 == 1']);
+  expect(lines('wrong day')).toEqual(['    AssertionError: wrong day', '    - 1', '    + 2']);
 });
 
 test('a file that was not collected is not counted as a test', () => {

@@ -66,7 +66,8 @@ test('floods are cut short, and a run that the host never ends is given up', asy
   const [, flood, endless] = (await flooded).sides;
   expect(flood?.counts).toEqual({ passed: 1 });
   expect(statSync(flood?.log ?? '').size).toBeLessThanOrEqual(LIMITS.logBytes);
-  expect(readdirSync(dirname(flood?.log ?? ''))).toHaveLength(5);
+  const kept = ['asked.json', 'endless-tests.log', 'flood.log', 'local.log', 'result.json', 'tests.json'];
+  expect(readdirSync(dirname(flood?.log ?? '')).sort()).toEqual(kept);
   expect(endless?.error?.message).toContain('more than 500,000 tests');
   expect(await stuck).toMatchObject({ exitCode: 5, error: { code: 'host-stuck' } });
 });

@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { watchSaves } from '../../src/loop/index.ts';
+import { readTree } from '../../src/project/index.ts';
+import { makeFolder, writeFiles } from '../support/folder.ts';
+
+/** Watches a folder until a round is shown. `onRun` may save, and then the run lasts until it is stopped. */
+async function untilShown(hooks: { onRead?(save: Save): void; onRun?(save: Save, run: number): boolean }) {
+  const root = makeFolder({ 'shop.py': '' });
+  const save: Save = (text) => writeFiles(root, { 'shop.py': text });
+  const end = new AbortController();
+  const seen = { runs: 0, notices: [] as string[] };
+  await watchSaves({
+    root,
+    signal: end.signal,
+    notice: (text) => seen.notices.push(text),
+    read: async () => {
+      hooks.onRead?.(save);
+      return { settings: '', tree: await readTree({ root, subfolder: '', git: false }, { include: [], exclude: [] }) };
+    },
+    start: (_source, _changed, stop) => ({
+      done: sleep(hooks.onRun?.(save, ++seen.runs) ? 60_000 : 200, true, { signal: stop }).catch(() => false),
+      writes: () => ({ has: () => false, incomplete: false }),
+      discard: () => {},
+      show: async () => {
+        end.abort();
+        return false;
+      },
+    }),
+    isOwnOutput: () => false,
+    writtenOnHosts: async () => new Set(),
+    tracked: async () => new Set(),
+  });
+  return seen;
+}
+
+type Save = (text: string) => void;
+
+test('saves that stop one run after another are told once', async () => {
+  const onRun = (save: Save, run: number) => {
+    if (run < 4) save(`# ${run}`);
+    return run < 4;
+  };
+  expect(await untilShown({ onRun })).toEqual({
+    runs: 4,
+    notices: ['shop.py changed during the run, so it starts again.'],
+  });
+});
+
+test('the last step of a save, which comes as the source is being read, does not stop the run that is for it', async () => {
+  let readsToLastStep = Number.POSITIVE_INFINITY;
+  const onRun = (save: Save, run: number) => {
+    if (run > 1) return false;
+    save('# half');
+    // One read finds that save, and the next is for the new run.
+    readsToLastStep = 2;
+    return true;
+  };
+  const onRead = (save: Save) => --readsToLastStep === 0 && save('# whole');
+  expect((await untilShown({ onRun, onRead })).runs).toBe(2);
+});
