@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CommandProgress } from '../commands/index.ts';
-import { earlyText, indented, rowsOf, type Style } from '../report/index.ts';
+import { earlyText, indented, rowsOf, type Style, unbroken } from '../report/index.ts';
 import type { Result } from '../result/index.ts';
 import { oneLine, printable } from '../text/printable.ts';
 import { prompt } from '../transport/index.ts';
@@ -55,7 +55,7 @@ export class Terminal implements CommandProgress {
     const color = !NO_COLOR && (forced || (!!stream.isTTY && TERM !== 'dumb'));
     const width = Math.max(60, stream.columns || Number(COLUMNS) || 80);
     const taken = stream.isTTY && this.live ? Math.min(this.noticeRows, MOST_NOTICE_ROWS) : 0;
-    return { width, color, verbose: this.verbose, taken };
+    return { width, color, verbose: this.verbose, taken, isTerminal: !!stream.isTTY };
   }
 
   get color(): boolean {
@@ -114,8 +114,10 @@ export class Terminal implements CommandProgress {
       this.drawSoon();
       return;
     }
-    this.noticeRows += rowsOf(text, this.style(process.stderr));
-    this.write(process.stderr, `${printable(text)}\n`);
+    const style = this.style(process.stderr);
+    const lines = printable(text).replace(/.+/g, (line) => unbroken(style, line));
+    this.noticeRows += rowsOf(lines, style);
+    this.write(process.stderr, `${lines}\n`);
   }
 
   output(side: string, text: string): void {

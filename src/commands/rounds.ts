@@ -33,6 +33,7 @@ export class Rounds {
   readonly connections: Connections;
   started = false;
   private shown = 0;
+  private hasSpoken = false;
   private first: Choice | undefined;
   /** The last round, and the last that had outcomes, which is for `--again`. */
   private kept: { last?: RunFolder; withOutcomes?: RunFolder } = {};
@@ -53,6 +54,7 @@ export class Rounds {
     const names = changed.slice(0, MOST_CHANGED).map((path) => secrets.mask(oneLine(path)));
     const isFirst = !this.started;
     this.started = true;
+    this.hasSpoken = false;
     let folder: RunFolder | undefined;
     const done = this.context.project().then(async (project) => {
       folder = new RunFolder(project, newRunName());
@@ -66,6 +68,7 @@ export class Rounds {
     return {
       done: done.then(({ output }) => ['pass', 'fail', 'diverge'].includes(output.result.verdict)),
       writes: () => readWrites(folder?.exists ? folder.file(WRITES_FILE) : '', options.command !== undefined),
+      hasSpoken: () => this.hasSpoken,
       discard: () => folder?.remove(),
       show: async () => {
         const { output, folder } = await done;
@@ -93,6 +96,7 @@ export class Rounds {
       const early = await comparing({ ...first, newArguments: false }, logFor);
       if (stop.aborted) return early;
       context.progress.notice([...firstLines(early.result), 'Running every test.'].join('\n'));
+      this.hasSpoken = true;
       // Those tests may have written to files of the tree, which can then no longer be sent as they were.
       sides = await this.connections.prepare(session.job, this.own.leftOutOf(await tree.reread()));
     }

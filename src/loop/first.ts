@@ -15,7 +15,9 @@ export function firstLines({ verdict, comparisons, again }: Result): string[] {
   const lines = rows.slice(0, MOST_SHOWN).flatMap(({ id, host, local, remote, localFailure, remoteFailure }) => {
     const message = (isFailure(remote) ? remoteFailure : localFailure)?.message.split('\n', 1)[0];
     return [
-      `Still ${local === remote ? 'failing' : 'differing'}: ${id}, ${local} here and ${remote} on ${host}`,
+      local === remote
+        ? `Still failing here and on ${host}: ${id}`
+        : `Still differing: ${id}, ${local} here and ${remote} on ${host}`,
       ...(message ? [`  ${oneLine(message).slice(0, LONGEST_MESSAGE)}`] : []),
     ];
   });

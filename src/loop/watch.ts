@@ -13,6 +13,8 @@ export interface Attempt {
   /** Resolves when every side's run has ended, or has been stopped. Tells whether every test ran. */
   done: Promise<boolean>;
   writes(): Writes;
+  /** Whether it has told the user how its first tests did, which a save then overturns. */
+  hasSpoken(): boolean;
   /** Gives the user the result. Tells whether to try again without a save. */
   show(): Promise<boolean>;
   discard(): void;
@@ -104,7 +106,7 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
       const { saved, last } = await follow(next.source, attempt, stop);
       if (saved.length > 0) {
         attempt.discard();
-        if (!isRestart) notice(`${listed(saved)} changed during the run, so it starts again.`);
+        if (!isRestart || attempt.hasSpoken()) notice(`${listed(saved)} changed during the run, so it starts again.`);
         isRestart = true;
         await lookout.waitForQuiet(BURST_QUIET_MS, signal);
         next = { changed: [...new Set([...next.changed, ...saved])], source: await lookout.look() };

@@ -8,9 +8,9 @@ const CHANGES_SHOWN = 5;
 
 /** Sentences that change no verdict, beside a title. Where room is short they are cut, and then share one row. */
 export function aside(style: Style, title: string, texts: string[]): string[] {
-  const { asides, rows } = roomOf(style);
+  const { asides } = roomOf(style);
   const width = style.width - LABEL_WIDTH;
-  if (texts.length === 0 || rows === Number.POSITIVE_INFINITY) return titled(style, title, texts);
+  if (texts.length === 0 || asides === Number.POSITIVE_INFINITY) return titled(style, title, texts);
   const shown = texts.slice(0, Math.max(1, asides));
   const lines = shown.map((text, index) => {
     const hidden = index === shown.length - 1 ? texts.length - shown.length : 0;

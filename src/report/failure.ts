@@ -77,9 +77,9 @@ function aroundDifference(all: string[], most: number, width: number): string[] 
   const lines = all.map((line) => line.replaceAll('\t', '\\t'));
   const marked = (mark: string) => lines.flatMap((line, at) => (line.trimStart().startsWith(mark) ? at : []));
   const [removed, added] = [marked('- '), marked('+ ')];
-  const [first, second] = [removed[0] ?? added[0] ?? 0, added[0] ?? removed[0] ?? 0];
-  // Lines after a change say more than those before it.
-  const distance = (at: number) => Math.min(...[first, second].map((to) => (at < to ? 2 * (to - at) : at - to)));
+  const [first = 0, second = 0] = [removed[0] ?? added[0] ?? 0, added[0] ?? removed[0] ?? 0].sort((a, b) => a - b);
+  // Lines after a change say more than those before it. The end of a long removal has nothing to do with its start.
+  const distance = (at: number) => (at < first ? 2 * (first - at) : at - (at < second ? first : second));
   const nearest = [...lines.keys()].sort((a, b) => distance(a) - distance(b));
   const kept = nearest.slice(0, lines.length > most && most > 2 ? most - 1 : most).sort((a, b) => a - b);
   return kept.map((at) => {

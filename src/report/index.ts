@@ -1,6 +1,6 @@
 export { annotations, defuser } from './annotations.ts';
 export { junitNames, junitXml } from './junit.ts';
-export { indented, labelled, page, paint, rowsOf, type Style } from './layout.ts';
+export { indented, labelled, page, paint, rowsOf, type Style, unbroken } from './layout.ts';
 export { resultMarkdown } from './markdown.ts';
 export { problemsOf, problemText } from './notes.ts';
 export { testsOn } from './sides.ts';

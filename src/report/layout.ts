@@ -9,6 +9,8 @@ export interface Style {
   width: number;
   color: boolean;
   verbose: boolean;
+  /** A person reads it there, and not a program. */
+  isTerminal?: boolean;
   /** Rows that notices have used of this screen already. */
   taken?: number;
   /** Set where the screen would be too long without it. */
@@ -99,6 +101,22 @@ export function indented(style: Style, indent: number, text: string, most = Numb
   const lines = wrap(text, width);
   const kept = lines.length > most ? [...lines.slice(0, most - 1), cut(lines.slice(most - 1).join(' '), width)] : lines;
   return kept.map((line) => ' '.repeat(indent) + line);
+}
+
+/**
+ * A message's line for a terminal, which would otherwise break it inside a word. Only sentences that end in a full stop
+ * are wrapped: any other ends in a command or a path, which must stay whole to be pasted.
+ */
+export function unbroken(style: Style, line: string, hanging = ''): string {
+  if (!style.isTerminal || widthOf(line) <= style.width) return line;
+  const indent = /^ */.exec(line)?.[0] || hanging;
+  const [, prose = '', rest = ''] = /^(.*\S\.(?= [A-Z]|$))? ?(.*)$/.exec(line) ?? [];
+  if (!prose) return line;
+  const rows = wrapAnsi(prose, style.width - indent.length, { trim: false }).split('\n');
+  return [...rows, ...(rest ? [rest] : [])]
+    .map((row, index) => (index > 0 ? indent + row.trim() : row.trimEnd()))
+    .filter((row) => row.trim())
+    .join('\n');
 }
 
 /** Never wrapped, so that it can be pasted. */

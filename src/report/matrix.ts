@@ -11,9 +11,9 @@ import { grouped, listed, plural } from '../text/words.ts';
 import { failureLines, headline } from './failure.ts';
 import { groupBy } from './groups.ts';
 import { cut, firstFew, indented, pad, paint, type Style, shortId, widthOf } from './layout.ts';
+import { roomOf } from './room.ts';
 
 const CELL = 11;
-const GROUPS_SHOWN = 10;
 const TESTS_SHOWN = 3;
 
 /** One test across the columns of the matrix: the local side, then each group of hosts. */
@@ -36,7 +36,7 @@ function groupRows(rows: MatrixRow[]) {
 
 export function idWidthOf(rows: MatrixRow[], names: string[], style: Style): number {
   const idsOf = (group: MatrixRow[]) => firstFew(style, group, TESTS_SHOWN, ({ id }) => id);
-  const longest = firstFew(style, groupRows(rows), GROUPS_SHOWN, idsOf).reduce(
+  const longest = firstFew(style, groupRows(rows), roomOf(style).groups, idsOf).reduce(
     (most, id) => Math.max(most, widthOf(id)),
     0,
   );
@@ -46,6 +46,8 @@ export function idWidthOf(rows: MatrixRow[], names: string[], style: Style): num
 export function matrix(rows: MatrixRow[], names: string[], idWidth: number, style: Style): string[] {
   if (rows.length === 0) return [];
   const groups = groupRows(rows);
+  const room = roomOf(style);
+  const explained = style.verbose ? [] : groups.slice(0, Math.min(room.explained, room.groups));
   const line = (id: string, cells: string[]) => {
     const text = cells.reduce((start, cell) => start + pad(cell, CELL), '').trimEnd();
     return widthOf(id) + 3 > idWidth
@@ -59,7 +61,7 @@ export function matrix(rows: MatrixRow[], names: string[], idWidth: number, styl
     );
   const groupLines = (group: (typeof groups)[number]) => [
     ...firstFew(style, group, TESTS_SHOWN, rowLines, (count) => paint(style, 'dim', `  and ${count} more like these`)),
-    ...explanation(group[0].cells, names, style),
+    ...(style.verbose || explained.includes(group) ? explanation(group[0].cells, names, style) : []),
   ];
   const rest = (count: number) =>
     paint(style, 'dim', `  and ${plural(groups.slice(-count).flat().length, 'more test')} (--verbose shows all)`);
@@ -67,7 +69,12 @@ export function matrix(rows: MatrixRow[], names: string[], idWidth: number, styl
   const heading = names.map((name, at) =>
     paint(style, 'bold', cut(name, at < names.length - 1 ? CELL - 1 : lastWidth)),
   );
-  return [...line('', heading), ...firstFew(style, groups, GROUPS_SHOWN, groupLines, rest)];
+  const isUnexplained = room.explained < groups.length && groups.length <= room.groups;
+  return [
+    ...line('', heading),
+    ...firstFew(style, groups, room.groups, groupLines, rest),
+    ...(isUnexplained ? [paint(style, 'dim', '  (--verbose shows every failure)')] : []),
+  ];
 }
 
 function explanation(cells: Cell[], names: string[], style: Style): string[] {

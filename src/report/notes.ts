@@ -3,7 +3,7 @@ import type { Problem, Result } from '../result/index.ts';
 import { shellLine } from '../text/quote.ts';
 import { plural } from '../text/words.ts';
 import { aside } from './asides.ts';
-import { paint, type Style, shortList } from './layout.ts';
+import { paint, type Style, shortList, unbroken } from './layout.ts';
 import { speller, type View } from './view.ts';
 
 /** What is worth knowing about the runs and changes no verdict. */
@@ -58,7 +58,12 @@ export function problemsOf(result: Result): Problem[] {
 }
 
 export function problemText(problems: Problem[], style: Style): string {
+  const fit = (line: string) => unbroken(style, line, '  ');
   return problems
-    .map(({ message, hint }) => `${paint(style, 'red', 'twinrun:')} ${message}\n${hint.replace(/^/gm, '  ')}\n`)
+    .map(({ message, hint }) => {
+      // Any further lines of a message are another program's.
+      const what = `${paint(style, 'red', 'twinrun:')} ${message}`.replace(/.*/, fit);
+      return `${what}\n${hint.replace(/^/gm, '  ').replace(/.+/g, fit)}\n`;
+    })
     .join('');
 }

@@ -22,13 +22,21 @@ export function outcomeSection(view: View, style: Style): string[] {
   const answered = groups.filter(({ comparison }) => comparison.outcomes);
   const markOf = (group: HostGroup) => (answered.includes(group) ? letter(answered.indexOf(group)) : '-');
   const sentence = ({ comparison }: HostGroup) => outcomeSentence(comparison, view, style);
-  const names = [view.sides[0]?.name ?? 'local', ...answered.map((group) => (several ? markOf(group) : group.label))];
-  const summary = several
-    ? [
-        ...titled(style, 'Outcomes', `${comparisons.length} hosts in ${plural(groups.length, 'group')}`),
-        ...groups.flatMap((group) => labelled(style, `  ${markOf(group)}`, `${group.label}: ${sentence(group)}`)),
-      ]
-    : titled(style, 'Outcomes', groups.map(sentence));
+  const names = [
+    view.sides[0]?.name ?? 'local',
+    ...answered.map((group) => (groups.length > 1 ? markOf(group) : group.label)),
+  ];
+  const summary =
+    groups.length > 1
+      ? [
+          ...titled(style, 'Outcomes', `${comparisons.length} hosts in ${plural(groups.length, 'group')}`),
+          ...groups.flatMap((group) => labelled(style, `  ${markOf(group)}`, `${group.label}: ${sentence(group)}`)),
+        ]
+      : titled(
+          style,
+          'Outcomes',
+          groups.map((group) => (several ? `${group.label}: ` : '') + sentence(group)),
+        );
   const [diverging, failing] = rowsOf(answered);
   const counted = diverging.length > 0 && !style.verbose ? failing.splice(0) : [];
   const idWidth = Math.max(...[diverging, failing].map((rows) => idWidthOf(rows, names, style)));

@@ -1,7 +1,7 @@
 import { type FieldRow, isCore, isDrift, isOrdinaryVariable } from '../receipt/index.ts';
 import type { Comparison } from '../result/index.ts';
 import { plural } from '../text/words.ts';
-import { groupHosts } from './groups.ts';
+import { groupBy, groupHosts } from './groups.ts';
 import {
   clipped,
   columnHeads,
@@ -26,28 +26,62 @@ const DETAILS_SHOWN = 3;
 const UNRELATED_FAULTS = ['connection-lost', 'host-silent', 'tests-gone'];
 const INKS = { differs: 'red', unfrozen: 'yellow', unknown: 'dim', same: 'green', equivalent: 'green' } as const;
 
-/** The six core fields, a line each. They are known before any test has run, and never change afterwards. */
+/** The six core fields. They are known before any test has run, and never change afterwards. */
 export function coreSections(view: View, style: Style): string[][] {
-  return groupHosts(withReceipts(view), coreOf).map(({ comparison, label }) => {
+  const groups = groupHosts(withReceipts(view), coreOf);
+  if (view.comparisons.length > 1 && groups.length > 0 && !style.verbose) return [fleetLines(view, style)];
+  return groups.map(({ comparison, label }) => {
     const widths = widthsFor(comparison, style);
     const lines = (row: FieldRow) => (style.verbose ? fieldLines(row, widths, style) : coreLine(row, widths, style));
     return [...header('Receipts', view, label, widths, style), ...coreOf(comparison).flatMap(lines)];
   });
 }
 
-/** With one host the other fields continue its table; with several, hosts are grouped anew. */
+/** The other fields continue the table, unless they have rows of their own for several hosts. */
 export function receiptSection(view: View, style: Style): string[] {
   const core = coreSections(view, style);
-  const [only, ...more] = withReceipts(view);
-  if (only && more.length === 0) return [...core.flat(), ...otherLines(only, view, style), ...coreNotes(only, style)];
-  const others = groupHosts(withReceipts(view), (each) => [otherDrift(each), coreNotes(each, style)]).flatMap(
+  const all = withReceipts(view);
+  if (all.length === 1 || sharesLine(view, style))
+    return [...core.flat(), ...otherLines(all, view, style), ...coreNotes(all, style)];
+  const others = groupHosts(all, (each) => [otherDrift(each), coreNotes([each], style)]).flatMap(
     ({ comparison, label }) => {
-      const lines = [...otherLines(comparison, view, style), ...coreNotes(comparison, style)];
+      const lines = [...otherLines([comparison], view, style), ...coreNotes([comparison], style)];
       const heads = header('More fields', view, label, widthsFor(comparison, style), style);
       return lines.length > 0 ? [[...heads, ...lines]] : [];
     },
   );
   return [...core, ...others].flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}
+
+/** One table for several hosts. Where they disagree on a field, it has a row for each value that is not as here. */
+function fleetLines(view: View, style: Style): string[] {
+  const all = withReceipts(view);
+  const cells = all.flatMap((each) => coreOf(each).map((row) => ({ host: each.host, row })));
+  const room = Math.min(2 * WIDEST_VALUE, style.width - LABEL_WIDTH - STATUS_WIDTH);
+  const left = Math.min(room >> 1, Math.max(14, ...cells.map(({ row }) => widthOf(valuesOf(row)[0] ?? ''))) + 2);
+  const widths = [left, room - left, STATUS_WIDTH];
+  const lines = groupBy(cells, ({ row }) => row.id).flatMap((field) => {
+    const values = groupBy(field, ({ row }) => [valuesOf(row), row.status]);
+    const unlike = values.filter(([{ row }]) => row.status !== 'same' && row.status !== 'equivalent');
+    return (unlike.length > 0 ? unlike : values).flatMap((group, index) => {
+      const [{ row }] = group;
+      const [local = '', remote = ''] = valuesOf(row);
+      const hosts = group.length < all.length ? `${hostsIn(group, (room - left) >> 1)}: ` : '';
+      const status = paint(style, INKS[row.status], row.status);
+      return columns(index > 0 ? '' : `  ${row.id}`, widths, [[...cutTo(widths, [local, hosts + remote]), status]]);
+    });
+  });
+  const names = [view.sides[0]?.name ?? 'local', hostsIn(all, room - left - 2)];
+  return [...columnHeads(style, 'Receipts', widths, cutTo(widths, names)), ...lines];
+}
+
+/** As many names as fit, and a count of the others. */
+function hostsIn(group: { host: string }[], width: number): string {
+  const names = group.map(({ host }) => host);
+  const ending = (count: number) => (count < names.length ? ` +${names.length - count}` : '');
+  const start = (count: number) => names.slice(0, count).join(', ');
+  const count = Math.max(1, names.findLastIndex((_, at) => widthOf(start(at + 1) + ending(at + 1)) <= width) + 1);
+  return cut(start(count), width - ending(count).length) + ending(count);
 }
 
 /**
@@ -57,15 +91,21 @@ export function receiptSection(view: View, style: Style): string[] {
 export function sharesLine(view: View, style: Style): boolean {
   const { checks, comparisons, verdict, next, experiments } = view;
   if (style.verbose || checks) return false;
-  if (comparisons.some((each) => each.verdict === 'refused')) return true;
+  if (comparisons.some((each) => each.verdict === 'refused') || ranNoTests(view)) return true;
   if (!comparisons.some(({ outcomes }) => outcomes)) return false;
   return verdict === 'pass' || verdict === 'fail' || isCutOff(view) || !!next || !!experiments || !!style.room;
 }
 
 /** What kept the run from an answer has nothing to do with how the sides differ. */
-export function isCutOff({ comparisons, verdict }: View): boolean {
+export function isCutOff(view: View): boolean {
+  const { comparisons, verdict } = view;
   const isUnrelated = ({ error }: Comparison) => !error || UNRELATED_FAULTS.includes(error.code);
-  return verdict === 'incomplete' && comparisons.every(isUnrelated);
+  return verdict === 'incomplete' && (ranNoTests(view) || comparisons.every(isUnrelated));
+}
+
+/** On no side, as with a mistyped path. */
+export function ranNoTests({ sides }: View): boolean {
+  return sides.length > 1 && sides.every(({ error }) => error?.code === 'no-tests');
 }
 
 /** A field whose difference refused the comparison always has its row. */
@@ -111,17 +151,27 @@ function worthNaming(comparison: Comparison): FieldRow[] {
   return rows.filter((row) => !(crowded && isOrdinaryVariable(row)));
 }
 
-function otherLines(comparison: Comparison, view: View, style: Style): string[] {
+/** Several hosts come together only where their differences share a line. */
+function otherLines(comparisons: Comparison[], view: View, style: Style): string[] {
+  if (!sharesLine(view, style)) return comparisons.flatMap((each) => driftLines(each, style));
+  const once = (rows: FieldRow[]) => groupBy(rows, ({ id }) => id).map(([first]) => first);
+  const refusing = comparisons.flatMap((each) =>
+    otherDrift(each).flatMap((row) => (isRefusing(each, row.id) ? { row, each } : [])),
+  );
+  const isShared = ({ id }: FieldRow) => !refusing.some(({ row }) => row.id === id);
+  const all = once(comparisons.flatMap(otherDrift)).filter(isShared);
+  const proved = all.filter(({ id }) => provedFields(view).includes(id));
+  const mostUnlikeFirst = comparisons.map(worthNaming).sort((a, b) => b.length - a.length);
+  const named = once([...proved, ...mostUnlikeFirst.flat()]).filter(isShared);
+  const ownLines = ({ row, each }: (typeof refusing)[number]) => {
+    const note = view.comparisons.length > 1 ? [`on ${each.host}`, row.note].filter(Boolean).join(': ') : row.note;
+    return fieldLines({ ...row, note }, widthsFor(each, style), style);
+  };
+  return [...refusing.flatMap(ownLines), ...(all.length > 0 ? [sharedLine(named, all.length, style)] : [])];
+}
+
+function driftLines(comparison: Comparison, style: Style): string[] {
   const all = otherDrift(comparison);
-  if (sharesLine(view, style)) {
-    const own = all.filter(({ id }) => isRefusing(comparison, id));
-    const proved = all.filter(({ id }) => provedFields(view).includes(id));
-    const named = [...new Set([...proved, ...worthNaming(comparison)])].filter((row) => !own.includes(row));
-    return [
-      ...own.flatMap((row) => fieldLines(row, widthsFor(comparison, style), style)),
-      ...(all.length > own.length ? [sharedLine(named, all.length - own.length, style)] : []),
-    ];
-  }
   const shown = shownDrift(comparison, style);
   const hidden = all.length - shown.length;
   const lines = shown.flatMap((row) => fieldLines(row, widthsFor(comparison, style), style));
@@ -132,13 +182,13 @@ function otherLines(comparison: Comparison, view: View, style: Style): string[] 
 }
 
 /** What the core rows have no room for. */
-function coreNotes(comparison: Comparison, style: Style): string[] {
+function coreNotes(comparisons: Comparison[], style: Style): string[] {
   const { asides, rows } = roomOf(style);
-  const notes = coreOf(comparison).flatMap(({ id, note, details = [] }) => {
+  const notes = comparisons.flatMap(coreOf).flatMap(({ id, note, details = [] }) => {
     const more = details.length > 1 && `the same goes for ${plural(details.length - 1, 'more package')} (--verbose)`;
     return [note, more].flatMap((text) => (text && !style.verbose ? `${id}: ${text}` : []));
   });
-  return notes.slice(0, asides).flatMap((note) => indented(style, 2, paint(style, 'dim', note), rows));
+  return [...new Set(notes)].slice(0, asides).flatMap((note) => indented(style, 2, paint(style, 'dim', note), rows));
 }
 
 function header(title: string, view: View, label: string, widths: number[], style: Style): string[] {

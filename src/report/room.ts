@@ -11,19 +11,33 @@ export interface Room {
   asides: number;
   /** Blank lines between sections. */
   gaps: boolean;
+  /** Groups of tests that failed alike. */
+  groups: number;
+  /** How many of those groups have their failure shown. */
+  explained: number;
 }
 
 const ALL_PASS_ROWS = 20;
-const ONE_TEST_ROWS = 36;
+const FAILING_ROWS = 36;
 const ANY = Number.POSITIVE_INFINITY;
 
-const AMPLE: Room = { details: 8, rows: ANY, asides: ANY, gaps: true };
-const TIGHTER: Room[] = [
-  { details: 5, rows: 6, asides: 2, gaps: true },
-  { details: 3, rows: 4, asides: 1, gaps: true },
+const AMPLE: Room = { details: 8, rows: ANY, asides: ANY, gaps: true, groups: 10, explained: ANY };
+const TIGHTER: Partial<Room>[] = [
+  { details: 5, rows: 6, asides: 2 },
+  { details: 3, rows: 4, asides: 1 },
   { details: 3, rows: 4, asides: 1, gaps: false },
   { details: 2, rows: 2, asides: 0, gaps: false },
   { details: 0, rows: 1, asides: 0, gaps: false },
+];
+/** Several tests give up their failures first, and then their rows. What experiments found is never cut. */
+const TIGHTER_FOR_SEVERAL: Partial<Room>[] = [
+  { details: 5, asides: 2 },
+  { details: 3, asides: 1, explained: 5 },
+  { details: 3, asides: 1, explained: 3 },
+  { details: 3, asides: 1, explained: 1 },
+  { details: 3, asides: 1, explained: 1, groups: 5 },
+  { details: 2, asides: 1, explained: 1, groups: 3 },
+  { details: 2, asides: 0, explained: 1, groups: 2, gaps: false },
 ];
 
 export function roomOf({ room, verbose }: Style): Room {
@@ -32,9 +46,10 @@ export function roomOf({ room, verbose }: Style): Room {
 
 /** The screen with the most detail that keeps to the view's limit, wrapped lines counted. */
 export function fitted(view: View, style: Style, sections: (style: Style) => string[][]): string {
-  const limit = style.verbose ? ANY : limitOf(view) - (style.taken ?? 0);
+  const [most, rooms] = limitOf(view);
+  const limit = most - (style.taken ?? 0);
   let text = page(sections(style));
-  for (const room of limit === ANY ? [] : TIGHTER) {
+  for (const room of style.verbose ? [] : rooms.map((each) => ({ ...AMPLE, ...each }))) {
     if (rowsOf(text.trimEnd(), style) <= limit) break;
     const tight = page(sections({ ...style, room }));
     text = room.gaps ? tight : tight.replace(/\n{2,}/g, '\n');
@@ -42,10 +57,14 @@ export function fitted(view: View, style: Style, sections: (style: Style) => str
   return text;
 }
 
-/** Several hosts, several tests, or a command that asks more than a comparison, take the room that they need. */
-function limitOf({ comparisons: [only, ...more], verdict, proof, concerns }: View): number {
-  if (!only?.outcomes || more.length > 0 || proof || concerns) return ANY;
-  const { diverging, failing } = only.outcomes;
-  if (verdict === 'pass') return ALL_PASS_ROWS;
-  return (diverging.length || failing.length) === 1 ? ONE_TEST_ROWS : ANY;
+/** The rows that a screen may take, and the ways to get there. A command that asks more than a comparison has none. */
+function limitOf({ comparisons, verdict, proof, concerns, next, experiments }: View): [number, Partial<Room>[]] {
+  const outcomes = comparisons.flatMap(({ outcomes }) => outcomes ?? []);
+  if (outcomes.length === 0 || proof || concerns) return [ANY, []];
+  if (verdict === 'pass') return [ALL_PASS_ROWS, TIGHTER];
+  const count = (kind: 'diverging' | 'failing') =>
+    new Set(outcomes.flatMap((each) => each[kind].map(({ id }) => id))).size;
+  if ((count('diverging') || count('failing')) === 1) return [FAILING_ROWS, TIGHTER];
+  // Otherwise the differences are the only lead, and keep their rows.
+  return next || experiments || verdict === 'fail' ? [FAILING_ROWS, TIGHTER_FOR_SEVERAL] : [ANY, []];
 }

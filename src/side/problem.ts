@@ -36,6 +36,12 @@ export function problemOf(run: Run, receiptOnly: boolean): TwinrunError | undefi
     const message = `pytest on ${side} stopped collecting at ${listed(having('error'))}.`;
     return incomplete('tests-not-run', message, `Fix that error, or leave out -x. ${seeLog}`);
   }
+  // pytest's reason can come well before the end of its output.
+  const reason = run.sessions.includes(USAGE_ERROR) && /^ERROR: .*(?:\n.+){0,5}/m.exec(run.tail)?.[0];
+  if (reason) {
+    const message = `pytest on ${side} ended (${exitOf(run)}) without running tests.\n${reason.replace(/^/gm, '  ')}`;
+    return incomplete('no-tests', message, `Check the arguments after --. ${seeLog}`);
+  }
   if (!run.collected || run.sessions.includes(USAGE_ERROR)) {
     return incomplete('no-tests', `pytest on ${side} ended (${exitOf(run)}) without running tests.${output}`, seeLog);
   }

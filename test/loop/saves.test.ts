@@ -5,7 +5,11 @@ import { readTree } from '../../src/project/index.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
 
 /** Watches a folder until a round is shown. `onRun` may save, and then the run lasts until it is stopped. */
-async function untilShown(hooks: { onRead?(save: Save): void; onRun?(save: Save, run: number): boolean }) {
+async function untilShown(hooks: {
+  onRead?(save: Save): void;
+  onRun?(save: Save, run: number): boolean;
+  speaksIn?: number;
+}) {
   const root = makeFolder({ 'shop.py': '' });
   const save: Save = (text) => writeFiles(root, { 'shop.py': text });
   const end = new AbortController();
@@ -16,11 +20,15 @@ async function untilShown(hooks: { onRead?(save: Save): void; onRun?(save: Save,
     notice: (text) => seen.notices.push(text),
     read: async () => {
       hooks.onRead?.(save);
-      return { settings: '', tree: await readTree({ root, subfolder: '', git: false }, { include: [], exclude: [] }) };
+      return {
+        settings: '',
+        tree: await readTree({ root, subfolder: '', git: false }, { include: [], exclude: [], omit: [] }),
+      };
     },
     start: (_source, _changed, stop) => ({
       done: sleep(hooks.onRun?.(save, ++seen.runs) ? 60_000 : 200, true, { signal: stop }).catch(() => false),
       writes: () => ({ has: () => false, incomplete: false }),
+      hasSpoken: () => seen.runs === hooks.speaksIn,
       discard: () => {},
       show: async () => {
         end.abort();
@@ -36,7 +44,7 @@ async function untilShown(hooks: { onRead?(save: Save): void; onRun?(save: Save,
 
 type Save = (text: string) => void;
 
-test('saves that stop one run after another are told once', async () => {
+test('saves that stop one run after another are told once, and again if a run had said how its first tests did', async () => {
   const onRun = (save: Save, run: number) => {
     if (run < 4) save(`# ${run}`);
     return run < 4;
@@ -45,6 +53,7 @@ test('saves that stop one run after another are told once', async () => {
     runs: 4,
     notices: ['shop.py changed during the run, so it starts again.'],
   });
+  expect((await untilShown({ onRun, speaksIn: 2 })).notices).toHaveLength(2);
 });
 
 test('the last step of a save, which comes as the source is being read, does not stop the run that is for it', async () => {

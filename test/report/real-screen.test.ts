@@ -63,6 +63,10 @@ test('on a terminal, against a host that differs in much, the answers are short'
   expect(passing.rows).toBeLessThanOrEqual(20);
   expect(passing.text).toMatch(/^Decision.*\n {2}hashseed.*\n {2}timezone.*\n {2}locale.*\n {2}cwd.*\n {2}lock.*\n/m);
 
+  const mistyped = await seen(5, '--', 'test_ko.py');
+  expect(mistyped.rows).toBeLessThanOrEqual(36);
+  expect([mistyped.next, mistyped.text]).toEqual([0, expect.stringContaining('not found: test_ko.py')]);
+
   const differing = await seen(3);
   expect(differing.rows).toBeLessThanOrEqual(36);
   expect([differing.next, differing.text]).toEqual([1, expect.stringContaining('next: twinrun why\n')]);

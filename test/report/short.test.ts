@@ -134,6 +134,73 @@ describe.each([
   });
 });
 
+describe('with many diverging tests', () => {
+  const rows = many(40, (at): TestRow => {
+    const remoteFailure = { ...failureOf(`left ${at}\n`.repeat(9), 'right\n'.repeat(9)), place: `test_a.py:${at}` };
+    return { id: `test_a.py::test_${at}`, local: 'passed', remote: 'failed', remoteFailure };
+  });
+
+  test.each([2, 7, 40])('%i take 36 rows at most, and the first keeps its failure', (count) => {
+    const screen = screenOf(resultOf(rows.slice(0, count), { next: 'twinrun why' }));
+    expect(screen.length, screen.join('\n')).toBeLessThanOrEqual(36);
+    expect(screen.join('\n')).toMatch(/test_0 +passed +failed.*\+ left 0.*test_1 +passed +failed/s);
+  });
+
+  test('every cause that why found is shown', () => {
+    const findings = rows.flatMap(
+      ({ id }, at) => findingOf(id, { causes: [`env:V${at % 5}`], reproduce: '' }).findings ?? [],
+    );
+    const text = screenOf(resultOf(rows, { findings, experiments: { runs: 30, stopped: null } })).join('\n');
+    expect(text.match(/8 tests +env:V\d +confirmed/g)).toHaveLength(5);
+  });
+});
+
+describe('with several hosts', () => {
+  const fleet = (rows: TestRow[], sides: number[], parts: Partial<Result> = {}) => {
+    const result = resultOf(rows, parts);
+    result.comparisons = result.comparisons.flatMap((each) =>
+      sides.map((side, at) => ({ ...each, host: `h${at}`, ...compareReceipts(receipt(0), receipt(side)) })),
+    );
+    return result;
+  };
+
+  test('the limits are those of one host', () => {
+    const sides = many(12, (at) => 1 - (at % 2));
+    expect(screenOf(fleet([], sides)).length).toBeLessThanOrEqual(20);
+    const row: TestRow = {
+      id: 'test_a.py::test_a',
+      local: 'passed',
+      remote: 'failed',
+      remoteFailure: failureOf('a', 'b'),
+    };
+    expect(screenOf(fleet([row], sides, { next: 'twinrun why' })).length).toBeLessThanOrEqual(36);
+  });
+
+  test('a value that only some have is shown with their names', () => {
+    const text = screenOf(fleet([], [1, 0, 1, 2])).join('\n');
+    expect(text).toMatch(/^ {2}hashseed +0 +h0, h2: 1 +differs\n +0 +h3: 2 +differs\n {2}timezone/m);
+  });
+});
+
+test('a terminal gets a problem broken between words, and its command whole', () => {
+  const command = `twinrun -H box ${'--allow something '.repeat(6)}-- .`;
+  const problem = { code: 'x', message: `${'Several words '.repeat(8)}end.`, hint: `Do this. Or run: ${command}` };
+  const lines = problemText([problem], { ...STYLE, color: false, isTerminal: true }).split('\n');
+  expect(lines.slice(1)).toEqual([
+    '  Several words Several words Several words end.',
+    '  Do this.',
+    `  Or run: ${command}`,
+    '',
+  ]);
+  expect(problemText([problem], STYLE).split('\n')).toHaveLength(3);
+});
+
+test('a long diff shows the start of what was removed, and of what was added', () => {
+  const lines = (word: string) => many(30, (at) => `${word} ${at}`).join('\n');
+  const shown = failureLines({ ...failureOf(lines('a'), lines('b')), message: '' }, { ...STYLE, color: false });
+  expect(shown.flatMap((line) => /^ +[-+] (.*)/.exec(line)?.[1] ?? []).join()).toBe('b 0,b 1,b 2,b 3,a 0,a 1,a 2');
+});
+
 test('a pass of only the tests that failed last time says so, and offers the whole suite', () => {
   const text = screenOf(resultOf([], { again: { tests: 2, gone: [] }, next: 'twinrun' })).join(' ');
   expect(text.replace(/ +/g, ' ')).toContain('--again ran no others next: twinrun');
