@@ -1,7 +1,7 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { type Output, runCommand, type Screen } from '../commands/index.ts';
 import { badInput } from '../error.ts';
-import { problemsOf, problemText, resultText } from '../report/index.ts';
+import { closingText, problemsOf, problemText, resultText } from '../report/index.ts';
 import { EXIT_CODES } from '../result/index.ts';
 import { guardOutput } from './actions.ts';
 import { callersOpenFiles } from './open-files.ts';
@@ -38,6 +38,7 @@ export async function main(argv: string[], folderIsGone = false): Promise<number
     const printed = terminal.json ? `${JSON.stringify(result, null, watching ? 0 : 2)}\n` : text(terminal.style());
     terminal.printResult(printed);
     terminal.printError(problemText([...problemsOf(output.result), ...unwritten], terminal.style(process.stderr)));
+    if (!terminal.json) terminal.printResult(closingText(output.result, terminal.style()));
     annotate?.(result);
     return { result, printed };
   };

@@ -5,7 +5,7 @@ import { askedEnv } from './settings.ts';
 import { COMMANDS, type CommandName, type OptionName, type Options, RULES } from './table.ts';
 
 /** The options that say what to run and where. Those about output or a single command's work are not repeated. */
-const WHAT: OptionName[] = ['config', 'host', 'command', 'env', 'freeze'];
+const WHAT: OptionName[] = ['config', 'host', 'command', 'mirror', 'env', 'freeze'];
 const CARRIED: OptionName[] = [
   ...WHAT,
   ...RULES,
@@ -21,6 +21,8 @@ const CARRIED: OptionName[] = [
 /** A twinrun command that works when pasted into the shell that started this one. */
 export function commandLine(command: CommandName, context: Context, changes: Partial<Options>): string {
   const merged = { ...context.options, ...changes };
+  // Without a host, `run` works here.
+  merged.mirror &&= command !== 'run' || merged.host.length > 0;
   const spec = COMMANDS[command];
   // A value that may be secret is never printed; without one, --env takes it from the shell.
   const env = Object.entries(askedEnv(merged, context.env)).map(([name, value]) =>

@@ -47,8 +47,12 @@ export async function runComparison(session: Session, more: Partial<CompareOptio
     : { result: found, unanswered: [] };
   // A stamped receipt tells a subset by this.
   if (again) for (const run of runs) run?.narrowed.push('--again');
+  // A yes to the offer of a mirror goes into the commands that follow from this one.
+  const hosts = compared.slice(1);
+  options.mirror ||= hosts.length > 0 && hosts.every(({ side }) => side?.mirror && !side.host?.mirror);
   if (hasOutcomes(result)) keepAsked(session, unanswered);
-  addNextCommands(result, session);
+  const couldMirror = hosts.flatMap(({ side }) => (side?.host && job.mirrors.couldHelp(side.host) ? side.name : []));
+  addNextCommands(result, session, couldMirror);
   if (again && result.verdict === 'pass') result.next = session.secrets.mask(commandLine('compare', session, {}));
   startWherePytestDid(result, session);
   const agrees = result.verdict === 'pass' || result.verdict === 'fail';

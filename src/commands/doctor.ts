@@ -3,7 +3,7 @@ import { runComparison } from './compare.ts';
 import type { Context, Output } from './context.ts';
 import { withSession } from './session.ts';
 
-export default function doctor(context: Context): Promise<Output<'withheld'>> {
+export default function doctor(context: Context): Promise<Output<'withheld' | 'next'>> {
   return withSession(context, async (session) => {
     const { result, compared } = await runComparison(session, { probe: { receiptOnly: true }, onReceipts: undefined });
     const checks = compared.map(({ name, side }) => ({

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { sideError } from '../compare/index.ts';
-import { hostEntries, loadConfig, selectHosts } from '../config/index.ts';
-import { badInput, messageOf } from '../error.ts';
+import { type Config, hostEntries, loadConfig, selectHosts } from '../config/index.ts';
+import { badInput, messageOf, orNothing } from '../error.ts';
 import { pathInside, statsOf } from '../files.ts';
 import { suggestSetup } from '../project/index.ts';
 import { makeResult } from '../result/index.ts';
@@ -16,17 +16,22 @@ export default async function init(context: Context): Promise<Output<'wrote' | '
   const { options, cwd } = context;
   const { root } = await context.project();
   const file = configFile(context) ?? join(root, 'hosts.json');
-  const setup = suggestSetup(root);
   const earlier = statsOf(file) ? undefined : loadConfig({ root, env: context.env });
   const unconfigured = { local: { env: {} }, hosts: [], include: [], exclude: [] };
-  const hosts = hostEntries(await selectHosts(unconfigured, options.host), setup);
+  const named = await selectHosts(unconfigured, options.host);
+  // A hosts.json that is there may be broken.
+  const { python, minor } = await localPython(
+    { ...context, config: earlier ?? readable(context, root) ?? unconfigured },
+    root,
+  );
+  const { needs, ...setup } = suggestSetup(root, { minor });
+  const hosts = hostEntries(named, setup);
   if (!earlier) {
     const edit = 'Edit it, or remove it and run twinrun init again.';
     const hint = options.host.length > 0 ? `Put this under "hosts" in it:\n${asEntries(hosts)}` : edit;
     throw badInput('config-exists', `${file} already exists, and was left as it is.`, hint);
   }
 
-  const python = await localPython(context, root);
   write(file, `${JSON.stringify({ ...(python && { local: { python } }), hosts }, null, 2)}\n`);
   const next = commandLine('doctor', context, { host: [] });
   const remote = Object.values(hosts).some(({ ssh }) => ssh);
@@ -37,10 +42,16 @@ export default async function init(context: Context): Promise<Output<'wrote' | '
     remote
       ? `  setup:  ${setup.setup}`
       : `To add a server, put this under "hosts":\n${asEntries({ server: { ssh: 'user@host', ...setup } })}`,
+    `That setup line needs ${needs.join(' and ')} on the host.`,
+    'If the host has only python3, write "mirror": true in place of "setup" and "python".',
     ...(earlier.file && !options.config ? [`In this project it takes the place of ${earlier.file}`] : []),
     `next: ${next}`,
   ];
   return { result: makeResult('init', 'pass', { wrote: file, next }), text: () => `${lines.join('\n')}\n` };
+}
+
+function readable(context: Context, root: string): Config | undefined {
+  return orNothing(() => loadConfig({ file: configFile(context), root, env: context.env }));
 }
 
 function asEntries(hosts: object): string {
@@ -48,13 +59,14 @@ function asEntries(hosts: object): string {
 }
 
 /** The interpreter that a run would use, from the project root where it lies inside it. */
-function localPython(context: Context, root: string): Promise<string | undefined> {
-  const options = { ...context.options, config: undefined };
-  return withSession({ ...context, options }, async ({ sides }) => {
+function localPython(context: Context & { config: Config }, root: string) {
+  return withSession(context, async ({ sides }): Promise<{ python?: string; minor?: string }> => {
     const side = await sides.local().catch((error) => {
       if (sideError(error).code !== 'python-missing') throw error;
     });
-    return side?.python?.hasPytest ? (pathInside(root, side.python.executable) ?? side.python.executable) : undefined;
+    if (!side?.python?.hasPytest) return {};
+    const { executable, version } = side.python;
+    return { python: pathInside(root, executable) ?? executable, minor: version.join('.') };
   });
 }
 

@@ -1,5 +1,5 @@
 import { FIELDS, FROZEN_ENV, isCore, isDrift, type Receipt } from '../receipt/index.ts';
-import type { Comparison, Result } from '../result/index.ts';
+import { type Comparison, type Result, unfairFields } from '../result/index.ts';
 import { commandLine } from './command-line.ts';
 import type { Session } from './session.ts';
 import type { CommandName, Options } from './table.ts';
@@ -8,8 +8,33 @@ const VARIABLES = { hashseed: 'PYTHONHASHSEED', timezone: 'TZ', locale: 'LC_ALL'
 /** Refusals that no field's row tells how to get past. Their hints do. */
 const DEAD_ENDS = ['freeze-failed', 'no-receipt'];
 
-/** Gives a comparison's result the commands to run next. None of them meets a refusal that is already known. */
-export function addNextCommands(result: Result, session: Session): void {
+const NO_PYTEST = ['pytest-missing', 'python-missing', 'python-too-old'];
+const MIRRORED = ['interpreter', 'packages', 'plugins'];
+
+/**
+ * Gives a comparison's result the commands to run next. None of them meets a refusal that is already known.
+ * `couldMirror` are the hosts that have no mirror, and could have one.
+ */
+export function addNextCommands(result: Result, session: Session, couldMirror: string[]): void {
+  addAligningCommands(result, session);
+  const { command, options, secrets } = session;
+  const line = (name: CommandName, changes: Partial<Options> = {}) => secrets.mask(commandLine(name, session, changes));
+  const wantsMirror = (each: Comparison) =>
+    NO_PYTEST.includes(each.error?.code ?? '') ||
+    (command === 'doctor' && unfairFields(each).some((id) => MIRRORED.includes(id)));
+  const lacking = result.comparisons.filter((each) => couldMirror.includes(each.host) && wantsMirror(each));
+  if (lacking.length > 0 && !result.sides[0]?.error) {
+    // The option is for every host of a command, and the others have not asked for it.
+    const host = lacking.length < result.comparisons.length ? lacking.map((each) => each.host) : options.host;
+    result.next ??= line(command, { host, mirror: true });
+  }
+  if (command !== 'doctor') return;
+  const unfair = result.comparisons.filter((each) => each.verdict === 'refused' || unfairFields(each).length > 0);
+  const [aligning] = unfair.flatMap(({ decisions }) => decisions).flatMap((decision) => decision.command ?? []);
+  result.next ??= aligning ?? line(result.verdict === 'pass' ? 'compare' : 'doctor');
+}
+
+function addAligningCommands(result: Result, session: Session): void {
   const { command, options, secrets, rules } = session;
   const line = (name: CommandName, usable: Comparison[], changes: Partial<Options> = {}) => {
     const leavesOut = result.comparisons.some((each) => each.verdict === 'refused' && !usable.includes(each));

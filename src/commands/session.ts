@@ -8,6 +8,7 @@ import { isPlainSetting, type Rules } from '../receipt/index.ts';
 import { type Job, type Side, Sides } from '../side/index.ts';
 import { secretsIn } from '../text/secrets.ts';
 import type { Context } from './context.ts';
+import { mirrorsOf } from './mirrors.ts';
 import { RunFolder } from './runs.ts';
 import { configFile, patience, rulesOf, settingsOf } from './settings.ts';
 
@@ -49,6 +50,7 @@ export async function withSession<T>(
     tree: () => (tree ??= read()),
     digestKey: randomBytes(16).toString('hex'),
     patience: patience(context),
+    mirrors: mirrorsOf(context, rules),
   };
   if (signal.aborted) throw interrupted();
   const sides = new Sides(job);
@@ -59,7 +61,10 @@ export async function withSession<T>(
 /** The one that -H names, else this machine. */
 export async function oneSide({ command, options, job, sides }: Session): Promise<Side> {
   if (options.host.length > 1) throw badInput('bad-usage', `${command} works on one side.`, 'Give -H once.');
-  if (options.host.every((name) => name === 'local')) return sides.local();
+  const isHere = options.host.every((name) => name === 'local');
+  if (isHere && options.mirror)
+    throw badInput('bad-usage', `--mirror is for a host, and ${command} is to work here.`, 'Add -H, or drop --mirror.');
+  if (isHere) return sides.local();
   return sides.open((await selectHosts(job.config, options.host))[0]);
 }
 

@@ -39,6 +39,7 @@ export function sideResult(record: SideRecord, withheld = false): SideResult {
     counts: withheld ? {} : countsOf(evidence),
     error: asProblem(withheld && run?.receipt ? undefined : faultOf(evidence)),
     workspace: side?.root,
+    mirror: side?.mirror,
     sent: side?.sent,
     ...(run && {
       seconds: Math.round(run.seconds * 1000) / 1000,

@@ -109,7 +109,7 @@ async function refresh(side: Side, job: Job): Promise<boolean> {
     side.sent = undefined;
     await Promise.all([side.sync(await job.tree()), side.host && side.listExtras()]);
     // Another command may have cleaned the workspace, and the environment with it.
-    if (!(await side.runSetup(false))) return true;
+    if (!(await side.runSetup(false)) && (!side.mirror || (await job.mirrors.isCurrent(side, job)))) return true;
   } catch (error) {
     const isLost = error instanceof TwinrunError && LOST.includes(error.code);
     if (!isLost) {

@@ -2,6 +2,7 @@ import { valid } from '@renovatebot/pep440';
 import { PACKAGE_NAME, PACKAGE_VERSION, type Receipt } from '../receipt/index.ts';
 import type { Package, Packages, Side } from '../side/index.ts';
 import type { Consent } from './consent.ts';
+import { Order, type Release } from './order.ts';
 
 /** One of two sides that were compared. */
 export interface SwapSide {
@@ -19,53 +20,39 @@ const UNKNOWN_NAME = 'it is not installed here or named by the project, so it ne
 export async function supply(
   own: SwapSide,
   other: SwapSide,
-  wanted: [name: string, version: string][],
+  wanted: Release[],
   consent: Consent,
   interpreter?: string,
 ): Promise<Map<string, string>> {
   const store = own.side.packages as Packages;
-  const obstacles = new Map<string, string>();
-  let open = wanted;
-  const give = (reason: string, applies = (_name: string, _version: string) => true) => {
-    for (const [name, version] of open) if (applies(name, version)) obstacles.set(name, reason);
-    open = open.filter(([name]) => !obstacles.has(name));
-  };
-  const look = async (install: boolean) => {
-    if (open.length === 0) return null;
-    const { packages, obstacle } = await store.fetch(open, install, interpreter);
-    open = open.filter(([name]) => !packages.some((found) => found.name === name));
-    return obstacle;
-  };
-
-  give('that is no name and version of a release', (name, version) => !isRelease(name, version));
-  if (open.length > 0 && !(await consent.toSwap())) give(NEEDS_CONSENT);
-  if (open.length === 0) return obstacles;
+  const order = new Order(store, wanted, interpreter);
+  order.giveUp('that is no name and version of a release', (name, version) => !isRelease(name, version));
+  if (order.open.length > 0 && !(await consent.toSwap())) order.giveUp(NEEDS_CONSENT);
+  if (order.open.length === 0) return order.obstacles;
   if (!own.side.host && !other.side.onThisMachine) {
     const here = new Set((await store.installed()).map(({ name }) => name));
-    for (const [name, version] of open) {
+    for (const [name, version] of order.open) {
       const isAllowed = async () => here.has(name) || consent.toInstallHere(name, version);
       const reason =
         (await consent.againstLookingUp(name, [own.side])) ?? ((await isAllowed()) ? undefined : UNKNOWN_NAME);
-      if (reason) give(reason, (each) => each === name);
+      if (reason) order.giveUp(reason, (each) => each === name);
     }
   }
   const local = !other.side.host && !own.side.onThisMachine ? other.side.packages : undefined;
-  const copyable = ((await local?.installed()) ?? []).filter((each) => fits(each, own.receipt, interpreter));
-  // What did not come from an index may have other code under the same version by now.
-  const copy = async (fromIndex: boolean) => {
-    const isOpen = ({ name, version }: Package) => open.some((each) => each[0] === name && each[1] === version);
-    const names = copyable.filter((each) => each.fromIndex === fromIndex && isOpen(each)).map(({ name }) => name);
-    if (local && names.length > 0) await store.copyFrom(local, names);
-    await look(false);
-  };
-  await copy(false);
-  await copy(true);
-  for (const [name] of open) {
-    const reason = await consent.againstLookingUp(name, [own.side, ...(other.side.host ? [] : [other.side])]);
-    if (reason) give(reason, (each) => each === name);
+  const isWanted = ({ name, version }: Package) => wanted.some((each) => each[0] === name && each[1] === version);
+  const installed = (await local?.installed()) ?? [];
+  const copyable = installed.filter((each) => isWanted(each) && fits(each, own.receipt, interpreter));
+  // What did not come from an index may have other code under the same version by now, so it goes before a look.
+  for (const fromIndex of [false, true]) {
+    const names = copyable.filter((each) => each.fromIndex === fromIndex).map(({ name }) => name);
+    await order.copy(local, names);
   }
-  give((await look(true)) ?? 'its index has no wheel of that version for this platform and Python');
-  return obstacles;
+  for (const name of order.names) {
+    const reason = await consent.againstLookingUp(name, [own.side, ...(other.side.host ? [] : [other.side])]);
+    if (reason) order.giveUp(reason, (each) => each === name);
+  }
+  order.giveUp(await order.install());
+  return order.obstacles;
 }
 
 export function isRelease(name: string, version: string): boolean {
@@ -75,7 +62,7 @@ export function isRelease(name: string, version: string): boolean {
 /** Whether installed files would work on the machine of a receipt, by their wheel tags. */
 export function fits(
   { builtFor, editable }: Package,
-  { platform, interpreter: own }: Receipt,
+  { platform, interpreter: own }: Pick<Receipt, 'platform' | 'interpreter'>,
   other?: string,
 ): boolean {
   if (editable || !builtFor) return !editable;

@@ -8,16 +8,21 @@ import { shellLine } from '../text/quote.ts';
 import { type PytestEntry, pytestEntry } from './locks/pytest-entry.ts';
 import { LARGEST_LOCK } from './locks/read.ts';
 import { parseRequirements } from './locks/requirements.ts';
+import {
+  neededBy,
+  type SetupTarget,
+  type Steps,
+  stepsFor,
+  UV_INSTALL,
+  uvEnvironment,
+  VENV_PYTHON,
+} from './setup-tools.ts';
 
 interface Suggestion {
   setup: string;
   python: string;
 }
 
-const PYTHON = '.venv/bin/python';
-const NEW_ENVIRONMENT = 'python3 -m venv .venv';
-const PIP_INSTALL = `${PYTHON} -m pip install`;
-const UV_INSTALL = 'uv pip install --python .venv';
 const TEST_NAMES = ['test', 'tests', 'testing', 'dev'];
 
 const table = z.record(z.string(), z.unknown());
@@ -30,15 +35,23 @@ const pyprojectSchema = z.object({
 });
 type Pyproject = z.infer<typeof pyprojectSchema>;
 
-/** The `setup` and `python` for hosts.json that give a bare host this project's packages and pytest, in its workspace. */
-export function suggestSetup(root: string): Suggestion {
+/**
+ * The `setup` and `python` for hosts.json that give a bare host this project's packages and pytest, in its workspace.
+ * `needs` are the tools that it must be given first.
+ */
+export function suggestSetup(root: string, target: SetupTarget = {}): Suggestion & { needs: string[] } {
+  const suggestion = suggestionFor(root, stepsFor(target));
+  return { ...suggestion, needs: neededBy(suggestion.setup, target) };
+}
+
+function suggestionFor(root: string, steps: Steps): Suggestion {
   const has = (name: string) => existsSync(join(root, name));
   const pyproject = pyprojectSchema.parse(readToml(join(root, 'pyproject.toml')));
   if (!has('requirements.lock') && !has('uv.lock') && (has('pixi.lock') || has('pixi.toml') || pyproject.tool.pixi)) {
     return withPixi(root, pyproject);
   }
-  const steps = withLockingTool(root, pyproject) ?? withPip(root, pyproject);
-  return { setup: steps.join(' && '), python: PYTHON };
+  const line = withLockingTool(root, pyproject, steps) ?? withPip(root, pyproject, steps);
+  return { setup: line.join(' && '), python: VENV_PYTHON };
 }
 
 function readToml(file: string): object {
@@ -61,17 +74,17 @@ function withPixi(root: string, pyproject: Pyproject): Suggestion {
   };
 }
 
-function withLockingTool(root: string, pyproject: Pyproject): string[] | undefined {
+function withLockingTool(root: string, pyproject: Pyproject, steps: Steps): string[] | undefined {
   const has = (name: string) => existsSync(join(root, name));
   const [extras, groups] = [pyproject.project?.['optional-dependencies'], pyproject['dependency-groups']];
   const [extra, group] = [withPytest(extras), withPytest(groups)];
   const option = (flag: string, value?: string) => (value ? ` ${shellLine([flag, value])}` : '');
   // These tools install into an active environment, wherever their own settings would put one.
   const activated = (install: string, locked?: PytestEntry) => [
-    NEW_ENVIRONMENT,
+    steps.newEnvironment,
     '. .venv/bin/activate',
     install,
-    ...(locked ? [] : [`${PIP_INSTALL} pytest`]),
+    ...(locked ? [] : [`${steps.install} pytest`]),
   ];
   if (has('requirements.lock')) return undefined;
   if (has('uv.lock')) {
@@ -82,7 +95,7 @@ function withLockingTool(root: string, pyproject: Pyproject): string[] | undefin
     const isLocked = /^name = "pytest"$/m.test(lockText(root, 'uv.lock'));
     const hasParts = pyproject.tool.uv?.workspace || Object.keys({ ...groups, ...extras }).length > 0;
     const isCertain = isLocked && (!hasParts || inGroup || bringsPytest(extras, extra));
-    return [`uv sync --frozen${choice}`, ...(isCertain ? [] : [`${UV_INSTALL} pytest`])];
+    return [`uv sync --frozen${steps.forMinor}${choice}`, ...(isCertain ? [] : [`${UV_INSTALL} pytest`])];
   }
   if (has('poetry.lock') || pyproject.tool.poetry) {
     const locked = lockedPytest(root, 'poetry.lock');
@@ -112,7 +125,7 @@ function withLockingTool(root: string, pyproject: Pyproject): string[] | undefin
     const asked = chosen ? [...new Set(locked?.defaults).add(chosen)] : [];
     const choice = asked.map((name) => option('--group', name)).join('') || option('--extra', choose(locked?.extras));
     const install = `${UV_INSTALL} -r pylock.toml${choice}`;
-    return ['uv venv --allow-existing .venv', install, ...(locked ? [] : [`${UV_INSTALL} pytest`])];
+    return [uvEnvironment(steps.forMinor), install, ...(locked ? [] : [`${UV_INSTALL} pytest`])];
   }
   return undefined;
 }
@@ -131,7 +144,7 @@ function choose(locked: string[] = [], declared?: string): string | undefined {
   return [declared, ...TEST_NAMES].find((name) => name && optional.includes(name)) ?? optional[0] ?? declared;
 }
 
-function withPip(root: string, pyproject: Pyproject): string[] {
+function withPip(root: string, pyproject: Pyproject, steps: Steps): string[] {
   const has = (name: string) => existsSync(join(root, name));
   const locks = ['requirements.lock', 'requirements-dev.lock'].filter(has);
   const base = ['requirements.txt', 'requirements/base.txt'].find(has);
@@ -157,7 +170,7 @@ function withPip(root: string, pyproject: Pyproject): string[] {
   // Once one requirement has a hash, pip wants one for all in the same call.
   const hashed = files.some((file) => readSmallFile(join(root, file))?.includes('--hash'));
   const calls = hashed ? [...files.map((file) => ['-r', file]), rest] : [[...listed, ...rest]];
-  return [NEW_ENVIRONMENT, ...calls.map((words) => `${PIP_INSTALL} ${shellLine(words)}`)];
+  return [steps.newEnvironment, ...calls.map((words) => `${steps.install} ${shellLine(words)}`)];
 }
 
 /** The extra or group that brings pytest, else the one that is named for tests. */

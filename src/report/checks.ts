@@ -1,10 +1,16 @@
-import type { Comparison, SideResult } from '../result/index.ts';
+import { type Comparison, type SideResult, unfairFields } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { groupHosts } from './groups.ts';
-import { columnHeads, columns, paint, type Style, titled } from './layout.ts';
+import { columnHeads, columns, paint, pastable, type Style, titled } from './layout.ts';
 import type { SideCheck, View } from './view.ts';
 
 const WIDTHS = [14, 14, 14, 14];
+const OBSTACLES: Record<string, string> = {
+  'pytest-missing': 'pytest is missing',
+  'python-missing': 'Python is missing',
+  'python-too-old': 'Python is too old',
+  'interpreter-differs': 'it lacks your Python',
+};
 
 export function checkSection({ checks, sides }: View, style: Style): string[] {
   if (!checks) return [];
@@ -26,13 +32,24 @@ function cells({ reached, python }: SideCheck, { receipt, error }: SideResult, s
   return ['ok', version, python.hasPytest ? 'ok' : '-', bad('none')];
 }
 
-export function readinessSection({ checks, comparisons }: View, style: Style): string[] {
-  const sentence = ({ verdict, error, decisions }: Comparison) => {
-    if (verdict === 'refused') return paint(style, 'red', `compare would refuse (${error?.code})`);
-    if (verdict !== 'pass') return paint(style, 'red', `not ready (${error?.code})`);
-    const drift = decisions.map(({ field }) => field);
-    return paint(style, 'green', 'ready') + (drift.length > 0 ? `; differs in ${listed(drift, 4)}` : '');
+/** Whether each host is a fair twin, and the next step. */
+export function readinessSection({ checks, comparisons, next }: View, style: Style): string[] {
+  if (!checks) return [];
+  const sentence = (comparison: Comparison) => {
+    const { verdict, error } = comparison;
+    const unfair = unfairFields(comparison);
+    const reasons = [
+      ...(unfair.length > 0 ? [`differs in ${listed(unfair, 2)}`] : []),
+      ...(verdict === 'refused' ? ['compare would refuse'] : []),
+      ...(verdict !== 'pass' && unfair.length === 0 ? [OBSTACLES[error?.code ?? ''] ?? error?.code] : []),
+    ];
+    const rest = comparison.decisions.map(({ field }) => field);
+    if (reasons.length === 0)
+      return paint(style, 'green', 'a fair twin') + (rest.length > 0 ? `, apart from ${listed(rest, 2)}` : '');
+    return `${paint(style, verdict === 'pass' ? 'yellow' : 'red', 'not a fair twin')}: ${reasons.join('; ')}`;
   };
-  const lines = groupHosts(comparisons, sentence).map(({ label, comparison }) => `${label}: ${sentence(comparison)}`);
-  return checks ? titled(style, 'Verdict', lines) : [];
+  const lines = groupHosts(comparisons, sentence).map(
+    ({ label, comparison }) => `${label} ${label === comparison.host ? 'is' : 'are each'} ${sentence(comparison)}`,
+  );
+  return [...titled(style, 'Verdict', lines), ...(next ? [pastable(style, 'next', next)] : [])];
 }

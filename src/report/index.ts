@@ -5,5 +5,5 @@ export { resultMarkdown } from './markdown.ts';
 export { problemsOf, problemText } from './notes.ts';
 export { testsOn } from './sides.ts';
 export { resultJunit } from './suites.ts';
-export { earlyText, resultText, storedText } from './text.ts';
+export { closingText, earlyText, resultText, storedText } from './text.ts';
 export { speller } from './view.ts';

@@ -1,8 +1,9 @@
 import { dirname, relative } from 'node:path';
-import type { Problem, Result } from '../result/index.ts';
+import type { Problem, Result, SideResult } from '../result/index.ts';
 import { shellLine } from '../text/quote.ts';
 import { plural } from '../text/words.ts';
 import { aside } from './asides.ts';
+import { groupBy } from './groups.ts';
 import { paint, type Style, shortList, unbroken } from './layout.ts';
 import { speller, type View } from './view.ts';
 
@@ -13,7 +14,7 @@ export function noteSection({ sides, comparisons, withheld, verdict, log: read }
     leftovers > 0 && `${name}: stopped ${plural(leftovers, 'process', 'processes')} that the run left behind`,
     sessions > 1 && `${name}: the command started pytest ${sessions} times; the receipt is from the first`,
   ]);
-  notes.unshift(...(read?.notes ?? []));
+  notes.unshift(...(read?.notes ?? []), ...sides.flatMap((side) => mirrorNotes(side, style)));
   // A comparison has a field for these, and on this machine they are the user's own.
   const [only] = comparisons.length === 0 ? sides : [];
   if (only?.receipt?.ignored_file?.length && only.name !== 'local' && Object.keys(only.counts).length > 0) {
@@ -35,6 +36,15 @@ export function noteSection({ sides, comparisons, withheld, verdict, log: read }
   const log = sides.find((side) => side.log && (compared || side.error))?.log;
   if (log && verdict !== 'pass') lines.push(`${paint(style, 'bold', 'Logs')}           ${relative('.', dirname(log))}`);
   return lines;
+}
+
+/** What a mirror could not match, with one sentence for each reason. */
+function mirrorNotes({ name, mirror }: SideResult, style: Style): string[] {
+  const lacking = groupBy(mirror?.unmatched ?? [], ({ reason }) => reason).map((group) => {
+    const releases = group.map((each) => `${each.package} ${each.version}`);
+    return `${name}: the mirror lacks ${shortList(style, releases)}: ${group[0].reason}`;
+  });
+  return [...(mirror?.otherPython ? [`${mirror.otherPython}, so the mirror has ${mirror.python}`] : []), ...lacking];
 }
 
 function logSummary({ system, job, commit, time, args }: NonNullable<Result['log']>): string[] {

@@ -8,7 +8,7 @@ import { decisionSection } from './decisions.ts';
 import { failureLines } from './failure.ts';
 import { findingSection, findingText } from './findings.ts';
 import { gateSection } from './gate.ts';
-import { page, paint, rowsOf, type Style } from './layout.ts';
+import { page, paint, pastable, rowsOf, type Style } from './layout.ts';
 import { countsText, outcomeText } from './matrix.ts';
 import { noteSection, problemsOf, problemText } from './notes.ts';
 import { outcomeSection } from './outcomes.ts';
@@ -24,7 +24,6 @@ const SECTIONS = [
   receiptSection,
   changeSection,
   decisionSection,
-  readinessSection,
   outcomeSection,
   findingSection,
   proofSection,
@@ -38,6 +37,14 @@ const SECTIONS = [
 export function resultText(result: Result, style: Style, checks?: View['checks']): string {
   const view = viewOf(result, checks);
   return fitted(view, beforeProblems(result, style), (fitting) => SECTIONS.map((section) => section(view, fitting)));
+}
+
+/** What ends the screen, after its problems: the verdict of `doctor`, or the way past a host that ran no tests. */
+export function closingText(result: Result, style: Style): string {
+  const [only, ...more] = result.comparisons;
+  const isStuck = only?.verdict === 'incomplete' && !only.outcomes && more.length === 0 && !result.check;
+  if (result.command === 'doctor') return page([readinessSection(viewOf(result), style)]).replace(/^(?=.)/, '\n');
+  return isStuck && result.next ? `${pastable(style, 'next', result.next)}\n` : '';
 }
 
 /** The beginning of `resultText`, as far as it is known while tests still run. */

@@ -2,6 +2,7 @@ export { type Check, CONCERN_KINDS, type Concern } from './check.ts';
 export type { Finding, Rate } from './findings.ts';
 export type { Gate } from './gate.ts';
 export { asProblem, makeResult, withError } from './make.ts';
+export { type Mirror, mirrorSchema } from './mirror.ts';
 export type { ProvedChange, ProvedTest } from './proof.ts';
 export {
   type Comparison,
@@ -13,4 +14,5 @@ export {
   storedTestsSchema,
   type TestsBySide,
 } from './schema.ts';
+export { unfairFields } from './twin.ts';
 export { EXIT_CODES, type Verdict, verdictSchema, worstVerdict } from './verdict.ts';

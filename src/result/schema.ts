@@ -4,6 +4,7 @@ import { decisionSchema, fieldRowSchema, receiptSchema } from '../receipt/index.
 import { checkShape } from './check.ts';
 import { diagnosisShape } from './findings.ts';
 import { gateSchema } from './gate.ts';
+import { mirrorSchema } from './mirror.ts';
 import { proofShape } from './proof.ts';
 import { verdictSchema } from './verdict.ts';
 
@@ -21,6 +22,7 @@ const sideResultSchema = z.object({
   seconds: z.number().optional(),
   log: z.string().optional(),
   workspace: z.string().optional(),
+  mirror: mirrorSchema.optional().describe("The environment of twinrun's own that it used"),
   rootdir: z.string().optional().describe("pytest's rootdir, which ids start from, relative to the project root"),
   sent: z.object({ files: z.number().int(), bytes: z.number().int() }).optional(),
   sessions: z.number().int().optional().describe('How often the command started pytest; the receipt is from the first'),

@@ -1,9 +1,9 @@
 export { commandWords, pytestLine, withinCopy } from './argv.ts';
-export type { Job, Progress, Settings } from './job.ts';
+export type { Job, Mirrors, Progress, Settings } from './job.ts';
 export { readLastFailed } from './last-failed.ts';
 export { pythonSource } from './launch.ts';
 export type { Packages } from './packages.ts';
-export type { Package } from './protocol.ts';
+export type { Package, Platform } from './protocol.ts';
 export { receiptScript } from './receipt-script.ts';
 export type { Run, RunOptions } from './run.ts';
 export type { Side } from './side.ts';

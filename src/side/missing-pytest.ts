@@ -1,18 +1,27 @@
 import { incomplete, type TwinrunError } from '../error.ts';
-import { suggestSetup } from '../project/index.ts';
+import { type SetupTarget, suggestSetup } from '../project/index.ts';
 import { shellLine } from '../text/quote.ts';
 import type { Job } from './job.ts';
-import type { SideState } from './request.ts';
+import type { Side } from './side.ts';
 
 /** Why a side cannot start pytest. A wrapper may bring a pytest of its own, so only the default command needs one. */
-export function missingPytest(side: SideState, job: Job): TwinrunError | undefined {
+export function missingPytest(side: Side, job: Job): TwinrunError | undefined {
   const { name, host, python } = side;
   if (job.settings.command !== undefined) return undefined;
   if (python && python.version[0] * 100 + python.version[1] < 308) {
     const message = `${python.executable} on ${name} is Python ${python.version.join('.')}.`;
-    return incomplete('python-too-old', message, 'Set "python" in hosts.json to Python 3.8 or newer.');
+    return incomplete(
+      'python-too-old',
+      message,
+      offering(side, job, 'set "python" in hosts.json to Python 3.8 or newer.'),
+    );
   }
   if (python?.hasPytest) return undefined;
+  if (side.mirror) {
+    const lack = side.mirror.unmatched.find((each) => each.package === 'pytest')?.reason;
+    const message = `The mirror on ${name} has no pytest${lack ? `: ${lack}` : ''}.`;
+    return incomplete('mirror-failed', message, 'Install pytest here with pip or uv, and run it again.');
+  }
   const wanted = host ? host.python : job.config.local.python;
   const message = python
     ? `pytest is not installed for ${python.executable} on ${name}.`
@@ -20,13 +29,34 @@ export function missingPytest(side: SideState, job: Job): TwinrunError | undefin
   return incomplete(python ? 'pytest-missing' : 'python-missing', message, installHint(side, job));
 }
 
-function installHint(side: SideState, job: Job): string {
+function installHint(side: Side, job: Job): string {
   if (side.host?.setup)
-    return `Check that its "setup" line installs pytest, and that "python" names the interpreter that it makes.`;
+    return offering(
+      side,
+      job,
+      `check that its "setup" line installs pytest, and that "python" names the interpreter that it makes.`,
+    );
   if (side.host && !side.borrowsPython) {
-    const { setup, python } = suggestSetup(job.project.root);
-    return `Add this to "${side.name}" in hosts.json:\n  "setup": ${JSON.stringify(setup)},\n  "python": ${JSON.stringify(python)}`;
+    const { setup, python, needs } = suggestSetup(job.project.root, targetOf(side));
+    const first = needs.length > 0 ? `give it ${needs.join(' and ')}, and ` : '';
+    const entry = `\n  "setup": ${JSON.stringify(setup)},\n  "python": ${JSON.stringify(python)}`;
+    return offering(side, job, `${first}add this to "${side.name}" in hosts.json:${entry}`);
   }
   const install = shellLine([side.python?.executable ?? 'python3', '-m', 'pip', 'install', 'pytest']);
   return `Activate the project's environment, or set "local": { "python": … } in hosts.json, or install it: ${install}`;
+}
+
+/** A host's `tools` were looked for if it could have had a mirror. */
+function offering({ tools }: Side, { mirrors }: Job, other: string): string {
+  const offer = `Add ${mirrors.request}, and twinrun makes an environment like yours there.`;
+  return tools ? `${offer} Or ${other}` : other.replace(/^./, (first) => first.toUpperCase());
+}
+
+function targetOf({ localPython, tools }: Side): SetupTarget {
+  const minor = localPython?.version.join('.');
+  if (!tools) return { minor };
+  const { python, programs } = tools;
+  const usable = python?.makesVenvs && python.version.startsWith(`${minor}.`) ? python.executable : undefined;
+  const command = usable && usable === programs[`python${minor}`] ? `python${minor}` : usable;
+  return { minor, host: { programs: Object.keys(programs), python: command } };
 }

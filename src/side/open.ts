@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Host } from '../config/index.ts';
 import type { Job } from './job.ts';
+import { MIRROR_PYTHON } from './mirroring.ts';
 import type { Side } from './side.ts';
 
 /** Its files differ between any two builds. */
@@ -12,16 +13,32 @@ export async function openCheckout(side: Side, job: Job): Promise<void> {
 
 /** Syncs the tree, runs `setup` if it is due, and finds the interpreter. `local` is null if it could not be opened. */
 export async function openHost(side: Side, host: Host, job: Job, local: Promise<Side | null>, stop?: AbortSignal) {
-  const wanted = side.borrowsPython ? await borrowedPython(job, host, local) : host.python;
+  const isMirrored = job.mirrors.isFor(host);
+  const own = isMirrored ? MIRROR_PYTHON : host.python;
+  const wanted = side.borrowsPython ? await borrowedPython(job, host, local) : own;
   const lookAround = () => Promise.all([side.chooseEnvironment(wanted), side.listExtras()]);
   const tree = host.sync ? job.tree() : await job.tree();
   // Sent ahead: when nothing has changed, this makes the whole opening one round trip.
   await Promise.all([side.sync(tree, stop), lookAround()]);
   // An environment that has gone is made again, though nothing else has changed.
-  const isGone = !side.python?.hasPytest && job.settings.command === undefined;
+  const isGone = !isMirrored && lacksPytest(side, job);
   const ranSetup = await side.runSetup(isGone, stop);
   if (ranSetup || (side.sent && !(wanted && side.python?.hasPytest))) await lookAround();
   side.localPython = (await local)?.python;
+}
+
+/** Gives a host its mirror, if it is to have one. One without pytest is offered one. */
+export async function openMirror(side: Side, host: Host, job: Job, connectHere: () => Promise<Side>): Promise<void> {
+  const { mirrors } = job;
+  if (!mirrors.isFor(host)) {
+    if (side.borrowsPython || !lacksPytest(side, job) || !(await mirrors.offer(side))) return;
+    await side.chooseEnvironment(MIRROR_PYTHON);
+  }
+  await mirrors.provide(side, job, connectHere);
+}
+
+function lacksPytest(side: Side, job: Job): boolean {
+  return !side.python?.hasPytest && job.settings.command === undefined;
 }
 
 /** Finds the files that `side` and this checkout both have beyond the tree, and not with the same content. */

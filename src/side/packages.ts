@@ -28,16 +28,22 @@ export class Packages {
     return this.agent.request('packages.fetch', { own: this.own, wanted, install, interpreter: interpreter ?? null });
   }
 
+  /** Whether its uv or pip is set up for an index, in place of the public one. */
+  async hasOwnIndex(): Promise<boolean> {
+    await this.list();
+    return (await this.agent.request('packages.index', { own: this.own })).isSetUp;
+  }
+
   async releases(name: string, oldest: string, newest: string): Promise<Reply<'packages.releases'>> {
     await this.list();
     return this.agent.request('packages.releases', { own: this.own, name, oldest, newest });
   }
 
   /** `local` must be on this machine: files never travel the other way. */
-  async copyFrom(local: Packages, names: string[]): Promise<void> {
+  async copyFrom(local: Packages, names: string[], once: boolean): Promise<void> {
     await Promise.all([local.list(), this.list()]);
     const { path } = await local.agent.request('packages.pack', { own: local.own, names });
-    const unpacked = this.agent.request('packages.unpack', { own: this.own, size: statSync(path).size });
+    const unpacked = this.agent.request('packages.unpack', { own: this.own, size: statSync(path).size, once });
     for await (const chunk of createReadStream(path)) await this.agent.sendData(chunk);
     await unpacked;
   }
@@ -49,7 +55,7 @@ export class Packages {
   }
 
   private list(): Promise<Reply<'packages.list'>> {
-    this.listing ??= this.agent.request('packages.list', { own: this.own, sources: agentSources() });
+    this.listing ??= this.agent.request('packages.list', { own: this.own, sources: this.agent.unsent(agentSources()) });
     return this.listing;
   }
 }

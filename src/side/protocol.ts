@@ -21,6 +21,8 @@ const pythonSchema = z.object({
   hasPytest: z.boolean(),
   /** The virtual environment's folder. */
   environment: line.nullable(),
+  /** Its `sys.path`. */
+  path: lines(1000).default([]),
   /** Where its editable installs point, from the project root. */
   editable: z.object({ roots: lines(1000), renamed: z.record(line, line) }),
 });
@@ -33,12 +35,27 @@ const packageSchema = z.object({
   requires: z.array(z.tuple([line, line, z.boolean()])).max(500),
   requiresPython: line,
   editable: z.boolean(),
+  /** It is an editable install of a folder in the project. */
+  ofProject: z.boolean(),
   fromIndex: z.boolean(),
   /** The wheel tags of compiled code, which are none if it only runs where it is. Null for pure Python. */
   builtFor: lines(100).nullable(),
 });
 export type Package = z.infer<typeof packageSchema>;
 const packages = z.array(packageSchema).max(20_000);
+
+const platformSchema = z.object({
+  implementation: line,
+  version: line,
+  abi: line,
+  executable: line,
+  system: line,
+  machine: line,
+  libc: line,
+  /** Debian's Python cannot, until a further system package is installed. */
+  makesVenvs: z.boolean(),
+});
+export type Platform = z.infer<typeof platformSchema>;
 
 export type EnvChanges = Record<string, string | null>;
 
@@ -64,6 +81,17 @@ export interface OwnEnvironment {
   env: EnvChanges;
   searchLogin: boolean;
   store: string | null;
+  /** Its installed packages do not count: the store is for a mirror. */
+  bare?: boolean;
+}
+
+/** Which Python to look for, as in `CPython 3.12.1`, and the one that hosts.json names. */
+export interface PythonSearch {
+  wanted: string;
+  named: string | null;
+  env: EnvChanges;
+  searchLogin: boolean;
+  sources?: Record<string, string>;
 }
 
 /** The first such request brings the agent's code for them. */
@@ -71,9 +99,10 @@ export interface PackageRequests {
   'packages.list': { sources: Record<string, string> };
   'packages.interpreter': { wanted: string };
   'packages.fetch': { wanted: [name: string, version: string][]; interpreter: string | null; install: boolean };
+  'packages.index': object;
   'packages.releases': { name: string; oldest: string; newest: string };
   'packages.pack': { names: string[] };
-  'packages.unpack': { size: number };
+  'packages.unpack': { size: number; once: boolean };
   'packages.borrow': { sites: string[]; executable: string };
 }
 
@@ -139,6 +168,15 @@ export interface Requests extends WithOwn<PackageRequests> {
   clone: { commit: string; paths: string[]; sources: Record<string, string> };
   home: { folder: string; env: EnvChanges; sources: Record<string, string> };
   setup: { line: string; stamp: string; env: EnvChanges; timeout: number };
+  'mirror.survey': PythonSearch & { programs: string[] };
+  'mirror.begin': PythonSearch;
+  'mirror.build': {
+    own: OwnEnvironment;
+    packages: [name: string, version: string][];
+    doubtful: string[];
+    editable: Python['editable'];
+  };
+  'mirror.finish': { record: string };
   run: RunRequest;
   clean: Folder;
 }
@@ -159,6 +197,7 @@ export const REPLIES = {
     digest: z.string().nullish(),
     buckets: z.record(z.string(), z.string().nullable()).nullable(),
     setup: z.string().nullable(),
+    mirror: z.string().default(''),
   }),
   release: z.object({}),
   plan: z.object({ wanted: z.array(z.number().int()) }),
@@ -179,10 +218,15 @@ export const REPLIES = {
   'packages.list': z.object({ packages, sites: z.array(z.string()).max(1000) }),
   'packages.interpreter': z.object({ found: line.nullable(), misfits: lines(20_000) }),
   'packages.fetch': z.object({ packages, obstacle: line.nullable() }),
+  'packages.index': z.object({ isSetUp: z.boolean() }),
   'packages.releases': z.object({ versions: lines(2000), wheelsOnly: z.boolean() }),
   'packages.pack': z.object({ path: z.string() }),
   'packages.unpack': z.object({}),
   'packages.borrow': z.object({}),
+  'mirror.survey': z.object({ python: platformSchema.nullable(), programs: z.record(line, line) }),
+  'mirror.begin': z.object({ store: z.string(), obstacle: line.nullable() }),
+  'mirror.build': z.object({ python: z.string(), faults: z.record(line, line) }),
+  'mirror.finish': z.object({}),
   clean: z.object({ root: line, removed: z.boolean() }),
 } satisfies Record<Operation, z.ZodType>;
 export type Operation = keyof Requests;

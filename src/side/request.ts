@@ -17,6 +17,7 @@ export interface SideState {
   host: Host | undefined;
   onThisMachine: boolean;
   borrowsPython: boolean;
+  mirror: object | undefined;
   root: string;
   python: Python | null;
   packages: { own: OwnEnvironment } | undefined;
@@ -32,7 +33,7 @@ export function runRequest(side: SideState, job: Job, tree: Tree, options: RunOp
   const wrapped = job.settings.command !== undefined;
   const argv = line ? ['/bin/sh', '-c', line] : pytestArgv({ ...job.settings, args }, python?.executable ?? 'python3');
   const env = { ...(!line && envChanges(job, host)), ...conditions.env };
-  const borrowed = python && (side.borrowsPython || copy || conditions.packages) ? python : undefined;
+  const borrowed = python && (side.borrowsPython || side.mirror || copy || conditions.packages) ? python : undefined;
   const environment = posix.relative(job.project.root, borrowed?.environment ?? '/');
   const isUntouched = host?.sync === false && !copy;
   // The interpreter stays where it is, even when that is inside the project.
@@ -68,7 +69,7 @@ export function runRequest(side: SideState, job: Job, tree: Tree, options: RunOp
     clock: conditions.clock,
     hide,
     slow,
-    sources: agentSources([...(hide ? ['mirrors'] : []), ...(slow ? ['pauses'] : [])]),
+    sources: agentSources([...(hide ? ['hiding'] : []), ...(slow ? ['pauses'] : [])]),
     probe: probeSources(hidesInProcess || options.probe?.trace ? WATCHING_MODULES : []),
     umask: conditions.umask,
     cpus: conditions.cpus,

@@ -32,6 +32,6 @@ export async function runSetup(agent: Agent, job: Job, host: Host, stamp: string
   throw incomplete(
     'setup-failed',
     `setup failed on ${host.name} with exit code ${code}: ${line}`,
-    `${hint} Fix the "setup" line in hosts.json.`,
+    `${hint} Fix the "setup" line in hosts.json${job.mirrors.isFor(host) ? ', or remove it: a mirror needs none' : ''}.`,
   );
 }

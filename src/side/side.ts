@@ -3,11 +3,13 @@ import type { Host } from '../config/index.ts';
 import { TwinrunError } from '../error.ts';
 import { brokenPins, isCacheOrEnvironment, readLock, STATE_FOLDER, type Tree } from '../project/index.ts';
 import type { Conditions, Receipt } from '../receipt/index.ts';
+import type { Mirror } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import type { Agent } from './agent.ts';
 import { envChanges } from './environment.ts';
 import type { Job } from './job.ts';
 import { agentSources } from './launch.ts';
+import { Mirroring } from './mirroring.ts';
 import { missingPytest } from './missing-pytest.ts';
 import { Packages } from './packages.ts';
 import { problemOf } from './problem.ts';
@@ -30,6 +32,11 @@ export class Side {
   /** Null when none could be run. */
   python: Python | null = null;
   packages: Packages | undefined;
+  /** The one that `python` belongs to, and what the workspace says of the last that was made. */
+  mirror: Mirror | undefined;
+  mirrorRecord = '';
+  /** What a host without pytest has for installing it. */
+  tools: Reply<'mirror.survey'> | undefined;
   /** What it holds beyond the tree, caches and environments aside. */
   extras: string[] = [];
   /** Those of them that this machine has with other content. */
@@ -60,7 +67,12 @@ export class Side {
 
   /** The interpreter is the user's own, lent to a second process. */
   get borrowsPython(): boolean {
-    return this.host?.route.kind === 'process' && !this.host.setup && this.host.sync;
+    const { host, job } = this;
+    return host?.route.kind === 'process' && !host.setup && host.sync && !job.mirrors.isFor(host);
+  }
+
+  get mirroring(): Mirroring {
+    return new Mirroring(this.agent, { env: envChanges(this.job, this.host), searchLogin: !this.onThisMachine });
   }
 
   /** Brings a workspace up to date, without what earlier tests left in it. A checkout is only looked at. */
@@ -83,9 +95,9 @@ export class Side {
     const opened = agent.request('open', folder, { onWaiting });
     this.tree = (await tree) ?? (await job.tree());
     const manifest = manifestOf(this.tree);
-    const { root, digest, buckets, setup } = await opened;
+    const { root, digest, buckets, setup, mirror } = await opened;
     if (!this.root) job.progress.step(this.name, `workspace ${root}`);
-    [this.root, this.setupStamp] = [root, setup];
+    [this.root, this.setupStamp, this.mirrorRecord] = [root, setup, mirror];
     if (!buckets || digest === manifest.digest) return;
     job.progress.count(this.name, 'syncing');
     const sent = await sendChanges(agent, this.tree, manifest, buckets);
@@ -134,9 +146,7 @@ export class Side {
     const { agent, job, host } = this;
     const stamp = host?.setup && setupStamp(host.setup, this.tree ?? (await job.tree()));
     if (!host || !stamp || (stamp === this.setupStamp && !force)) return false;
-    const running = runSetup(agent, job, host, stamp);
-    agent.closeOn(stop, running);
-    await running;
+    await this.unlessStopped(runSetup(agent, job, host, stamp), stop);
     this.setupStamp = stamp;
     return true;
   }
@@ -163,7 +173,7 @@ export class Side {
 
   /** The names in a folder of `HOME`. None for a file. */
   async listHome(folder: string): Promise<string[]> {
-    const request = { folder, env: envChanges(this.job, this.host), sources: agentSources(['mirrors']) };
+    const request = { folder, env: envChanges(this.job, this.host), sources: agentSources(['hiding']) };
     return (await this.agent.request('home', request)).entries.map((name) => this.job.secrets.mask(name));
   }
 
@@ -209,6 +219,12 @@ export class Side {
       ({ files }) => files,
       () => undefined,
     );
+  }
+
+  /** Gives up `work`, and the connection with it, if `stop` fires first. */
+  unlessStopped(work: Promise<void>, stop?: AbortSignal): Promise<void> {
+    this.agent.closeOn(stop, work);
+    return work;
   }
 
   close(): Promise<void> {

@@ -9,7 +9,7 @@ import { baseEnv } from './environment.ts';
 import type { Job } from './job.ts';
 import { keptCode } from './kept-code.ts';
 import { launcher } from './launch.ts';
-import { compareExtras, openCheckout, openHost } from './open.ts';
+import { compareExtras, openCheckout, openHost, openMirror } from './open.ts';
 import { type Reply, SECRET_CHARS } from './protocol.ts';
 import { Side } from './side.ts';
 import { workspaceOf } from './workspace-name.ts';
@@ -44,7 +44,9 @@ export class Sides {
     return this.connect(host, async (side) => {
       if (!host || !local) return openCheckout(side, this.job);
       await openHost(side, host, this.job, local, stop);
-      await compareExtras(side, this.job, () => this.connect(undefined, (here) => here.sync(this.job.tree())));
+      const connectHere = () => this.connect(undefined, (here) => here.sync(this.job.tree()));
+      await side.unlessStopped(openMirror(side, host, this.job, connectHere), stop);
+      await compareExtras(side, this.job, connectHere);
     });
   }
 

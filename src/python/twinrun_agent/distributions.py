@@ -74,7 +74,18 @@ class Distribution:
 
     def is_editable(self) -> bool:
         """Its code is in a folder of the user's, and its version says little."""
-        return bool(re.search(r'"editable":\s*true', self.read("direct_url.json")))
+        return self.editable_folder() is not None
+
+    def editable_folder(self) -> str | None:
+        origin = self.read("direct_url.json")
+        if re.search(r'"editable":\s*true', origin):
+            from urllib.parse import unquote
+
+            return os.path.realpath(unquote("".join(re.findall(r'"url":\s*"file://[^/"]*([^"]*)', origin)) or "/"))
+        # `setup.py develop` leaves its metadata among the source.
+        return (
+            self.site if self.info.endswith(".egg-info") and self.read("SOURCES.txt") and is_source(self.site) else None
+        )
 
     def is_from_index(self) -> bool:
         """conda's direct_url.json names a build folder, and does not mean a local install."""
@@ -104,6 +115,10 @@ class Distribution:
                 ]
         below = [path for top in owned for path, entry in files.walk(self.site, top + "/") if not entry.is_dir()]
         return [path for path in owned if not os.path.isdir(os.path.join(self.site, path))] + below
+
+
+def is_source(folder: str) -> bool:
+    return not folder.endswith("-packages") and any(os.path.isfile(f"{folder}/{up}setup.py") for up in ("", "../"))
 
 
 known: dict[tuple[str, str], Distribution] = {}

@@ -1,4 +1,4 @@
-"""Throwaway environments: a venv of links to installed files, with some packages replaced, added or left out.
+"""Throwaway environments and mirrors: a venv of links to installed files, with just the chosen packages.
 
 PYTHONPATH would be simpler, but cannot take a package away, and leaves old metadata and entry points in view.
 """
@@ -9,7 +9,7 @@ import os
 import re
 import shlex
 import shutil
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from . import files
 from .distributions import Distribution, installed_in
@@ -30,6 +30,7 @@ class Source(NamedTuple):
     kept: set[str]
     dropped: set[str]
     is_own: bool
+    link: Callable[[str, str], object] = os.symlink
 
 
 def build(folder: str, own: Python, python: Python, chosen: list[Distribution], by_file: bool) -> None:
@@ -37,15 +38,9 @@ def build(folder: str, own: Python, python: Python, chosen: list[Distribution], 
 
     `by_file` links no folder, so that a wrapper can install and remove packages without reaching the real ones.
     """
-    files.remove(folder)
-    site, scripts = os.path.join(folder, "lib", python.library, "site-packages"), os.path.join(folder, "bin")
-    os.makedirs(site)
-    os.mkdir(scripts)
-    files.write_text(f"{folder}/pyvenv.cfg", f"home = {python.home}\ninclude-system-site-packages = false\n")
+    site, scripts = make_venv(folder, python)
     if not by_file:
         files.write_text(f"{site}/00-twinrun.pth", NO_BYTECODE)
-    for name in {"python", "python3", "python{}.{}".format(*python.version.split("."))}:
-        os.symlink(os.path.realpath(python.executable), os.path.join(scripts, name))
 
     sources, gone = [], []
     for each in dict.fromkeys([dist.site for dist in chosen if dist.site not in own.sites] + own.sites):
@@ -61,6 +56,44 @@ def build(folder: str, own: Python, python: Python, chosen: list[Distribution], 
         link_rest(os.path.join(own.prefix, "bin"), scripts, absent, r"python[\d.]*|[aA]ctivate.*")
         if not by_file:
             link_rest(own.prefix, folder, {"conda-meta", "lib64"}, "")
+
+
+def build_lasting(folder: str, python: Python, chosen: list[Distribution]) -> str:
+    """Of a store's packages alone. Hard links make it an ordinary venv to them. Returns its site folder."""
+    site, scripts = make_venv(folder, python)
+    sources = []
+    for each in dict.fromkeys(dist.site for dist in chosen):
+        kept = paths_of([dist for dist in chosen if dist.site == each])
+        kept.update(bytecode_in(each, kept))
+        sources.append(Source(each, kept, set(), False, hard_link))
+    link_into(site, "", sources, [], by_file=True)
+    write_scripts(scripts, chosen)
+    return site
+
+
+def make_venv(folder: str, python: Python) -> tuple[str, str]:
+    """An empty one, with no help from the `venv` module. Returns its folders for packages and for commands."""
+    files.remove(folder)
+    site, scripts = os.path.join(folder, "lib", python.library, "site-packages"), os.path.join(folder, "bin")
+    os.makedirs(site)
+    os.mkdir(scripts)
+    files.write_text(f"{folder}/pyvenv.cfg", f"home = {python.home}\ninclude-system-site-packages = false\n")
+    for name in {"python", "python3", "python{}.{}".format(*python.version.split("."))}:
+        os.symlink(os.path.realpath(python.executable), os.path.join(scripts, name))
+    return site, scripts
+
+
+def bytecode_in(site: str, paths: set[str]) -> list[str]:
+    caches = {os.path.join(os.path.dirname(path), "__pycache__") for path in paths if path.endswith(".py")}
+    found = [cache for cache in caches if os.path.isdir(f"{site}/{cache}")]
+    return found + [f"{cache}/{name}" for cache in found for name in os.listdir(f"{site}/{cache}")]
+
+
+def hard_link(origin: str, target: str) -> None:
+    try:
+        os.link(origin, target)
+    except OSError:
+        shutil.copy2(origin, target)
 
 
 def enter(env: dict[str, str], own: Python, folder: str) -> None:
@@ -100,7 +133,7 @@ def link_into(site: str, folder: str, sources: list[Source], merged: list[str], 
         elif by_file and re.search(r"(^__editable__.*|-info/[^/]*)$", path):
             shutil.copy(origin, target)  # Installers write to these in place.
         else:
-            os.symlink(origin, target)
+            first.link(origin, target)
 
 
 def moved_paths(text: str, site: str, merged: list[str]) -> str:

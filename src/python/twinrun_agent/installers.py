@@ -18,6 +18,7 @@ WHEELS = ("--only-binary", ":all:")
 UV_VARIABLES = re.compile(r"UV_(INDEX|DEFAULT_INDEX|EXTRA_INDEX|FIND_LINKS|CONFIG_FILE|OFFLINE)")
 INDEX_SETTING = r"index[-_]url|find[-_]links|no[-_]index"
 NO_INDEX = re.compile(r"no-index|Ignoring indexes|index lookups were disabled")
+NOT_THERE = re.compile(r"No matching distribution found for \S+|you\s+require\s+\S+")
 UNREACHABLE = re.compile(
     r"Retrying \(|Connection(Error| refused)|Failed to fetch|error sending request|dns error", re.I
 )
@@ -36,13 +37,15 @@ class Installer:
         }
         self.env.update(PYTHONDONTWRITEBYTECODE="1", UV_PYTHON_DOWNLOADS="never", NO_COLOR="1", PIP_NO_INPUT="1")
         self.env.update(PIP_DISABLE_PIP_VERSION_CHECK="1", PIP_REQUIRE_VIRTUALENV="0", PIP_USER="0", PIP_RETRIES="1")
+        self.is_set_up = False
         self.name, self.argv = self._choose()
 
-    def install(self, wanted: list[str], python: Python, target: str) -> bool:
-        """All of `name==version`, as wheels and without their dependencies, or none."""
+    def install(self, wanted: list[str], python: Python, target: str) -> list[str] | None:
+        """All of `name==version`, as wheels and without their dependencies, or none. Then it gives those at fault."""
         options = ["--target", target, "--no-deps", "--no-compile" if self.name == "pip" else "--no-sources"]
-        code, _ = self._run(["install", *WHEELS, *self._for(python), *options, *wanted])
-        return code == 0
+        code, output = self._run(["install", *WHEELS, *self._for(python), *options, *wanted])
+        lacking = set(re.findall(r"[\w.-]+==[\w.!+-]*\w", " ".join(NOT_THERE.findall(output))))
+        return None if code == 0 else [each for each in wanted if each in lacking]
 
     def releases(self, name: str, oldest: str, newest: str) -> list[str]:
         """There may be some outside the range too. uv names only those with a wheel, since it would build the rest."""
@@ -77,15 +80,7 @@ class Installer:
         return code, output
 
     def _output(self, argv: list[str]) -> tuple[int | None, str]:
-        parts: list[bytes] = []
-        try:
-            command = Command(self.wire, argv, self.root, self.env, {})
-        except Refusal:
-            return 127, ""
-        command.send_output = parts.append
-        deadline = time.monotonic() + SECONDS
-        command.follow(lambda: "timeout" if time.monotonic() > deadline else None)
-        return command.code, b"".join(parts).decode("utf-8", "replace")
+        return output_of(self.wire, argv, self.root, self.env)
 
     def _choose(self) -> tuple[str, list[str]]:
         """If only one of the two is set up for an index, the other would look for a private name in public."""
@@ -94,6 +89,7 @@ class Installer:
         pip, pip_settings = self._find_pip(path)
         for_pip = bool(re.search(INDEX_SETTING, pip_settings + " ".join(self.env), re.IGNORECASE))
         for_uv = self._is_uv_set_up()
+        self.is_set_up = for_pip or for_uv
         if uv and (for_uv or not for_pip):
             return "uv", [uv, "pip"]
         if pip and (for_pip or not for_uv):
@@ -122,3 +118,15 @@ class Installer:
         sections = re.findall(r"^\[+tool\.uv.*(?:\n(?!\[).*)*", files.read_text(f"{self.root}/pyproject.toml"), re.M)
         settings = "\n".join([*own, *sections])
         return any(map(UV_VARIABLES.match, self.env)) or bool(re.search(rf"{INDEX_SETTING}|index(\]\]|\s*=)", settings))
+
+
+def output_of(wire: Wire, argv: list[str], folder: str, env: dict[str, str]) -> tuple[int | None, str]:
+    parts: list[bytes] = []
+    try:
+        command = Command(wire, argv, folder, env, {})
+    except Refusal:
+        return 127, ""
+    command.send_output = parts.append
+    deadline = time.monotonic() + SECONDS
+    command.follow(lambda: "timeout" if time.monotonic() > deadline else None)
+    return command.code, b"".join(parts).decode("utf-8", "replace")

@@ -104,6 +104,7 @@ def inspect(program: str, root: str, env: dict[str, str]) -> Message | None:
         "version": version,
         "hasPytest": has_pytest,
         "environment": prefix if prefix != base_prefix else None,
+        "path": sys_path[:1000],
         "editable": {"roots": list(dict.fromkeys(filter(None, roots))), "renamed": renamed},
     }
 

@@ -71,7 +71,7 @@ class Agent:
 
     def answer(self, request: Message) -> Message:
         try:
-            # Few commands need the code for packages, clones, mirrors or pauses, so it arrives with its requests.
+            # Few commands need the code for packages, clones, hiding or pauses, so it arrives with its requests.
             sys.modules[__package__].load(request.get("sources", {}))
             return {"reply": getattr(self, "on_" + request["op"].partition(".")[0])(request)}
         except Refusal as refusal:
@@ -146,7 +146,8 @@ class Agent:
         self.workspace.check()
         state = self.workspace.state
         buckets = {key: bucket["digest"] for key, bucket in state["buckets"].items()}
-        return {"root": self.root, "digest": state["digest"], "buckets": buckets, "setup": state["setup"]}
+        reply = {"root": self.root, "digest": state["digest"], "buckets": buckets, "setup": state["setup"]}
+        return {**reply, "mirror": files.read_text(self.workspace.folder + "/mirror/record.json")}
 
     def on_release(self, request: Message) -> Message:
         """Gives up the lock. The next `open` takes it again, and reads the record anew."""
@@ -190,6 +191,12 @@ class Agent:
         reply: Message = getattr(self.packages_of(request["own"]), "on_" + request["op"].partition(".")[2])(request)
         return reply
 
+    def on_mirror(self, request: Message) -> Message:
+        from . import mirror
+
+        reply: Message = getattr(mirror, "on_" + request["op"].partition(".")[2])(self, request)
+        return reply
+
     def on_clone(self, request: Message) -> Message:
         from .clones import Clone
 
@@ -198,7 +205,7 @@ class Agent:
         return self.clones[commit].differences(request["paths"])
 
     def on_home(self, request: Message) -> Message:
-        from .mirrors import entries_of
+        from .hiding import entries_of
 
         home = variables.changed(self.env, request["env"]).get("HOME") or self._home()
         return {"entries": entries_of(home, request["folder"])}
@@ -238,7 +245,7 @@ class Agent:
             if own["searchLogin"]:
                 env["PATH"] = interpreter.login_path(env, first=False)
             store = own["store"] or os.path.join(self.workspace.folder if self.workspace else self.scratch, "packages")
-            self.packages, self._own = Packages(self.wire, self.root, self.scratch, store, own["python"], env), own
+            self.packages, self._own = Packages(self.wire, self.root, self.scratch, store, own, env), own
         return self.packages
 
     def _is_shared(self) -> bool:

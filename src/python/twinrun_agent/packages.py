@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import zipfile
 
@@ -13,12 +14,20 @@ from .pythons import Python
 from .wire import Message, Refusal, Wire
 from .workspace import data_reader
 
+#: Files that tell where a package came from or how it was built, and so may hold a password.
+NEVER_SENT = re.compile(r"-info/((direct|provenance)_url|uv_\w+)\.json$|(^|/)\.(env|netrc|pypirc)$")
+#: Files that may name a requirement by its URL.
+WITH_URLS = re.compile(r"-info(/(METADATA|PKG-INFO|requires\.txt|dependency_links\.txt))?$")
+
 
 class Packages:
-    def __init__(self, wire: Wire, root: str, scratch: str, store: str, executable: str, env: dict[str, str]) -> None:
+    def __init__(self, wire: Wire, root: str, scratch: str, store: str, own: Message, env: dict[str, str]) -> None:
         """`store` outlasts the agent. Each entry has a `site-packages`, or a link to one or to an interpreter."""
         self.wire, self.root, self.scratch, self.store, self.env = wire, root, scratch, store, env
-        self.own = pythons.inspect(executable, root, env)
+        self.own = pythons.inspect(own["python"], root, env)
+        self.is_bare = own.get("bare", False)
+        if self.is_bare:
+            self.own = self.own._replace(sites=[])
         self.installed = {dist.name: dist for site in reversed(self.own.sites) for dist in installed_in(site)[::-1]}
         self._pythons: dict[str, Python | None] = {}
         self._built: object = None
@@ -45,6 +54,13 @@ class Packages:
         found = [self._find(name, version, python) for name, version in request["wanted"]]
         return {"packages": self._describe([dist for dist in found if dist]), "obstacle": obstacle}
 
+    def on_index(self, request: Message) -> Message:
+        """Whether uv or pip is set up for an index. If not, it uses the public one."""
+        try:
+            return {"isSetUp": self._index().is_set_up}
+        except NoInstaller:
+            return {"isSetUp": False}
+
     def on_releases(self, request: Message) -> Message:
         try:
             versions = self._index().releases(request["name"], request["oldest"], request["newest"])
@@ -57,11 +73,17 @@ class Packages:
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             for dist in (self.installed[name] for name in request["names"]):
                 inside = (name for name in dist.files() if not name.startswith(("../", "/")))
-                # direct_url.json may hold a password.
-                sources = {name: f"{dist.site}/{name}" for name in inside if not name.endswith("/direct_url.json")}
+                if dist.is_editable():
+                    inside = (name for name in inside if files.is_inside(name, dist.info))
+                sources = {name: f"{dist.site}/{name}" for name in inside if not NEVER_SENT.search(name)}
                 sources.update({f"bin/{name}": source for name, source in dist.script_files().items()})
                 for name, source in sources.items():
-                    if os.path.isfile(source) and name not in archive.NameToInfo:
+                    if not os.path.isfile(source) or name in archive.NameToInfo:
+                        continue
+                    if WITH_URLS.search(name):
+                        with open(source, "rb") as file:
+                            archive.writestr(name, re.sub(rb"://[^/\s]*@", b"://", file.read()))
+                    else:
                         archive.write(source, name)
         return {"path": path}
 
@@ -70,7 +92,7 @@ class Packages:
         with open(path, "wb") as file:
             while left:
                 left -= file.write(read(left))
-        draft = self._draft()
+        draft = self._draft(".once" if request["once"] else "")
         with zipfile.ZipFile(path) as archive:
             for member in archive.infolist():
                 os.chmod(archive.extract(member, draft), member.external_attr >> 16 & 0o755 | 0o600)
@@ -110,6 +132,15 @@ class Packages:
             self._built = (python, chosen, by_file)
         return folder
 
+    def at_hand(self, wanted: list[list[str]]) -> list[Distribution]:
+        return [dist for dist in (self._find(name, version, self.own) for name, version in wanted) if dist]
+
+    def keep_only(self, chosen: list[Distribution]) -> None:
+        """Removes the store's entries that hold none of them, and what an interrupted fetch has left."""
+        used = {os.path.basename(os.path.dirname(dist.site)) for dist in chosen}
+        for entry in set(os.listdir(self.store)) - used if os.path.isdir(self.store) else []:
+            discard(os.path.join(self.store, entry))
+
     def _find(self, name: str, version: str, python: Python) -> Distribution | None:
         own = self.installed.get(name)
         if own and own.version == version and (python is self.own or own.fits(python.extension_suffix)):
@@ -123,7 +154,9 @@ class Packages:
         for site in self._stored("site-packages"):
             for dist in [] if os.path.islink(site) else installed_in(site):
                 if (dist.name, dist.version) in releases:
-                    for path in [*dist.files(), dist.info]:
+                    shared = {path for each in installed_in(site) if each is not dist for path in each.files()}
+                    # Without its metadata, half a package cannot pass for a whole one.
+                    for path in [dist.info, *set(dist.files()) - shared]:
                         if files.is_inside(os.path.normpath(os.path.join(site, path)), site):
                             files.remove(os.path.join(site, path))
 
@@ -138,27 +171,32 @@ class Packages:
         return self._pythons[wanted] if wanted else None
 
     def _index(self) -> Installer:
+        try:
+            self._installer = self._installer or Installer(self.wire, self.own, self.root, self.scratch, self.env)
+        except NoInstaller as error:
+            self._installer = error
         if isinstance(self._installer, NoInstaller):
             raise self._installer
-        self._installer = self._installer or Installer(self.wire, self.own, self.root, self.scratch, self.env)
         return self._installer
 
     def _install(self, wanted: list[str], python: Python) -> None:
-        """In one call if that works. One release that is not there fails them all, so then in halves."""
+        """In one call if that works. One release that is not there fails them all, so then without it, or in halves."""
         if not wanted:
             return
         draft = self._draft()
         try:
-            if self._index().install(wanted, python, draft):
+            blamed = self._index().install(wanted, python, draft)
+            if blamed is None:
                 self._keep(draft, python)
                 return
         finally:
             files.remove(os.path.dirname(draft))
-        for half in (wanted[: len(wanted) // 2], wanted[len(wanted) // 2 :]) if len(wanted) > 1 else ():
-            self._install(half, python)
+        halves = [wanted[: len(wanted) // 2], wanted[len(wanted) // 2 :]] if len(wanted) > 1 else []
+        for part in [[each for each in wanted if each not in blamed]] if blamed else halves:
+            self._install(part, python)
 
-    def _draft(self) -> str:
-        draft = os.path.join(self.store, os.urandom(6).hex() + ".new", "site-packages")
+    def _draft(self, mark: str = "") -> str:
+        draft = os.path.join(self.store, os.urandom(6).hex() + mark + ".new", "site-packages")
         os.makedirs(draft)
         return draft
 
@@ -169,7 +207,8 @@ class Packages:
         os.rename(os.path.dirname(draft), os.path.dirname(draft)[: -len(".new")])
 
     def _describe(self, found: list[Distribution]) -> list[Message]:
-        lines = [dist.requirements() for dist in found]
+        # A bare Python has no `packaging` to read them with.
+        lines = [[] if self.is_bare else dist.requirements() for dist in found]
         read = pythons.ask(self.own.executable, pythons.READ_REQUIREMENTS, lines, self.env) if any(lines) else lines
         return [
             {
@@ -178,9 +217,16 @@ class Packages:
                 "requires": requires[:500],
                 "requiresPython": "".join(dist.header("Requires-Python")[:1]),
                 "editable": dist.is_editable(),
+                "ofProject": files.is_inside(dist.editable_folder() or "/", self.root),
                 "fromIndex": dist.is_from_index(),
                 # conda's and Debian's builds lean on libraries outside the package, so no tag speaks for them.
                 "builtFor": ([] if "conda" in dist.read("INSTALLER") else dist.tags()) if dist.is_compiled() else None,
             }
             for dist, requires in zip(found, read)
         ]
+
+
+def discard(entry: str) -> None:
+    """Renames it first, so that half an entry of a store cannot pass for a whole one."""
+    os.rename(entry, entry + ".new")
+    files.remove(entry + ".new")

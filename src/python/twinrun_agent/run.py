@@ -90,7 +90,7 @@ def run_pytest(
 
 def hide(request: Message, env: dict[str, str], folder: str) -> None:
     """What other programs must not find either. The probe hides the rest, from pytest's own process."""
-    from .mirrors import mirror_home, path_without
+    from .hiding import mirror_home, path_without
 
     names = [name for name in request["hide"].get("programs", []) if "/" not in name]
     if names:

@@ -1,0 +1,1 @@
+export { isCurrent, type MirrorOptions, offer, provide } from './provide.ts';

@@ -1,0 +1,44 @@
+import type { Agent } from './agent.ts';
+import { agentSources } from './launch.ts';
+import { Packages } from './packages.ts';
+import type { OwnEnvironment, PythonSearch, Reply, Requests } from './protocol.ts';
+
+/** From the workspace. */
+export const MIRROR_PYTHON = '.twinrun-workspace/mirror/environment/bin/python';
+
+type Search = Pick<PythonSearch, 'wanted' | 'named'>;
+
+/** The requests that make a mirror on one side, in their order. `mirror/` decides what goes into it. */
+export class Mirroring {
+  constructor(
+    private readonly agent: Agent,
+    private readonly login: Pick<OwnEnvironment, 'env' | 'searchLogin'>,
+  ) {}
+
+  /** The interpreter that comes nearest, and where `programs` are. An empty `wanted` takes the named one. */
+  survey(search: Search, programs: string[] = []): Promise<Reply<'mirror.survey'>> {
+    return this.agent.request('mirror.survey', { ...search, ...this.login, programs, sources: this.code() });
+  }
+
+  /** From here until `finish`, the side has no mirror. */
+  begin(search: Search): Promise<Reply<'mirror.begin'>> {
+    return this.agent.request('mirror.begin', { ...search, ...this.login, sources: this.code() });
+  }
+
+  store(python: string, store: string): Packages {
+    return new Packages(this.agent, { ...this.login, python, store, bare: true });
+  }
+
+  build(request: Requests['mirror.build']): Promise<Reply<'mirror.build'>> {
+    return this.agent.request('mirror.build', request);
+  }
+
+  /** Each later `sync` gives the record back. */
+  async finish(record: string): Promise<void> {
+    await this.agent.request('mirror.finish', { record });
+  }
+
+  private code(): Record<string, string> {
+    return this.agent.unsent({ ...agentSources(), ...agentSources(['mirror']) });
+  }
+}
