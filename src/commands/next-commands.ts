@@ -19,9 +19,11 @@ export function addNextCommands(result: Result, session: Session, couldMirror: s
   addAligningCommands(result, session);
   const { command, options, secrets } = session;
   const line = (name: CommandName, changes: Partial<Options> = {}) => secrets.mask(commandLine(name, session, changes));
+  // These refuse over more than a mirror can put right.
+  const isStrict = options.strict || options['require-frozen'];
   const wantsMirror = (each: Comparison) =>
     NO_PYTEST.includes(each.error?.code ?? '') ||
-    (command === 'doctor' && unfairFields(each).some((id) => MIRRORED.includes(id)));
+    (command === 'doctor' && !isStrict && unfairFields(each).some((id) => MIRRORED.includes(id)));
   const lacking = result.comparisons.filter((each) => couldMirror.includes(each.host) && wantsMirror(each));
   if (lacking.length > 0 && !result.sides[0]?.error) {
     // The option is for every host of a command, and the others have not asked for it.

@@ -23,7 +23,9 @@ export interface Steps {
 
 /** With Python's own venv and pip, unless the host is known to lack them and to have uv. */
 export function stepsFor({ minor, host }: SetupTarget): Steps {
-  const forMinor = minor ? ` --python ${minor}` : '';
+  // One that is not on PATH may be in a place where uv does not look.
+  const wanted = host?.python?.includes('/') ? host.python : minor;
+  const forMinor = wanted ? ` ${shellLine(['--python', wanted])}` : '';
   if (host && !host.python && host.programs.includes('uv'))
     return { forMinor, newEnvironment: uvEnvironment(forMinor), install: UV_INSTALL };
   const newEnvironment = `${shellLine([host?.python ?? `python${minor ?? 3}`])} -m venv .venv`;

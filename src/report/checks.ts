@@ -37,15 +37,14 @@ export function readinessSection({ checks, comparisons, next }: View, style: Sty
   if (!checks) return [];
   const sentence = (comparison: Comparison) => {
     const { verdict, error } = comparison;
+    if (verdict !== 'pass' && comparison.fields.length === 0)
+      return `${paint(style, 'red', 'not ready')}: ${OBSTACLES[error?.code ?? ''] ?? error?.code}`;
     const unfair = unfairFields(comparison);
     const reasons = [
       ...(unfair.length > 0 ? [`differs in ${listed(unfair, 2)}`] : []),
-      ...(verdict === 'refused' ? ['compare would refuse'] : []),
-      ...(verdict !== 'pass' && unfair.length === 0 ? [OBSTACLES[error?.code ?? ''] ?? error?.code] : []),
+      ...(verdict === 'pass' ? [] : [verdict === 'refused' ? 'compare would refuse' : `${error?.code}`]),
     ];
-    const rest = comparison.decisions.map(({ field }) => field);
-    if (reasons.length === 0)
-      return paint(style, 'green', 'a fair twin') + (rest.length > 0 ? `, apart from ${listed(rest, 2)}` : '');
+    if (reasons.length === 0) return paint(style, 'green', 'a fair twin');
     return `${paint(style, verdict === 'pass' ? 'yellow' : 'red', 'not a fair twin')}: ${reasons.join('; ')}`;
   };
   const lines = groupHosts(comparisons, sentence).map(

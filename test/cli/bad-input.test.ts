@@ -64,7 +64,10 @@ test('a host that cannot be used gets its cause and next step, and is sent nothi
 test('a host without pytest gets the setup line that fits the project', async () => {
   const scene = new Scene({ ...PASSING, 'uv.lock': 'name = "pytest"\n' });
   await scene.addHost('box', { entry: { python: await barePython(scene) } });
-  expectOneMessage(await scene.twinrun(), 5, /pytest is not installed.*"setup": "uv sync --frozen"/s);
+  const ran = await scene.twinrun();
+  const hint = /pytest is not installed.*Add --mirror.*give it uv \(curl .*"setup": "uv sync --frozen --python /s;
+  expectOneMessage({ ...ran, out: '' }, 5, hint);
+  expect(ran.out.trim()).toBe('next: twinrun --mirror');
 });
 
 test('a workspace inside the project is refused', async () => {

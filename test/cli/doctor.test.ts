@@ -18,7 +18,7 @@ test('exits 0 on drift and 4 where compare would refuse, and runs no tests', asy
   const strict = await scene.twinrun(['doctor', '--strict']);
   expect(strict.code).toBe(4);
   expect(strict.out).toMatch(
-    /^Checks.*\nReceipts.*\nDecision.*next: twinrun doctor --freeze --strict\n.*would refuse/s,
+    /^Checks.*\nReceipts.*\nDecision.*box is not a fair twin: .*would refuse\n +next: twinrun doctor --freeze --strict\n$/s,
   );
 });
 
@@ -45,7 +45,9 @@ test('shows how far each side got', async () => {
     ' bare ok N missing -',
     ' none ok missing - -',
   ]);
-  expect(out).toMatch(/box: ready.*dead: not ready \(connection-refused\)/s);
+  expect(out).toMatch(
+    /box is a fair twin.*dead is not ready: connection-refused.*bare is not ready: pytest is missing/s,
+  );
   expect(out).not.toContain('Outcomes');
   expect(err).toContain('"setup": ');
 

@@ -2,6 +2,7 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/index.ts';
+import { minorOf } from '../support/pythons.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 
 test('writes the interpreter, the hosts and a setup line, and never touches the file again', async () => {
@@ -10,7 +11,8 @@ test('writes the interpreter, the hosts and a setup line, and never touches the 
   const first = await scene.twinrun(['init', ...named.flatMap((name) => ['-H', name])], { cwd: 'tests' });
   expect(first).toMatchObject({ code: 0, err: '' });
   expect(first.out).toContain(`takes the place of ${scene.configFile}`);
-  const setup = { setup: 'uv sync --frozen', python: '.venv/bin/python' };
+  expect(first.out).toContain('needs uv (curl ');
+  const setup = { setup: `uv sync --frozen --python ${minorOf(PYTHON)}`, python: '.venv/bin/python' };
   expect(JSON.parse(scene.read('hosts.json'))).toEqual({
     local: { python: PYTHON },
     hosts: {
@@ -36,10 +38,10 @@ test('with no host, writes a second process to --config, and its next command wo
   const { code, out } = await scene.twinrun(['init', '--config', 'ci files/hosts.json']);
   expect(code).toBe(0);
   expect(JSON.parse(scene.read('ci files/hosts.json')).hosts).toEqual({ second: {} });
-  expect(out).toContain('"setup": "python3 -m venv .venv && .venv/bin/python -m pip install pytest"');
+  expect(out).toContain(`"setup": "python${minorOf(PYTHON)} -m venv .venv && .venv/bin/python -m pip install pytest"`);
   const next = await scene.shell(/next: (.*)/.exec(out)?.[1] ?? 'false');
   expect(next.code).toBe(0);
-  expect(next.out).toContain('second: ready');
+  expect(next.out).toContain('second is a fair twin');
 });
 
 test('writes nothing for a bad host, or through a dangling link', async () => {

@@ -18,10 +18,14 @@ test.for([
 
 test('--freeze is offered only for the fields that a wrapper leaves alone', async () => {
   const scene = new Scene({ ...PASSING, 'run.sh': 'TZ=JST-9 exec python -m pytest "$@"\n' });
-  const [line = ''] = nextLines(await scene.twinrun(['doctor', '--command', 'sh run.sh']));
+  const offered = async (command: string) =>
+    (await scene.json(['doctor', '--command', command])).comparisons[0]?.decisions.flatMap(
+      (each) => each.command ?? [],
+    );
+  const [line = ''] = (await offered('sh run.sh')) ?? [];
   expect(line).toBe("twinrun doctor --command 'sh run.sh' --freeze --allow timezone");
   expect((await scene.shell(line)).code).toBe(0);
-  expect(nextLines(await scene.twinrun(['doctor', '--command', 'PYTHONHASHSEED= pytest']))).toEqual([]);
+  expect(await offered('PYTHONHASHSEED= pytest')).toEqual([]);
 });
 
 test('why is offered without a host that was refused', async (context) => {

@@ -8,7 +8,10 @@ import { available, startOpenSsh } from '../support/ssh-servers.ts';
 /** A project with an environment of its own, and a host `box` whose Python has no pytest. Neither has an index. */
 export async function bareHost(files: Files, here: MadeUp[], env: Record<string, string> = {}) {
   const scene = new Scene({ '.gitignore': '__pycache__\n', ...files });
-  const [local, python] = await Promise.all([makeEnvironment(PYTHON, join(scene.base, 'here'), here), barePython(scene)]);
+  const [local, python] = await Promise.all([
+    makeEnvironment(PYTHON, join(scene.base, 'here'), here),
+    barePython(scene),
+  ]);
   scene.configure({ local: { python: local.python } });
   const start = available.openssh ? startOpenSsh : undefined;
   const host = await scene.addHost('box', { env: { IS_HOST: '1', ...env }, start, entry: { python } });

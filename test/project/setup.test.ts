@@ -59,7 +59,7 @@ test.each([
   [{ 'Pipfile.lock': '{"develop": {"pytest": {}}}' }, `${ACTIVE} pipenv sync --dev`],
   [{ 'Pipfile.lock': '{"qa": {"pytest": {}}}' }, `${ACTIVE} pipenv sync --categories 'packages dev-packages qa'`],
 ])('%j', (files, setup) => {
-  expect(suggestSetup(makeFolder(files))).toEqual({ setup, python: '.venv/bin/python' });
+  expect(suggestSetup(makeFolder(files))).toMatchObject({ setup, python: '.venv/bin/python' });
 });
 
 test.each([
@@ -74,7 +74,7 @@ test.each([
     'pixi.toml': '[environments]\ntest = []',
     'pixi.lock': `environments:\n${listed.join('')}`,
   });
-  expect(suggestSetup(root)).toEqual({
+  expect(suggestSetup(root)).toMatchObject({
     setup: `pixi install --frozen -e ${name}`,
     python: `.pixi/envs/${name}/bin/python`,
   });
@@ -83,5 +83,5 @@ test.each([
 test('pixi without a lock gets pytest from pip', () => {
   const python = '.pixi/envs/test/bin/python';
   const setup = `pixi install -e test && ${python} -m ensurepip && ${python} -m pip install pytest`;
-  expect(suggestSetup(makeFolder({ 'pixi.toml': '[environments]\ntest = []' }))).toEqual({ setup, python });
+  expect(suggestSetup(makeFolder({ 'pixi.toml': '[environments]\ntest = []' }))).toMatchObject({ setup, python });
 });

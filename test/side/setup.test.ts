@@ -108,5 +108,5 @@ test.runIf(canPack)('the suggested uv line gives a bare host its pytest', async 
   const offline = { UV_OFFLINE: '1', UV_PYTHON: PYTHON };
   expect(await scene.shell(shellLine([uv, 'lock']), { env: offline })).toMatchObject({ code: 0 });
   const tools = { uv: `#!/bin/sh\nexec ${shellLine([uv])} "$@"\n` };
-  expect(await followHint(scene, offline, tools)).toBe('uv sync --frozen');
+  expect(await followHint(scene, offline, tools)).toMatch(/^uv sync --frozen --python \S+$/);
 });

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { execaSync } from 'execa';
 import type { TestContext } from 'vitest';
 
 /** What scripts/environments.sh installs in each. */
@@ -22,4 +23,9 @@ export function pythonOf(name: Environment, { skip }: Pick<TestContext, 'skip'>)
   const message = `The ${name} environment (${ENVIRONMENTS[name]}) is missing. Run scripts/environments.sh ${name}`;
   if (process.env.TWINRUN_TEST_REQUIRE_ALL === '1') throw new Error(message);
   return skip(message);
+}
+
+/** As in `3.12`. */
+export function minorOf(python: string): string {
+  return execaSync(python, ['-c', 'import sys; print("%d.%d" % sys.version_info[:2])']).stdout;
 }
