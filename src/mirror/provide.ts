@@ -50,6 +50,6 @@ export async function offer(side: Side, { ask }: Pick<MirrorOptions, 'ask'>): Pr
   if (await ask?.(question)) return true;
   const minor = localPython.version.join('.');
   const programs = [...SETUP_PROGRAMS, `python${minor}`];
-  side.tools = await side.mirroring.survey({ wanted: `CPython ${minor}`, named: `python${minor}` }, programs);
+  side.tools = await side.mirroring.survey({ wanted: `CPython ${minor}`, named: side.host?.python ?? null }, programs);
   return false;
 }

@@ -56,7 +56,7 @@ function targetOf({ localPython, tools }: Side): SetupTarget {
   const minor = localPython?.version.join('.');
   if (!tools) return { minor };
   const { python, programs } = tools;
-  const usable = python?.makesVenvs && python.version.startsWith(`${minor}.`) ? python.executable : undefined;
+  const usable = python?.makesVenvs && python.version.startsWith(`${minor}.`) ? python.base : undefined;
   const command = usable && usable === programs[`python${minor}`] ? `python${minor}` : usable;
   return { minor, host: { programs: Object.keys(programs), python: command } };
 }

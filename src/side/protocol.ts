@@ -49,6 +49,8 @@ const platformSchema = z.object({
   version: line,
   abi: line,
   executable: line,
+  /** The file that it links to, which outlasts a venv. */
+  base: line,
   system: line,
   machine: line,
   libc: line,

@@ -30,7 +30,7 @@ print("\\n" + json.dumps({
     "implementation": platform.python_implementation(), "version": platform.python_version(),
     "abi": sys.abiflags + ("" if sys.maxsize > 2**32 else " 32-bit"), "executable": sys.executable,
     "system": platform.system(), "machine": platform.machine(), "libc": libc,
-    "makesVenvs": bool(importlib.util.find_spec("ensurepip")),
+    "base": os.path.realpath(sys.executable), "makesVenvs": bool(importlib.util.find_spec("ensurepip")),
 }))
 """
 #: Gives what the system's loader says against the first of these files that it cannot load.
@@ -54,7 +54,7 @@ def on_survey(agent: Agent, request: Message) -> Message:
     found = {name: interpreter.locate(name, agent.root, env["PATH"]) for name in request["programs"]}
     return {
         "python": python and pythons.ask(python.executable, PLATFORM, None, env),
-        "programs": {name: path for name, path in found.items() if path},
+        "programs": {name: os.path.realpath(path) for name, path in found.items() if path},
     }
 
 
