@@ -9,6 +9,8 @@ if (!printedVersion()) {
     .main(argv, folderIsGone)
     .then((code) => {
       process.exitCode = code;
+      // Once nothing is left to do, this spares freeing the heap, which takes a third as long as starting Node.
+      process.once('beforeExit', () => process.exit());
     });
 }
 

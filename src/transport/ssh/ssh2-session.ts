@@ -7,7 +7,7 @@ import { authFailed, connectionFailed, NeedsOpenSsh } from './failures.ts';
 import { hostKeyAlgorithms } from './host-key.ts';
 import { fingerprint, type KnownHost } from './known-hosts.ts';
 import type { Login } from './login.ts';
-import { nudge, signWithoutAsking } from './ssh2-shortcuts.ts';
+import { gatherWrites, nudge, offerWithoutWaiting, signWithoutAsking } from './ssh2-shortcuts.ts';
 import type { Target } from './target.ts';
 
 type SessionEnd = { link: Link } | { untrustedKey: Buffer } | { moreToOffer: true };
@@ -48,6 +48,7 @@ export function runSession(socket: Socket, target: Target, known: KnownHost, log
         else resolve({ link: channelLink(client, channel, socket) });
       });
     });
+    gatherWrites(socket);
     client.connect({
       sock: socket,
       username: login.username,
@@ -74,6 +75,7 @@ export function runSession(socket: Socket, target: Target, known: KnownHost, log
           .catch(reject);
       },
     });
+    offerWithoutWaiting(client);
     // An agent may want a touch or a yes for each signature.
     signWithoutAsking(client, () => offersKeyFile);
   });

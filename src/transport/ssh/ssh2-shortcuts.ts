@@ -5,7 +5,11 @@ import type { Client } from 'ssh2';
 interface Internals {
   ping?(): void;
   authPK?(username: string, key: unknown, algorithm: unknown, sign?: unknown): void;
-  _handlers?: { USERAUTH_PK_OK?(): void };
+  _handlers?: {
+    USERAUTH_PK_OK?(): void;
+    EXT_INFO?(...args: unknown[]): void;
+    SERVICE_ACCEPT?(protocol: unknown, name: string): void;
+  };
 }
 
 const MOST_NUDGES = 3;
@@ -20,6 +24,40 @@ export function signWithoutAsking(client: Client, isCheap: () => boolean): void 
   if (!send || !sign) return;
   protocol.authPK = (username, key, algorithm, signer) =>
     !signer && isCheap() ? sign() : send(username, key, algorithm, signer);
+}
+
+/**
+ * ssh2 asks for the login service, and waits for a yes. A host that lists its kinds of signature, as it does right after
+ * the handshake, has said all that a login needs. So the first offer follows at once, which spares a round trip.
+ */
+export function offerWithoutWaiting(client: Client): void {
+  const protocol = internalsOf(client);
+  const handlers = protocol._handlers;
+  const [note, begin] = [handlers?.EXT_INFO, handlers?.SERVICE_ACCEPT];
+  if (!handlers || !note || !begin) return;
+  let isAsked = false;
+  client.once('handshake', () => {
+    isAsked = true;
+  });
+  const beginOnce = () => {
+    if (isAsked) begin(protocol, 'ssh-userauth');
+    isAsked = false;
+  };
+  handlers.SERVICE_ACCEPT = beginOnce;
+  handlers.EXT_INFO = (...args) => {
+    note(...args);
+    beginOnce();
+  };
+}
+
+/** ssh2 writes a packet in three pieces, and each would travel alone. This sends all of one tick together. */
+export function gatherWrites(socket: Socket): void {
+  const write = socket.write.bind(socket);
+  socket.write = (...args: unknown[]) => {
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+    return Reflect.apply(write, undefined, args);
+  };
 }
 
 /**

@@ -58,6 +58,18 @@ test('a key file costs one authentication request, and no run of ssh', async () 
   expect(readFileSync(join(home, 'ssh-calls'), 'utf8')).toBe('');
 });
 
+test.runIf(available.openssh)(
+  'sshd gets the first key with the request for a login, and not after its answer',
+  async () => {
+    privateHome();
+    const proxy = await forTest(startProxy(await forTest(startOpenSsh()), { delayMs: 100 }));
+    const counts: number[] = [];
+    const onStep = (step: string) => /is known|logged in/.test(step) && counts.push(proxy.counts.roundTrips);
+    await open(sshRoute(proxy.host), 'cat', { onStep });
+    expect(counts).toEqual([counts[0], (counts[0] ?? 0) + 1]);
+  },
+);
+
 test.each(['is gone', 'hangs up'])('an agent that %s does not stop a default key', async (state) => {
   const home = privateHome();
   const server = await forTest(startSsh2Server());
