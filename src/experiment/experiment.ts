@@ -3,7 +3,7 @@ import type { Conditions, Move } from '../receipt/index.ts';
 import type { RunOptions, Side } from '../side/index.ts';
 
 /** A side, and what is changed about it. */
-export interface Experiment extends Pick<RunOptions, 'line' | 'probe' | 'timeout'> {
+export interface Experiment extends Pick<RunOptions, 'args' | 'line' | 'probe' | 'timeout'> {
   side: Pick<Side, 'name' | 'run' | 'restore' | 'created'> & Partial<Pick<Side, 'listHome'>>;
   conditions: Conditions;
   /** What it tries, for the progress. */

@@ -153,9 +153,9 @@ export class Runner {
   }
 
   /** The same for experiments that do the same. */
-  keyOf({ side, conditions: { select, listing, patch, ...rest }, line, probe }: Experiment): string {
+  keyOf({ side, conditions: { select, listing, patch, ...rest }, args, line, probe }: Experiment): string {
     const long = [this.watchedIds, select, listing, patch, probe].map((part) => part && this.digest(part));
-    return JSON.stringify([side.name, rest, line, long]);
+    return JSON.stringify([side.name, rest, args, line, long]);
   }
 
   /** A test that crashes or hangs must not hide those after it, so they are run again without it. */
@@ -185,9 +185,9 @@ export class Runner {
     return { receipt: first.receipt, results, listings: first.listings, trace: first.trace, notes, broke, unloadable };
   }
 
-  /** Gives the reason if this experiment cannot be made, though others can. */
-  private async run(experiment: Experiment, notes: Trial['notes']): Promise<Run | string> {
-    const { side, conditions, label, probe, line, readNote, timeout = this.options.timeout } = experiment;
+  /** One whole run, which is not remembered. Gives the reason if this experiment cannot be made, though others can. */
+  async run(experiment: Experiment, notes: Trial['notes'] = new Map()): Promise<Run | string> {
+    const { side, conditions, label, probe, args, line, readNote, timeout = this.options.timeout } = experiment;
     if (this.stopped || this.deadline?.aborted) throw this.stop();
     if (this.longSearch?.isOver) {
       this.ranLong ??= new Stopped(undefined, this.longSearch.ending);
@@ -204,6 +204,7 @@ export class Runner {
       run = await side.run({
         conditions: withRootdir(conditions, this.watched.rootdir),
         probe: { ...probe, experiment: true, watch: true },
+        args,
         line,
         timeout,
         stop: this.deadline,

@@ -1,6 +1,5 @@
 import { relative } from 'node:path';
-import { parse } from 'jsonc-parser/lib/esm/main.js';
-import { findBase, git, isCode, type Project, readTree } from '../project/index.ts';
+import { findBase, git, isCode, type Project, patternsAt, readTree } from '../project/index.ts';
 import { EXIT_CODES, type Gate } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { differingFrom } from './git-view.ts';
@@ -80,7 +79,7 @@ async function otherBase(base: string, start: string, demands: Demands): Promise
 /** Patterns may come from a file of the author's own, so they must not hide code that the branch changes. */
 async function hiddenCode(changed: string[], start: string, exclude: string[], project: Project) {
   if (exclude.length === 0) return undefined;
-  const agreed = await excludeAt(project, start);
+  const agreed = await patternsAt(project, start, 'exclude');
   if (JSON.stringify(agreed) === JSON.stringify(exclude)) return undefined;
   const pathsWithout = async (exclude: string[]) => {
     const { entries } = await readTree(project, { include: [], exclude, omit: [] });
@@ -91,12 +90,6 @@ async function hiddenCode(changed: string[], start: string, exclude: string[], p
   if (hidden.length === 0) return undefined;
   const message = `--require-check: the receipt leaves out changed code, by an "exclude" that the base's hosts.json does not have: ${clip(listed(hidden, 5))}.`;
   return failsGate('check-excluded', message, 'Take that pattern out of "exclude", and run `twinrun check` again.');
-}
-
-async function excludeAt(project: Project, commit: string): Promise<string[]> {
-  const text = await git(project, ['cat-file', 'blob', `${commit}:hosts.json`], [0, 128]);
-  const patterns: unknown = parse(text)?.exclude;
-  return Array.isArray(patterns) ? patterns.filter((pattern) => typeof pattern === 'string') : [];
 }
 
 function isOwn(path: string, { project, own }: Demands): boolean {

@@ -1,5 +1,7 @@
 import { badInput, type TwinrunError } from '../error.ts';
+import { decodeText } from '../text/decode.ts';
 import { git, gitMissing, isGitInstalled } from './git.ts';
+import { OWN_FILES } from './names.ts';
 import type { Project } from './root.ts';
 import type { Tree } from './tree.ts';
 
@@ -30,8 +32,12 @@ export async function findBase(project: Project, ref?: string): Promise<string> 
   throw await noBase(project, name, Boolean(other));
 }
 
-/** The files of `tree` that differ from `base`, committed or not, in the tree's order. */
-export async function changedFiles(project: Project, base: string, tree: Tree): Promise<ChangedFile[]> {
+/** The files of `tree` that differ from `base`, committed or not, in the tree's order, and those that are gone. */
+export async function changesSince(
+  project: Project,
+  base: string,
+  tree: Tree,
+): Promise<{ changed: ChangedFile[]; deleted: string[] }> {
   const [diff, others] = await Promise.all([
     git(project, ['diff', '-z', '--name-status', '--find-renames', '--ignore-submodules', base, '--']),
     git(project, ['ls-files', '-z', '--others', '--exclude-standard']),
@@ -46,12 +52,30 @@ export async function changedFiles(project: Project, base: string, tree: Tree): 
   }
   const untracked = new Set(others.split('\0'));
   const moves = await unstagedMoves(project, base, tree, deleted, untracked);
-  return tree.entries
+  const changed = tree.entries
     .filter(({ path }) => origins.has(path) || untracked.has(path))
     .map(({ path }) => {
       const oldPath = moves.get(path) ?? origins.get(path) ?? path;
       return oldPath === path ? { path } : { path, oldPath };
     });
+  const kept = new Set([...OWN_FILES, ...changed.flatMap(({ path, oldPath = path }) => [path, oldPath])]);
+  return { changed, deleted: deleted.filter((path) => !kept.has(path)) };
+}
+
+export async function filesAt(project: Project, commit: string): Promise<string[]> {
+  return (await git(project, ['ls-tree', '-rz', '--name-only', commit])).split('\0').slice(0, -1);
+}
+
+/** Empty if the commit has no such file. */
+export async function textAt(project: Project, commit: string, path: string): Promise<string> {
+  return decodeText(Buffer.from(await git(project, ['cat-file', 'blob', `${commit}:${path}`], [0, 128])));
+}
+
+/** A list of patterns in the hosts.json of a commit. */
+export async function patternsAt(project: Project, commit: string, key: 'exclude' | 'notProved'): Promise<string[]> {
+  const { parse } = await import('jsonc-parser/lib/esm/main.js');
+  const patterns: unknown = parse(await textAt(project, commit, 'hosts.json'))?.[key];
+  return Array.isArray(patterns) ? patterns.filter((pattern) => typeof pattern === 'string') : [];
 }
 
 /** The files that the commit `end` added or changed since it parted from `start`. */

@@ -1,10 +1,10 @@
-export { type ChangedFile, changedBetween, changedFiles, findBase } from './changes.ts';
+export { type ChangedFile, changedBetween, changesSince, filesAt, findBase, patternsAt, textAt } from './changes.ts';
 export { git } from './git.ts';
 export { LOCK_FILES, readLock } from './locks/read.ts';
 export { parseRequirements } from './locks/requirements.ts';
 export { brokenPins, normaliseName } from './locks/versions.ts';
 export { isCacheOrEnvironment, isCode, isLeftByTools } from './names.ts';
-export { gitignoreRules } from './patterns.ts';
+export { compilePatterns, gitignoreRules } from './patterns.ts';
 export { findProject, type Project } from './root.ts';
 export { suggestSetup } from './setup.ts';
 export { setupInputs } from './setup-inputs.ts';

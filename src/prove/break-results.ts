@@ -22,14 +22,17 @@ export class BreakResults {
     for (const test of inventory.tests) if (test.reruns || unsteady.has(test.id)) this.flaky.add(test);
   }
 
-  /** Gives false when the budget ran out first. */
+  /** Gives false when the runner stopped first. */
   async tryAll(breaker: Breaker): Promise<boolean> {
     const { changes } = this.inventory;
     const tryBreaks = async (change: Change, choose: (broken: Break) => Test[]) => {
       for (const broken of change.breaks) {
         const tests = broken.kind === 'spare' && !this.needsSpare(change) ? [] : choose(broken);
-        if (tests.length > 0) this.record(change, broken, await breaker.try(change, broken, tests));
+        await tryBreak(change, broken, isOldBody(change, broken) ? tests.filter(failsOnBase) : tests);
       }
+    };
+    const tryBreak = async (change: Change, broken: Break, tests: Test[]) => {
+      if (tests.length > 0) this.record(change, broken, await breaker.try(change, broken, tests));
     };
     try {
       for (const change of changes) await tryBreaks(change, () => this.callers(change));
@@ -39,12 +42,14 @@ export class BreakResults {
       }
       for (const change of changes) {
         await tryBreaks(change, (broken) => this.remainingTests(change, broken));
+        const old = change.breaks.find((broken) => isOldBody(change, broken));
+        if (old) await tryBreak(change, old, this.lastResort(change, old));
         this.triedByAll.add(change);
       }
       return true;
     } catch (error) {
-      if (error instanceof Stopped && !error.cause) return false;
-      throw error instanceof Stopped ? error.cause : error;
+      if (error instanceof Stopped) return false;
+      throw error;
     }
   }
 
@@ -87,8 +92,8 @@ export class BreakResults {
 
   private callers(change: Change): Test[] {
     const open = [...change.callers].filter((test) => this.couldNotice(change, test) && !this.caught(change, test));
-    if (!open.some(({ isNew }) => isNew) && this.noticers(change).length > 0) return [];
-    const older = open.filter(({ isNew }) => !isNew).sort((a, b) => a.seconds - b.seconds);
+    if (!open.some(({ newness }) => newness) && this.noticers(change).length > 0) return [];
+    const older = open.filter(({ newness }) => !newness).sort((a, b) => a.seconds - b.seconds);
     const waiting = new Set(older.slice(OLDER_CALLERS));
     return open.filter((test) => !waiting.has(test));
   }
@@ -99,7 +104,7 @@ export class BreakResults {
     const noticed = this.noticers(change).length > 0;
     const isOwed = (test: Test) => !noticed || !this.biting.has(test);
     return this.inventory.tests.filter(
-      (test) => test.isNew && !known.has(test) && this.couldNotice(change, test) && isOwed(test),
+      (test) => test.newness && !known.has(test) && this.couldNotice(change, test) && isOwed(test),
     );
   }
 
@@ -111,6 +116,11 @@ export class BreakResults {
     if (able.some((test) => known.get(test) === 'dependent'))
       return this.inventory.tests.filter((test) => !test.module);
     return able.some((test) => !known.has(test)) ? able.filter((test) => known.get(test) !== 'hung') : [];
+  }
+
+  /** A fix may take away an effect that no other break brings back. A test that passes on the base cannot show that. */
+  private lastResort(change: Change, old: Break): Test[] {
+    return this.remainingTests(change, old).filter(({ onBase }) => onBase !== 'passes');
   }
 
   private needsSpare(change: Change): boolean {
@@ -127,4 +137,13 @@ export class BreakResults {
     }
     this.reactions.set(broken, known);
   }
+}
+
+/** An old body among new code may fail only because the two do not fit, so it goes first only where the base fails too. */
+function isOldBody({ breaks }: Change, { kind }: Break): boolean {
+  return kind === 'old' && breaks.length > 1;
+}
+
+function failsOnBase({ onBase }: Test): boolean {
+  return onBase === 'fails';
 }

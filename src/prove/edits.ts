@@ -1,19 +1,34 @@
 import { execa } from 'execa';
 import * as z from 'zod';
 import { incomplete, interrupted } from '../error.ts';
-import type { ChangedFile } from '../project/index.ts';
-import { git } from '../project/index.ts';
-import type { Job } from '../side/index.ts';
-import { decodeText } from '../text/decode.ts';
 import { lastLines } from '../text/words.ts';
 import { program } from './python.ts';
 
 const span = { first: z.number(), last: z.number() };
 const strings = z.array(z.string());
 
-/** `spare` is a trivial value for when the usual ones give no answer. */
-const breakSchema = z.object({ kind: z.enum(['old', 'trivial', 'spare']), label: z.string(), ...span, lines: strings });
+/**
+ * `spare` is a trivial value for when the usual ones give no answer. The last three break one statement: `value` makes
+ * it return a wrong value, and `bound` moves the edge of a comparison.
+ */
+const breakSchema = z.object({
+  kind: z.enum(['old', 'trivial', 'spare', 'line', 'value', 'bound']),
+  label: z.string(),
+  ...span,
+  lines: strings,
+});
 export type Break = z.infer<typeof breakSchema>;
+
+/** `last` is the end of its own code, and `end` that of the block that it guards. */
+const statementSchema = z.object({
+  ...span,
+  end: z.number(),
+  /** It raises, leads to a raise or handles one. */
+  defensive: z.boolean(),
+  excused: z.boolean(),
+  breaks: z.array(breakSchema),
+});
+export type Statement = z.infer<typeof statementSchema>;
 
 /** A `constant` is a literal on both sides of the change. Any other `value` may only have been rewritten. */
 const unitSchema = z.object({
@@ -21,17 +36,31 @@ const unitSchema = z.object({
   name: z.string(),
   ...span,
   breaks: z.array(breakSchema),
+  /** Why no test here is expected to notice it. */
+  excuse: z.string().nullish(),
+  statements: z.array(statementSchema).default([]),
 });
+
+/** `weaker` may have lost a check or a call. Of `cases`, only the decorators or what they list changed. */
+const newnessSchema = z.enum(['new', 'weaker', 'body', 'cases']);
+export type Newness = z.infer<typeof newnessSchema>;
 
 const editSchema = z.object({
   file: z.string(),
   error: z.string().optional(),
   lines: strings.default([]),
   units: z.array(unitSchema).default([]),
-  /** Functions that changed in any way, and new classes. */
-  edited: strings.default([]),
+  /** Functions that changed in any way but by moving, and new classes. */
+  edited: z.record(z.string(), newnessSchema).default({}),
+  defined: strings.default([]),
+  /** The definitions and values that the base's file lacks. */
+  added: strings.default([]),
+  /** The base's functions that it lacks, each with the file and name that it has now, if any. */
+  gone: z.array(z.object({ name: z.string(), movedTo: z.tuple([z.string(), z.string()]).nullable() })).default([]),
   /** Definitions with other doctest examples than before. */
   doctests: strings.default([]),
+  /** Its text with the base's doctests, where it has edited some. */
+  withOldExamples: z.string().nullish(),
   /** Code that runs on import changed, in a way that has no break. */
   loose: z.boolean().default(false),
 });
@@ -41,20 +70,14 @@ export type Edit = z.infer<typeof editSchema>;
 export type Unit = z.infer<typeof unitSchema> & Pick<Edit, 'file' | 'lines'>;
 
 /** What changed in each Python file. It is parsed on this machine, since it yields the code that will be run. */
-export async function readEdits(job: Job, python: string, base: string, changed: ChangedFile[]): Promise<Edit[]> {
-  const tree = await job.tree();
-  const oldPaths = new Map(changed.map(({ path, oldPath }) => [path, oldPath ?? path]));
-  const entries = tree.entries.filter(
-    ({ path, kind }) => kind === 'file' && oldPaths.has(path) && path.endsWith('.py'),
-  );
-  if (entries.length === 0) return [];
-  const files = [];
-  for (const entry of entries) {
-    const old = await git(job.project, ['cat-file', 'blob', `${base}:${oldPaths.get(entry.path)}`], [0, 128]);
-    const bytes = Buffer.concat([...tree.content(entry)]);
-    files.push({ file: entry.path, old: decodeText(Buffer.from(old)), new: bytes.toString('base64') });
-  }
-  const output = await runPython(python, `${program('edits', 'main')}main(${JSON.stringify(files)})\n`, job.signal);
+export async function readEdits(
+  python: string,
+  versions: { file: string; old: string; new: Buffer }[],
+  signal: AbortSignal,
+): Promise<Edit[]> {
+  if (versions.length === 0) return [];
+  const files = versions.map((each) => ({ ...each, new: each.new.toString('base64') }));
+  const output = await runPython(python, `${program('edits', 'main')}main(${JSON.stringify(files)})\n`, signal);
   return z.array(editSchema).parse(JSON.parse(output));
 }
 
@@ -70,6 +93,6 @@ async function runPython(python: string, input: string, cancelSignal: AbortSigna
   const { failed, stdout, stderr, shortMessage = '' } = await execa(python, ['-ISB', '-X', 'utf8', '-'], options);
   if (!failed) return stdout;
   const message = `${python} could not read the change: ${lastLines(stderr || shortMessage, 1)}`;
-  const hint = 'prove needs Python 3.8 or newer on this machine: set "local": { "python": … } in hosts.json.';
+  const hint = 'That needs Python 3.8 or newer on this machine: set "local": { "python": … } in hosts.json.';
   throw cancelSignal.aborted ? interrupted() : incomplete('change-unreadable', message, hint);
 }

@@ -1,78 +1,82 @@
 import { incomplete, type TwinrunError } from '../error.ts';
-import { watchEdits } from '../experiment/index.ts';
-import { changedFiles } from '../project/index.ts';
-import type { ProvedChange } from '../result/index.ts';
-import { asProblem, makeResult, type Result } from '../result/index.ts';
+import { unlessStopped } from '../experiment/index.ts';
+import { asProblem, makeResult, type ProvedChange, type ProvedTest, type Result } from '../result/index.ts';
 import type { Run, Side, Sides } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';
 import { listed } from '../text/words.ts';
 import { BreakResults } from './break-results.ts';
-import { type Edit, readEdits } from './edits.ts';
-import { type GreenOptions, runGreen } from './green.ts';
-import { takeInventory } from './inventory.ts';
-import { Breaker } from './reactions.ts';
-import { Traces } from './traces.ts';
+import { forgetOldCases } from './cases.ts';
+import type { Edit } from './edits.ts';
+import { type Change, type Test, unprovedName } from './inventory.ts';
+import { tryOnBase } from './on-base.ts';
+import { readPatch } from './patch.ts';
+import { type Survey, type SurveyOptions, surveyPatch } from './survey.ts';
 import { rateChange, rateTest } from './verdicts.ts';
 
-export interface ProveOptions extends GreenOptions {
-  /** The commit that the change is measured from. */
-  base: string;
-  /** Seconds for the runs with broken code. */
-  budget?: number;
+/** What breaking the changed functions showed. */
+export interface Proof {
+  results: BreakResults;
+  tests: Map<Test, ProvedTest>;
+  changes: Map<Change, ProvedChange>;
+  unproved: string[];
+  /** False if the runner stopped first. */
+  finished: boolean;
 }
 
-/** Do the tests on `side` notice when the change is broken? `run` is that of the unbroken source. */
+/** Do the tests on `side` notice when the change since `base` is broken? `run` is that of the unbroken source. */
 export async function prove(
   sides: Sides,
   side: Side,
-  { base, budget, ...options }: ProveOptions,
+  { base, ...options }: SurveyOptions & { base: string },
 ): Promise<{ result: Result; run: Run }> {
   const { job } = sides;
-  const tree = await job.tree();
-  const files = await changedFiles(job.project, base, tree);
-  const changed = files.map(({ path }) => path);
   const local = await sides.local();
   if (side === local) side.requirePytest();
-  const edits = await readEdits(job, local.python?.executable ?? 'python3', base, files);
+  const patch = await readPatch(job, local.python?.executable ?? 'python3', base);
+  const survey = await surveyPatch(job, side, patch, options);
+  const { result, run, runs } = survey;
+  if (!('inventory' in survey)) return { result: { ...result, proof: { base, runs, finished: false, unproved: [] } }, run };
 
-  const traces = new Traces(tree, changed);
-  const { result, run, runs, unsteady } = await runGreen(job, side, traces, options);
-  const unfinished = { ...result, proof: { base, runs, finished: false, unproved: [] } };
-  if (result.verdict !== 'pass') return { result: unfinished, run };
-  if (traces.sessions.length === 0) {
-    const hint = `The whole output is in ${run.log}`;
-    const error = asProblem(incomplete('not-traced', `pytest on ${side.name} did not report its calls.`, hint));
-    return { result: makeResult('prove', 'incomplete', { ...unfinished, error }), run };
-  }
-
-  const inventory = takeInventory(run, traces, edits, changed);
-  const results = new BreakResults(inventory, unsteady);
-  const timeout = job.settings.timeout ?? Number.POSITIVE_INFINITY;
-  const edited = watchEdits(job.project.root, tree, (text) => job.progress.notice(text));
-  const breaker = new Breaker(side, run, { progress: job.progress, budget, timeout, edited });
-  const finished = await results.tryAll(breaker);
-
-  const tests = inventory.tests.filter(({ isNew }) => isNew).map((test) => rateTest(test, inventory, results));
-  const changes = inventory.unreadable.map(unreadable);
-  const unproved = [...inventory.unproved];
-  for (const unit of inventory.changes) {
-    const change = rateChange(unit, inventory, results);
-    // A value that is computed may only have been written another way, and it has no other break.
-    if (unit.kind === 'value' && change.status !== 'noticed') unproved.push(`${unit.file} (${unit.name})`);
-    else changes.push(change);
-  }
+  const proof = await breakFunctions(survey);
+  const { stopped } = survey.breaker.runner;
+  if (stopped?.cause) throw stopped.cause;
+  const parts = proofParts(survey, proof, survey.inventory.unreadable.map(unreadable));
+  const { tests, changes } = parts;
   const failed =
     tests.some(({ verdict }) => verdict === 'theater') || changes.some(({ status }) => status === 'unnoticed');
-  const error = failed ? undefined : whyUnfinished(finished, changes);
-  const parts = {
-    ...result,
-    error: asProblem(error),
-    tests,
-    changes: changes.map((change) => ({ ...change, file: oneLine(change.file) })),
-    flaky: [...results.flaky].map(({ id }) => id),
-    proof: { base, runs: runs + breaker.runner.runs, finished, unproved: unproved.map(oneLine) },
+  const error = failed ? undefined : whyUnfinished(proof.finished, changes);
+  const verdict = failed ? 'fail' : (error?.verdict ?? 'pass');
+  return { result: makeResult('prove', verdict, { ...result, error: asProblem(error), ...parts }), run };
+}
+
+/** Tries the new tests on the base, breaks each changed function, and rates both. */
+export async function breakFunctions(survey: Survey): Promise<Proof> {
+  const { inventory, patch, side, breaker } = survey;
+  const results = new BreakResults(inventory, survey.unsteady);
+  await unlessStopped(forgetOldCases(inventory.tests, patch, side, breaker.runner).then(() => tryOnBase(survey)));
+  const finished = (await results.tryAll(breaker)) && !breaker.runner.stopped;
+  const fresh = inventory.tests.filter(({ newness }) => newness);
+  const tests = new Map(fresh.map((test) => [test, rateTest(test, inventory, results)]));
+  const changes = new Map<Change, ProvedChange>();
+  const unproved = [...inventory.unproved];
+  for (const change of inventory.changes) {
+    const rated = rateChange(change, inventory, results);
+    // A value that is computed may only have been written another way, and it has no other break.
+    if ((change.kind === 'value' || change.excuse) && rated.status !== 'noticed') unproved.push(unprovedName(change));
+    else changes.set(change, rated);
+  }
+  return { results, tests, changes, unproved, finished };
+}
+
+/** A proof as the keys of a result. */
+export function proofParts({ patch, runs, breaker }: Survey, proof: Proof, more: ProvedChange[] = []) {
+  const { finished, unproved } = proof;
+  return {
+    tests: [...proof.tests.values()],
+    changes: [...more, ...proof.changes.values()].map((change) => ({ ...change, file: oneLine(change.file) })),
+    flaky: [...proof.results.flaky].map(({ id }) => id),
+    proof: { base: patch.base, runs: runs + breaker.runner.runs, finished, unproved: unproved.map(oneLine) },
   };
-  return { result: makeResult('prove', failed ? 'fail' : (error?.verdict ?? 'pass'), parts), run };
 }
 
 function unreadable({ file, error = '' }: Edit): ProvedChange {
@@ -80,7 +84,7 @@ function unreadable({ file, error = '' }: Edit): ProvedChange {
   return { file, function: '<module>', line: 1, noticedBy: [], status: 'unknown', reason, breaks: [] };
 }
 
-function whyUnfinished(finished: boolean, changes: ProvedChange[]): TwinrunError | undefined {
+export function whyUnfinished(finished: boolean, changes: ProvedChange[]): TwinrunError | undefined {
   if (!finished) {
     const hint = 'Raise --budget, or name the tests for this change after --.';
     return incomplete('budget-spent', 'The budget ran out before every break was tried.', hint);

@@ -2,8 +2,9 @@ import { pythonSource } from '../side/index.ts';
 
 /** What each entry module needs, in import order. */
 const NEEDS = {
-  edits: ['syntax', 'breaks'],
-  observe: ['syntax', 'checks', 'layout', 'uses', 'tracer'],
+  edits: ['syntax', 'breaks', 'checks', 'version', 'moves', 'excuses', 'lines'],
+  observe: ['syntax', 'cases', 'checks', 'layout', 'uses', 'tracer'],
+  cases: [],
   trial: [],
 };
 

@@ -1,5 +1,6 @@
-import { type Experiment, Runner, type RunnerOptions, selectionOf, type Trial } from '../experiment/index.ts';
+import { type Experiment, type Runner, selectionOf, type Trial } from '../experiment/index.ts';
 import { isFailure, type TestResult } from '../outcomes/index.ts';
+import type { Conditions } from '../receipt/index.ts';
 import type { Run } from '../side/index.ts';
 import { type Break, sourceWith, type Unit } from './edits.ts';
 import { isOpaque, isVacuous, type Test } from './inventory.ts';
@@ -20,23 +21,44 @@ type Seen = 'failed' | Extract<Reaction, 'survived' | 'unusable' | 'hung' | 'tri
 const SLACK = { seconds: 10, factor: 4 };
 /** Beyond this many tests a run keeps the project's own order and workers. */
 const MOST_IN_ONE_PROCESS = 200;
-const NOT_LOADED = /^(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError)$/;
+export const NOT_LOADED = /^(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError)$/;
 const WRONG_TYPE = /^(?:TypeError|AttributeError)$/;
 
 /** Runs tests against broken code. */
 export class Breaker {
-  readonly runner: Runner;
   private readonly probe = { plugin: { source: program('trial', 'Plugin') } };
   private readonly startUp: number;
 
   constructor(
+    readonly runner: Runner,
     private readonly side: Experiment['side'],
     private readonly green: Run,
-    private readonly options: RunnerOptions,
+    private readonly timeout: number,
   ) {
-    this.runner = new Runner({ ...options, isEnough: (failed, runs) => failed === 0 || runs === 2 });
     const tests = [...green.tests.values()];
     this.startUp = Math.max(0, green.seconds - (tests.some(({ worker }) => worker) ? 0 : secondsOf(tests)));
+  }
+
+  /** Some tests of the green run, on other source. */
+  on(conditions: Conditions, tests: TestResult[], step: string, label = step): Experiment {
+    return {
+      side: this.side,
+      conditions: { ...conditions, select: selectionOf(tests, tests.length <= MOST_IN_ONE_PROCESS) },
+      step,
+      label,
+      probe: this.probe,
+      timeout: Math.min(SLACK.seconds + SLACK.factor * (this.startUp + secondsOf(tests)), this.timeout),
+      readNote: (ordinal) => (typeof ordinal === 'number' ? ordinal : undefined),
+    };
+  }
+
+  /** Whether all of `tests` pass with the break. They run in that order, until one does not. */
+  async survives(unit: Unit, broken: Break, tests: Test[]): Promise<boolean> {
+    const experiment = this.experiment(unit, broken, tests, 'breaking changed lines');
+    const probe = { plugin: { ...this.probe.plugin, oneFailureIsEnough: true } };
+    this.runner.watch([], this.green);
+    const run = await this.runner.run({ ...experiment, probe });
+    return typeof run !== 'string' && !run.problem && ![...run.tests.values()].some(({ outcome }) => isFailure(outcome));
   }
 
   /** A catch is a test that fails twice with the break, and passes in the same company without it. */
@@ -49,7 +71,8 @@ export class Breaker {
       return new Map([...hung, ...(rest.length > 0 ? await this.try(unit, broken, rest) : [])] as [Test, Reaction][]);
     }
     const fails = (trial: Trial) => [...seenBy(tests, trial, broken).values()].includes('failed');
-    const runs = (await this.runner.sample(experiment, fails)).map((trial) => seenBy(tests, trial, broken));
+    const isEnough = (failed: number, runs: number) => failed === 0 || runs === 2;
+    const runs = (await this.runner.sample(experiment, fails, { isEnough })).map((trial) => seenBy(tests, trial, broken));
     // The file is rewritten for the control too, so that nothing but the break sets the runs apart.
     const control = runs.length > 1 && seenBy(tests, await this.runner.trial(this.experiment(unit, undefined, tests)));
     const reactionOf = (test: Test): Reaction => {
@@ -61,16 +84,9 @@ export class Breaker {
     return new Map(tests.map((test) => [test, reactionOf(test)]));
   }
 
-  private experiment(unit: Unit, broken: Break | undefined, tests: Test[]): Experiment {
-    const select = selectionOf(tests, tests.length <= MOST_IN_ONE_PROCESS);
-    return {
-      side: this.side,
-      conditions: { patch: { [unit.file]: sourceWith(unit, broken) }, select },
-      label: broken ? `breaking ${unit.name} in ${unit.file} (${broken.label})` : `${unit.file} unbroken`,
-      probe: this.probe,
-      timeout: Math.min(SLACK.seconds + SLACK.factor * (this.startUp + secondsOf(tests)), this.options.timeout),
-      readNote: (ordinal) => (typeof ordinal === 'number' ? ordinal : undefined),
-    };
+  private experiment(unit: Unit, broken: Break | undefined, tests: Test[], step = 'breaking changed functions') {
+    const label = broken ? `breaking ${unit.name} in ${unit.file} (${broken.label})` : `${unit.file} unbroken`;
+    return this.on({ patch: { [unit.file]: sourceWith(unit, broken) } }, tests, step, label);
   }
 }
 

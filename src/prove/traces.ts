@@ -1,17 +1,15 @@
 import * as z from 'zod';
 import type { TestResult } from '../outcomes/index.ts';
-import type { Tree } from '../project/index.ts';
 import { line } from '../receipt/index.ts';
 import type { RunOptions } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';
+import type { Edit } from './edits.ts';
+import type { Patch } from './patch.ts';
 import { program } from './python.ts';
 
 const MOST_LISTED = 20_000;
 /** Of places in all notes together, as a host could send them without end. */
 const MOST_KEPT = 5_000_000;
-
-const TEST_FILE = /(?:^|\/)(?:test_[^/]*|[^/]*_test|tests|conftest)\.py$/;
-const TEST_FOLDER = /^(?:(?:unit|integration|functional|e2e)[_-]?)?(?:tests?|testing|specs?)$/;
 
 const places = z.array(z.tuple([line, z.number().int()])).max(MOST_LISTED);
 const paths = z.array(line).max(MOST_LISTED);
@@ -25,6 +23,14 @@ const traceSchema = z.object({
   production: z.number().int(),
   /** The functions in changed files that it called, each as its file and first line. */
   called: places,
+  /** The changed lines that ran for it. */
+  lines: places,
+  /** The changed files that test code opened. */
+  read: paths,
+  /** A digest of its parameters; only for tests in changed files. */
+  case: line,
+  /** It raised or never ran, whatever was reported. */
+  forced: z.boolean(),
   outside: z.array(z.enum(['process', 'socket', 'file', 'untraced'])).max(4),
   /** What its source shows; only for tests in changed files. */
   reading: z
@@ -34,6 +40,10 @@ const traceSchema = z.object({
       checked: z.boolean(),
       /** It takes no fixture and does nothing. */
       inert: z.boolean(),
+      /** It asks for the text or the bytecode of a function. */
+      readsSource: z.boolean(),
+      /** The names that it both replaces and calls. */
+      mocked: z.array(line).max(20),
       /** It uses the project in a way that leaves no call to see. */
       unseen: z.boolean(),
     })
@@ -42,12 +52,13 @@ const traceSchema = z.object({
 export type Trace = z.infer<typeof traceSchema>;
 
 const sessionSchema = z.object({
-  testFiles: paths,
   hasProduction: z.boolean(),
   /** Changed files that were imported before tracing began. */
   preloaded: paths,
   /** Calls outside any test. */
   called: places,
+  lines: places,
+  read: paths,
   shadowed: z.array(z.tuple([line, line])).max(20),
 });
 
@@ -60,18 +71,20 @@ export class Traces {
   private readonly byCase = new Map<string, Trace>();
   private kept = 0;
 
-  constructor(tree: Tree, changed: string[]) {
-    const files = tree.entries.map(({ path }) => path).filter((path) => path.endsWith('.py'));
-    this.plugin = { source: program('observe', 'Plugin'), files, changed, testFolders: testFolders(files) };
+  constructor({ files: all, changed, edits, testFolders }: Patch) {
+    const files = all.filter((path) => path.endsWith('.py'));
+    const lines = Object.fromEntries(edits.map(({ file, units }) => [file, units.flatMap(linesToWatch)]));
+    const source = program('observe', 'Plugin');
+    this.plugin = { source, files, changed: changed.map(({ path }) => path), lines, testFolders };
   }
 
   onNote: NonNullable<RunOptions['onNote']> = ({ id, data }) => {
     if (this.kept > MOST_KEPT) return;
     const note = (id === undefined ? sessionSchema : traceSchema).safeParse(data).data;
     if (!note) return;
-    this.kept += 10 + note.called.length;
+    this.kept += 10 + note.called.length + note.lines.length + note.read.length;
     if ('shadowed' in note) {
-      this.kept += note.testFiles.length + note.preloaded.length;
+      this.kept += note.preloaded.length;
       this.sessions.push(note);
     } else if (id !== undefined) {
       this.byId.set(id, note);
@@ -89,13 +102,6 @@ export function caseKey({ id, ordinal }: Pick<TestResult, 'id' | 'ordinal'>): st
   return `${id.split('[')[0]} ${ordinal}`;
 }
 
-/** The name alone is not enough: `shop/testing` may be something that the project ships. */
-function testFolders(files: string[]): string[] {
-  const folders = files
-    .filter((path) => TEST_FILE.test(path))
-    .flatMap((path) => {
-      const names = path.split('/').slice(0, -1);
-      return names.flatMap((name, index) => (TEST_FOLDER.test(name) ? `${names.slice(0, index + 1).join('/')}/` : []));
-    });
-  return [...new Set([...folders, 'tests/'])];
+function linesToWatch({ statements }: Edit['units'][number]): number[] {
+  return statements.flatMap(({ first, last }) => Array.from({ length: last - first + 1 }, (_, index) => first + index));
 }

@@ -21,7 +21,9 @@ export function rateTest(test: Test, inventory: Inventory, results: BreakResults
   if (reading?.own.includes('swallowed')) flags.push('swallowed-assert');
   if (reading && !reading.checked && reading.own.length === 0) flags.push('no-check');
   const changed = inventory.changes.filter(({ callers }) => callers.has(test)).length;
-  return { id: test.id, verdict, reason, flags, calls: { production: test.trace?.production ?? 0, changed } };
+  if (verdict !== 'bites' && readsSource(test, inventory)) flags.push('reads-source');
+  if (verdict !== 'bites' && mocksItself(test, inventory)) flags.push('mocks-itself');
+  return { id: test.id, verdict, reason, flags, onBase: test.onBase, calls: { production: test.trace?.production ?? 0, changed } };
 }
 
 export function rateChange(change: Change, inventory: Inventory, results: BreakResults): ProvedChange {
@@ -32,8 +34,21 @@ export function rateChange(change: Change, inventory: Inventory, results: BreakR
     return reactions.length > 0 ? { label: broken.label, tests: reactions.length, caught } : [];
   });
   const [status, reason] =
-    noticedBy.length > 0 ? noticed(change, results, noticedBy) : whyUnnoticed(change, inventory, results);
+    noticedBy.length > 0 ? (['noticed', `by ${plural(noticedBy.length, 'test')}`] as const) : whyUnnoticed(change, inventory, results);
   return { file: change.file, function: change.name, line: change.first, noticedBy, status, reason, breaks };
+}
+
+/** It looks at the text of a changed function, and runs no production code. */
+function readsSource({ trace }: Test, { changes }: Inventory): boolean {
+  if (trace?.kind !== 'function' || trace.production > 0 || trace.outside.some((kind) => kind !== 'file')) return false;
+  const functions = changes.filter(({ kind }) => kind === 'function');
+  return functions.some(({ file }) => trace.reading?.readsSource || trace.read.includes(file));
+}
+
+/** It puts a mock in the place of a changed function, and calls that. */
+function mocksItself(test: Test, { changes }: Inventory): boolean {
+  const isMocked = ({ name }: Change) => test.trace?.reading?.mocked.includes(name.split('.').at(-1) ?? '');
+  return changes.some(isMocked) && !changes.some(({ callers }) => callers.has(test));
 }
 
 /** Every way to be unsure comes before the accusation that it would weaken. */
@@ -71,14 +86,6 @@ function verdictOn(
     return ['unknown', 'may use production code without a call, and noticed no break'];
   if (!hasProduction) return ['unknown', 'the project holds no Python code but its tests'];
   return ['theater', 'never calls production code'];
-}
-
-function noticed(change: Change, results: BreakResults, noticedBy: string[]): [ProvedChange['status'], string] {
-  const old = change.breaks.find(({ kind }) => kind === 'old');
-  const reactions = old ? [...results.to(old).values()] : [];
-  const same = reactions.length > 0 && reactions.every((reaction) => reaction === 'survived');
-  const remark = same ? '; the old body passes too, as it would after a refactor' : '';
-  return ['noticed', `by ${plural(noticedBy.length, 'test')}${remark}`];
 }
 
 function whyUnnoticed(change: Change, { tests }: Inventory, results: BreakResults): [ProvedChange['status'], string] {

@@ -33,18 +33,26 @@ export function configuresPytest(folder: string): boolean {
 /** Undefined if no file in `folder` configures pytest. */
 export async function readSuiteSettings(folder: string): Promise<SuiteSettings | undefined> {
   const config = configIn(folder);
-  if (!config) return undefined;
-  const { name, sections, text } = config;
-  const readSection = name.endsWith('.toml') ? tomlSection : iniSection;
-  const section = (await Promise.all(sections.map((title) => readSection(text, title)))).find(Boolean);
+  return config && suiteSettings(await pytestSection(config.name, config.text));
+}
+
+export function suiteSettings(section: Section): SuiteSettings {
   const words = (value: unknown) => (Array.isArray(value) ? value.map(String) : wordsOf(String(value ?? '')));
   return Object.fromEntries(KEYS.map((key) => [key, words(section?.[key])])) as SuiteSettings;
 }
 
+/** What a file of that name and text says to pytest. Undefined if pytest would pass over it. */
+export async function pytestSection(name: string, text: string): Promise<Section> {
+  const file = FILES.find((each) => each.name === name);
+  if (!file || file.heading?.test(text) === false) return undefined;
+  const readSection = name.endsWith('.toml') ? tomlSection : iniSection;
+  return (await Promise.all(file.sections.map((title) => readSection(text, title)))).find(Boolean) ?? {};
+}
+
 function configIn(folder: string) {
-  for (const { name, sections, heading } of FILES) {
+  for (const { name, heading } of FILES) {
     const text = readSmallFile(join(folder, name));
-    if (text !== undefined && (heading?.test(text) ?? true)) return { name, sections, text };
+    if (text !== undefined && (heading?.test(text) ?? true)) return { name, text };
   }
   return undefined;
 }

@@ -93,7 +93,7 @@ export function proofSection(view: View, style: Style): string[] {
 
 /** What kept the run from being the whole suite. */
 export function subsetOf({ gate, proof }: View): string[] {
-  return gate?.subset ?? (proof as { subset?: string[] } | undefined)?.subset ?? [];
+  return gate?.subset ?? proof?.subset ?? [];
 }
 
 /** Under `check`, what else there is to say of a test or a function is among the concerns. */

@@ -6,7 +6,7 @@ const provedTestSchema = z.object({
   id: z.string(),
   verdict: z.enum(['bites', 'reaches', 'theater', 'unknown']),
   reason: z.string(),
-  flags: z.array(z.enum(['constant-assert', 'swallowed-assert', 'no-check'])),
+  flags: z.array(z.enum(['constant-assert', 'swallowed-assert', 'no-check', 'reads-source', 'mocks-itself'])),
   onBase: z
     .enum(['fails', 'passes', 'cannot-run'])
     .optional()
@@ -36,6 +36,7 @@ export const proofShape = {
       runs: count.describe('pytest runs, the green one included'),
       finished: z.boolean().describe('False without a green run, or when the budget ran out'),
       unproved: z.array(z.string()).describe('What changed as well, and cannot be broken on purpose'),
+      subset: z.array(z.string()).optional().describe('What kept the run from being the whole suite'),
     })
     .optional(),
 };

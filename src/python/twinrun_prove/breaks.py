@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any, Dict, NamedTuple
 
-from .syntax import FUNCTIONS, Function, first_line, is_prose, last_line, last_name, meaning, own_nodes
+from .syntax import FUNCTIONS, Function, first_line, is_prose, last_line, last_name, meaning, own_nodes, parse
 
 Break = Dict[str, Any]
 
@@ -32,12 +32,35 @@ def of_function(new: Placed, old: Placed | None) -> list[Break]:
 
 
 def of_value(new: Placed, old: Placed) -> list[Break]:
-    """Only the value is replaced, since its line may hold other statements."""
-    value = new.node.value
-    before = new.lines[value.lineno - 1].encode()[: value.col_offset].decode()
-    after = new.lines[value.end_lineno - 1].encode()[value.end_col_offset :].decode()
-    text = f"{before}({ast.get_source_segment(chr(10).join(old.lines), old.node.value)}){after}"
-    return [replacement("old", "old value", value.lineno, value.end_lineno, [text])]
+    text = ast.get_source_segment("\n".join(old.lines), old.node.value)
+    return [spliced("old", "old value", new.lines, new.node.value, f"({text})")]
+
+
+def of_class(new: Placed, old: Placed) -> list[Break]:
+    """For other base classes, keywords or decorators."""
+    new_head, old_head = ([side.node.decorator_list, side.node.bases, side.node.keywords] for side in (new, old))
+    if meaning(new_head) == meaning(old_head):
+        return []
+    indent = lead(new.lines, new.node)[1]
+
+    def source(node: ast.AST) -> str:
+        return ast.get_source_segment("\n".join(old.lines), node) or ""
+
+    keywords = [f"{f'{each.arg}=' if each.arg else '**'}{source(each.value)}" for each in old.node.keywords]
+    head = [f"{indent}@{source(each)}" for each in old.node.decorator_list]
+    head.append(f"{indent}class {new.node.name}({', '.join([*map(source, old.node.bases), *keywords])}):")
+    first = new.node.body[0]
+    start, (before, inner) = first_line(first), lead(new.lines, first)
+    head.append(inner + new.lines[start - 1][len(before) :].lstrip())
+    change = replacement("old", "old base classes and decorators", first_line(new.node), start, head)
+    return [change] if compiles(new.lines, change) else []
+
+
+def spliced(kind: str, label: str, lines: list[str], node: Any, text: str) -> Break:
+    """Only the node is replaced, since its line may hold other code."""
+    before = lines[node.lineno - 1].encode()[: node.col_offset].decode()
+    after = lines[node.end_lineno - 1].encode()[node.end_col_offset :].decode()
+    return replacement(kind, label, node.lineno, node.end_lineno, [before + text + after])
 
 
 def is_stub(function: Function) -> bool:
@@ -112,7 +135,7 @@ def replacement(kind: str, label: str, first: int, last: int, lines: list[str]) 
 def compiles(lines: list[str], change: Break) -> bool:
     text = "\n".join(lines[: change["first"] - 1] + change["lines"] + lines[change["last"] :])
     try:
-        compile(text, "<broken>", "exec", dont_inherit=True)
+        compile(parse(text), "<broken>", "exec", dont_inherit=True)
     except SyntaxError:
         return False
     return True

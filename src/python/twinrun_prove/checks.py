@@ -3,20 +3,65 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 import warnings
 from typing import Iterator
 
-from .syntax import Function, is_literal, last_name
+from .syntax import Function, is_literal, is_logging, is_prose, last_name
 
 CHECKING = re.compile(r"assert|raises|warns|deprecated_call|fail|check|verif|expect|ensure|should|match|compare", re.I)
 CATCH_ALL = {"AssertionError", "Exception", "BaseException"}
+MOCKING = {"patch", "object", "setattr"}
+READING = {"getsource", "getsourcelines", "get_instructions", "co_code", "co_consts", "co_names"}
 COMPARISONS = {"assertEqual": ast.Eq, "assertNotEqual": ast.NotEq, "assertIs": ast.Is, "assertIn": ast.In}
 
 
 def checks_in(function: Function) -> set[str]:
     """Any of `real`, `constant` (true whatever the code does) and `swallowed` (its failure is caught and dropped)."""
-    return {kind for statement in function.body for kind in walk(statement, False)}
+    return set(each_check(function))
+
+
+def each_check(function: Function) -> Iterator[str]:
+    for statement in function.body:
+        yield from walk(statement, False)
+        if always_returns(statement):
+            return
+
+
+def always_returns(node: ast.stmt) -> bool:
+    if isinstance(node, ast.If):
+        return always_true(node.test) and any(map(always_returns, node.body))
+    return isinstance(node, ast.Return)
+
+
+def is_weaker(function: Function, old: Function) -> bool:
+    """Whether an edit may have taken something from a test. If not, its faults are older than the edit."""
+    new_checks, old_checks = (list(each_check(side)) for side in (function, old))
+    new_names, old_names = ({last_name(node) for node in ast.walk(side)} for side in (function, old))
+    new_calls, old_calls = (sum(map(is_plain_call, ast.walk(side))) for side in (function, old))
+    return (
+        new_checks.count("real") < old_checks.count("real")
+        or new_checks.count("swallowed") > old_checks.count("swallowed")
+        or new_calls < old_calls
+        or bool((new_names - old_names) & (MOCKING | READING))
+    )
+
+
+def is_plain_call(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and not kind_of(node) and not hasattr(builtins, last_name(node))
+
+
+def reads_source(function: Function) -> bool:
+    return any(last_name(node) in READING for node in ast.walk(function))
+
+
+def mocked_calls(function: Function) -> set[str]:
+    """The names that it both replaces and calls."""
+    calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)]
+    given = [part for call in calls if last_name(call) in MOCKING for part in call.args[:2]]
+    texts = [part.value for part in given if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+    return {text.rpartition(".")[2] for text in texts} & set(map(last_name, calls))
 
 
 def is_inert(function: Function) -> bool:
@@ -37,7 +82,8 @@ def is_inert(function: Function) -> bool:
 def walk(node: ast.AST, swallowed: bool) -> Iterator[str]:
     kind = kind_of(node)
     if kind:
-        yield "swallowed" if swallowed and kind == "real" and isinstance(node, ast.Assert) else kind
+        asserts = isinstance(node, ast.Assert) or last_name(node).startswith("assert")
+        yield "swallowed" if swallowed and kind == "real" and asserts else kind
     guarded = node.body if isinstance(node, ast.Try) and swallows(node) else []
     if isinstance(node, ast.With) and any(suppresses(item.context_expr) for item in node.items):
         guarded = node.body
@@ -46,12 +92,13 @@ def walk(node: ast.AST, swallowed: bool) -> Iterator[str]:
 
 
 def swallows(node: ast.Try) -> bool:
-    """A handler that does more than pass or print may keep the failure for later."""
+    """A handler that does more than pass or log may keep the failure for later. A body that leaves may be a retry."""
 
     def drops(statement: ast.stmt) -> bool:
-        printed = isinstance(statement, ast.Expr) and last_name(statement.value) == "print"
-        return printed or isinstance(statement, ast.Pass)
+        return is_logging(statement) or is_prose(statement)
 
+    if isinstance(node.body[-1], (ast.Raise, ast.Return, ast.Break)):
+        return False
     for handler in node.handlers:
         if not handler.type or CATCH_ALL & set(map(last_name, ast.walk(handler.type))):
             return not node.orelse and all(map(drops, handler.body))

@@ -5,120 +5,136 @@ from __future__ import annotations
 import ast
 import base64
 import json
-import re
 import sys
 from importlib.util import decode_source
 from typing import Any, Iterator
 
-from . import breaks
+from . import breaks, lines
 from .breaks import Placed
-from .syntax import (
-    DEFINITIONS,
-    FUNCTIONS,
-    first_line,
-    is_literal,
-    is_prose,
-    last_line,
-    last_name,
-    meaning,
-    names_in,
-    own_nodes,
-    parse,
-)
+from .checks import is_weaker
+from .excuses import LOGGING, NO_COVER, excuse
+from .moves import Moves, content
+from .syntax import first_line, is_literal, last_line, meaning, names_in
+from .version import Version
 
-CODING = re.compile(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
+UNREADABLE = (SyntaxError, ValueError, RecursionError)
 
 
 def main(files: list[dict[str, str]]) -> None:
-    edits = [{"file": file["file"], **compare(base64.b64decode(file["new"]), file["old"])} for file in files]
-    json.dump(edits, sys.stdout)
+    versions, errors = {}, []
+    for file in files:
+        try:
+            old = Version(file["old"])
+        except UNREADABLE:
+            old = Version("")
+        try:
+            versions[file["file"]] = (Version(decode_source(base64.b64decode(file["new"]))), old)
+        except UNREADABLE as error:
+            errors.append({"file": file["file"], "error": str(error)})
+    moves = Moves(versions)
+    json.dump([*errors, *(Edit(file, *pair, moves).describe() for file, pair in versions.items())], sys.stdout)
 
 
-def compare(new_bytes: bytes, old_text: str) -> dict[str, Any]:
-    try:
-        new = Version(decode_source(new_bytes))
-    except (SyntaxError, ValueError, RecursionError) as error:
-        return {"error": str(error)}
-    try:
-        old = Version(old_text)
-    except (SyntaxError, ValueError, RecursionError):
-        old = Version("")
-    values = [name for name, nodes in new.values.items() if meaning(nodes) != meaning(old.values.get(name))]
-    replaced = [name for name in values if len(new.values[name]) == len(old.values.get(name, [])) == 1]
-    old_loose, old_examples = old.loose_code(), old.examples()
-    return {
-        "lines": new.lines,
-        "units": [*changed_functions(new, old), *(changed_value(new, old, name) for name in replaced)],
-        "edited": edited(new, old, set(values)),
-        "doctests": [name for name, text in new.examples().items() if text != old_examples.get(name)],
-        "loose": values != replaced or any(code not in old_loose for code in new.loose_code()),
-    }
+class Edit:
+    def __init__(self, file: str, new: Version, old: Version, moves: Moves) -> None:
+        self.file, self.new, self.old, self.moves = file, new, old, moves
+        self.values = [name for name, nodes in new.values.items() if meaning(nodes) != meaning(old.values.get(name))]
 
+    def describe(self) -> dict[str, Any]:
+        new, old = self.new, self.old
+        values = list(self.changed_values())
+        old_loose, old_examples = old.loose_code(), old.examples()
+        gone = [name for file, name in self.moves.gone if file == self.file]
+        return {
+            "file": self.file,
+            "lines": new.lines,
+            "units": [*self.changed_functions(), *values, *self.changed_classes()],
+            "edited": dict(self.edited()),
+            "defined": list(new.definitions),
+            "added": [name for name in [*new.definitions, *new.values] if name not in {**old.definitions, **old.values}],
+            "gone": [{"name": name, "movedTo": self.moves.targets.get((self.file, name))} for name in gone],
+            "doctests": [name for name, text in new.examples().items() if text != old_examples.get(name)],
+            "withOldExamples": self.with_old_examples(),
+            "loose": len(values) < len(self.values) or any(code not in old_loose for code in new.loose_code()),
+        }
 
-class Version:
-    def __init__(self, text: str) -> None:
-        lines = text.split("\n")
-        # A broken file is written as UTF-8, whatever the real one is.
-        self.lines = [CODING.sub(r"\1utf-8", line) for line in lines[:2]] + lines[2:]
-        self.tree = parse("\n".join(self.lines))
-        self.definitions: dict[str, list[Any]] = {}
-        self.scopes: list[tuple[str, Any]] = [("", self.tree)]
-        self._gather(self.tree, "", True)
-        self.values: dict[str, list[Any]] = {}
-        for prefix, scope in self.scopes:
-            for node in scope.body:
-                name = assigned_name(node)
-                if name and not name.startswith("__"):
-                    self.values.setdefault(prefix + name, []).append(node)
+    def earlier(self, name: str) -> list[Any]:
+        origin = self.moves.origins.get((self.file, name))
+        return [origin] if origin else self.old.functions(name)
 
-    def _gather(self, scope: ast.AST, prefix: str, on_import: bool) -> None:
-        for node in own_nodes(scope):
-            if not isinstance(node, DEFINITIONS):
-                continue
-            role = [f".{name}" for name in map(last_name, node.decorator_list) if name in ("setter", "deleter")]
-            self.definitions.setdefault(prefix + node.name + "".join(role), []).append(node)
-            is_class = on_import and isinstance(node, ast.ClassDef)
-            if is_class:
-                self.scopes.append((f"{prefix}{node.name}.", node))
-            self._gather(node, f"{prefix}{node.name}.", is_class)
+    def changed_functions(self) -> Iterator[dict[str, Any]]:
+        """One name may have several definitions: overloads, or one for each platform."""
+        new, old = self.new, self.old
+        for name in new.definitions:
+            origin = self.moves.origins.get((self.file, name))
+            news = unmatched(new.functions(name), old.functions(name))
+            olds = unmatched(old.functions(name), new.functions(name))
+            for index, node in enumerate(news):
+                twin = olds[index] if len(olds) == len(news) else None
+                ways = breaks.of_function(Placed(node, new.lines), twin and Placed(twin, old.lines))
+                if ways and not (origin and content(origin) == content(node)):
+                    yield {**unit("function", name, node, ways), **self.within(node, twin or origin, twin)}
 
-    def functions(self, name: str) -> list[Any]:
-        return [node for node in self.definitions.get(name, []) if isinstance(node, FUNCTIONS)]
+    def within(self, node: Any, earlier: Any, twin: Any) -> dict[str, Any]:
+        new = self.new
+        changed = lines.changed_statements(node, earlier)
+        excuses = [excuse(each, new) or (LOGGING if lines.only_logs(each) else None) for each in changed]
+        whole = excuse(node, new)
+        # A patch cannot excuse a function that was there by marking it.
+        if whole == NO_COVER and twin and not excuse(twin, self.old):
+            whole, excuses = None, [None] * len(changed)
+        found = [(lines.describe(each, node, new.lines, new.parents), why) for each, why in zip(changed, excuses)]
+        return {
+            "excuse": whole or (excuses[0] if excuses and all(excuses) else None),
+            "statements": [{**each, "excused": bool(why)} for each, why in found if each],
+        }
 
-    def loose_code(self) -> list[object]:
-        """What runs on import, other than definitions, imports and plain assignments."""
-        plain = (*DEFINITIONS, ast.Import, ast.ImportFrom)
-        return [
-            (prefix, meaning(node, nested=False))
-            for prefix, scope in self.scopes
-            for node in scope.body
-            if not (isinstance(node, plain) or is_prose(node) or assigned_name(node))
-        ]
+    def changed_values(self) -> Iterator[dict[str, Any]]:
+        for name in self.values:
+            nodes, twins = self.new.values[name], self.old.values.get(name, [])
+            node, (owner, _, own_name) = Placed(nodes[0], self.new.lines), name.rpartition(".")
+            is_special = own_name.startswith("__")
+            if len(nodes) == len(twins) == 1:
+                is_constant = is_literal(nodes[0].value) and is_literal(twins[0].value) and not is_special
+                ways = breaks.of_value(node, Placed(twins[0], self.old.lines))
+                yield unit("constant" if is_constant else "value", name, nodes[0], ways)
+            elif is_special and len(nodes) == 1 and not twins and owner in self.old.definitions:
+                yield unit("value", name, nodes[0], [breaks.spliced("old", "left out", node.lines, nodes[0], "pass")])
 
-    def examples(self) -> dict[str, str]:
-        nodes = {"": self.tree, **{name: nodes[-1] for name, nodes in self.definitions.items()}}
-        texts = {name: ast.get_docstring(node) or "" for name, node in nodes.items()}
-        return {name: text[text.index(">>>") :] for name, text in texts.items() if ">>>" in text}
-
-
-def assigned_name(node: ast.stmt) -> str:
-    if isinstance(node, ast.Assign) and len(node.targets) == 1 and isinstance(node.targets[0], ast.Name):
-        return node.targets[0].id
-    return (
-        node.target.id if isinstance(node, ast.AnnAssign) and node.value and isinstance(node.target, ast.Name) else ""
-    )
-
-
-def changed_functions(new: Version, old: Version) -> Iterator[dict[str, Any]]:
-    """One name may have several definitions: overloads, or one for each platform."""
-    for name in new.definitions:
-        news = unmatched(new.functions(name), old.functions(name))
-        olds = unmatched(old.functions(name), new.functions(name))
-        for index, node in enumerate(news):
-            twin = Placed(olds[index], old.lines) if len(olds) == len(news) else None
-            ways = breaks.of_function(Placed(node, new.lines), twin)
+    def changed_classes(self) -> Iterator[dict[str, Any]]:
+        olds = dict(self.old.scopes[1:])
+        for prefix, node in self.new.scopes[1:]:
+            ways = prefix in olds and breaks.of_class(Placed(node, self.new.lines), Placed(olds[prefix], self.old.lines))
             if ways:
-                yield unit("function", name, node, ways)
+                yield {**unit("value", prefix[:-1], node, ways), "last": node.lineno}
+
+    def edited(self) -> Iterator[tuple[str, str]]:
+        """What makes a test new or changed, and how. One that has only moved is neither."""
+        for name in self.new.definitions:
+            nodes, olds = self.new.functions(name), self.earlier(name)
+            is_moved = any(file == self.file and each.startswith(name + ".") for file, each in self.moves.origins)
+            if not olds and name not in self.old.definitions and (nodes or not is_moved):
+                yield name, "new"
+            for node in nodes if olds else []:
+                has_cases = any(names_in(part) & set(self.values) for part in node.decorator_list)
+                if meaning([node.args, node.body]) not in [meaning([old.args, old.body]) for old in olds]:
+                    yield name, "weaker" if is_weaker(node, olds[-1]) else "body"
+                elif has_cases or content(node) not in map(content, olds):
+                    yield name, "cases"
+
+    def with_old_examples(self) -> str | None:
+        """The new code under the base's doctests, where it has edited or dropped some."""
+        text, examples, olds = list(self.new.lines), self.new.examples(), self.old.documented()
+        edited = [name for name, old in self.old.examples().items() if old != examples.get(name)]
+        nodes = [(node, olds[name]) for name, node in self.new.documented().items() if name in edited and node.body]
+        for node, old in sorted(nodes, key=lambda pair: -pair[0].body[0].lineno):
+            docstring, first = repr(ast.get_docstring(old)), node.body[0]
+            if ast.get_docstring(node) is None:
+                change = breaks.inserted(text, first, docstring, "old")
+            else:
+                change = breaks.spliced("old", "", text, first, docstring)
+            text[change["first"] - 1 : change["last"]] = change["lines"]
+        return "\n".join(text) if nodes else None
 
 
 def unmatched(nodes: list[Any], others: list[Any]) -> list[Any]:
@@ -126,22 +142,5 @@ def unmatched(nodes: list[Any], others: list[Any]) -> list[Any]:
     return [node for node in nodes if meaning(node, nested=False) not in known]
 
 
-def changed_value(new: Version, old: Version, name: str) -> dict[str, Any]:
-    node, twin = new.values[name][0], old.values[name][0]
-    kind = "constant" if is_literal(node.value) and is_literal(twin.value) else "value"
-    return unit(kind, name, node, breaks.of_value(Placed(node, new.lines), Placed(twin, old.lines)))
-
-
 def unit(kind: str, name: str, node: ast.stmt, ways: list[breaks.Break]) -> dict[str, Any]:
     return {"kind": kind, "name": name, "first": first_line(node), "last": last_line(node), "breaks": ways}
-
-
-def edited(new: Version, old: Version, values: set[str]) -> list[str]:
-    """What makes a test new: a new class, or a function with other code or with other cases in its decorators."""
-    found = [name for name in new.definitions if name not in old.definitions]
-    for name in new.definitions:
-        known = [meaning(node) for node in old.functions(name)]
-        for node in new.functions(name):
-            if meaning(node) not in known or any(names_in(part) & values for part in node.decorator_list):
-                found.append(name)
-    return found

@@ -9,7 +9,8 @@ from typing import Any, Iterator
 
 import pytest
 
-from .checks import checks_in, is_inert
+from .cases import case_digest
+from .checks import checks_in, is_inert, mocked_calls, reads_source
 from .layout import Layout, is_library
 from .tracer import Activity, Tracer
 from .uses import Source
@@ -24,7 +25,8 @@ class Plugin:
         self.sources: dict[str, Source] = {}
         self.fixtures: dict[str, Activity] = {}
         self.requested: set[str] = set()
-        self.tracer = Tracer()
+        self.raised = False
+        self.tracer = Tracer(self.layout, self.changed, data["lines"])
 
     def pytest_configure(self, config: Any) -> None:
         self.recorder = config.pluginmanager.get_plugin("twinrun-recorder")
@@ -45,12 +47,22 @@ class Plugin:
         yield
         outer.add(self.tracer.switch(outer))
 
-    def pytest_runtest_makereport(self, item: Any) -> None:
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_pyfunc_call(self) -> Iterator[None]:
+        """The innermost wrapper sees a failure before another can drop it."""
+        outcome: Any = yield
+        self.raised |= bool(outcome.excinfo)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_makereport(self, item: Any) -> Iterator[None]:
+        outcome: Any = yield
+        self.raised |= not outcome.excinfo and outcome.get_result().failed
         self.requested.update(getattr(getattr(item, "_request", None), "fixturenames", ()))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
         self.requested = set(getattr(item, "fixturenames", ()))
+        self.raised = False
         between = self.tracer.switch(Activity())
         yield
         activity = self.tracer.switch(between)
@@ -65,10 +77,11 @@ class Plugin:
 
     def pytest_sessionfinish(self) -> None:
         data = {
-            "testFiles": sorted(filter(self.layout.may_be_test, self.changed)),
             "hasProduction": not all(map(self.layout.may_be_test, self.layout.files)),
             "preloaded": self.preloaded,
             "called": self.in_changed_files(self.functions(self.tracer.activity)),
+            "lines": sorted(self.tracer.activity.lines),
+            "read": sorted(self.tracer.activity.read),
             "shadowed": self.layout.shadowed(list(self.changed))[:20],
         }
         self.channel.emit("note", data=data)
@@ -95,7 +108,11 @@ class Plugin:
             "ordinal": self.recorder.ordinals.get(item, 0),
             "production": len(production),
             "called": self.in_changed_files(production),
+            "lines": sorted(activity.lines),
+            "read": sorted(activity.read),
             "outside": sorted(outside),
+            "case": case_digest(item) if home in self.changed else "",
+            "forced": self.raised or bool(own and own not in called and "untraced" not in outside),
         }
 
     def describe_function(self, item: Any, home: str, called: set[tuple[str, int]]) -> dict[str, Any]:
@@ -124,6 +141,8 @@ class Plugin:
             "own": sorted(checks_in(body)),
             "checked": any("real" in checks_in(source.functions[line]) for source, line in ran),
             "inert": is_inert(body),
+            "readsSource": any(reads_source(source.functions[line]) for source, line in ran),
+            "mocked": sorted(mocked_calls(body))[:20],
             "unseen": unseen or cases or fields or lent,
         }
         return {**data, "reading": reading}

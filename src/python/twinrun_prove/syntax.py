@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import re
 import warnings
 from typing import Iterator, Union
 
 Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+LOGGER = re.compile(r"(?:^|_|get)log(?:ger|ging)?$")
 LITERAL_PARTS = (
     *(ast.Constant, ast.Tuple, ast.List, ast.Set, ast.Dict, ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare),
     *(ast.unaryop, ast.operator, ast.boolop, ast.cmpop, ast.expr_context),
@@ -41,6 +43,13 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
 def is_prose(node: ast.AST) -> bool:
     """A docstring, `...` or `pass`."""
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+
+
+def is_logging(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Call):
+        return False
+    owner = last_name(getattr(node.value.func, "value", None)).lower()
+    return last_name(node.value) in ("print", "debug", "print_exc") or bool(LOGGER.search(owner))
 
 
 def is_literal(node: ast.AST) -> bool:

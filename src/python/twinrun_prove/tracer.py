@@ -1,11 +1,15 @@
-"""Sees which functions start, in any thread, and when the process reaches for something outside itself."""
+"""Sees which functions start and which changed lines run, in any thread, and what the process reaches for."""
 
 from __future__ import annotations
 
+import dis
+import os
 import sys
 import threading
 from types import CodeType
 from typing import Any
+
+from .layout import Layout
 
 OUTSIDE = {
     **dict.fromkeys(["subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"], "process"),
@@ -21,17 +25,25 @@ class Activity:
         self.codes: dict[int, CodeType] = {}
         self.outside: set[str] = set()
         self.paths: set[str] = set()
+        self.lines: set[tuple[str, int]] = set()
+        #: The changed files that were opened with no production code at work.
+        self.read: set[str] = set()
 
     def add(self, other: Activity) -> None:
         self.codes.update(other.codes.copy())
         self.outside |= other.outside
         self.paths |= other.paths
+        self.lines |= other.lines
+        self.read |= other.read
 
 
 class Tracer:
-    """Never uses `sys.settrace`, which belongs to coverage tools and debuggers."""
+    """`sys.settrace` belongs to coverage tools and debuggers. It is borrowed only while it is free, before 3.12."""
 
-    def __init__(self) -> None:
+    def __init__(self, layout: Layout, changed: set[str], lines: dict[str, list[int]]) -> None:
+        self.layout, self.changed, self.lines = layout, changed, lines
+        self.changed_names = set(map(os.path.basename, changed))
+        self.watched: dict[int, tuple[CodeType, set[tuple[str, int]]]] = {}
         self.activity = Activity()
         self.monitoring: Any = vars(sys).get("monitoring", False)
         self.profile = self._on_profile
@@ -41,6 +53,8 @@ class Tracer:
             self.monitoring.use_tool_id(free[0], "twinrun")
             for event in (events.PY_START, events.PY_RESUME):
                 self.monitoring.register_callback(free[0], event, self._on_start)
+            self.tool = free[0]
+            self.monitoring.register_callback(free[0], events.LINE, self._on_line)
             self.monitoring.set_events(free[0], events.PY_START | events.PY_RESUME)
         else:
             self.monitoring = False
@@ -56,16 +70,47 @@ class Tracer:
         elif sys.getprofile() is not self.profile:
             before.outside.add("untraced")
             sys.setprofile(self.profile)
+        if sys.gettrace() is no_trace:
+            sys.settrace(None)
         return before
+
+    def _watched_lines(self, code: CodeType) -> set[tuple[str, int]]:
+        if id(code) not in self.watched:
+            file = self.layout.relative(code.co_filename) or ""
+            own = {line for _, line in dis.findlinestarts(code)} if file in self.lines else set()
+            self.watched[id(code)] = code, {(file, line) for line in self.lines.get(file, ()) if line in own}
+        return self.watched[id(code)][1]
 
     def _on_start(self, code: CodeType, offset: int) -> Any:
         self.activity.codes[id(code)] = code
+        if id(code) not in self.watched and self._watched_lines(code):
+            self.monitoring.set_local_events(self.tool, code, self.monitoring.events.LINE)
         return self.monitoring.DISABLE
+
+    def _on_line(self, code: CodeType, line: int) -> Any:
+        self.activity.lines.update(place for place in self._watched_lines(code) if place[1] == line)
+        return self.monitoring and self.monitoring.DISABLE
+
+    def _on_trace(self, frame: Any, event: str, argument: Any) -> Any:
+        if event == "line":
+            self._on_line(frame.f_code, frame.f_lineno)
+        return self._on_trace
 
     def _on_profile(self, frame: Any, event: str, argument: Any) -> None:
         if event == "call":
             code = frame.f_code
             self.activity.codes[id(code)] = code
+            known = self.watched.get(id(code))
+            lines = known[1] if known else self._watched_lines(code)
+            if lines and not lines <= self.activity.lines:
+                self._follow(frame, lines)
+
+    def _follow(self, frame: Any, lines: set[tuple[str, int]]) -> None:
+        if sys.gettrace() in (None, no_trace):
+            sys.settrace(no_trace)
+            frame.f_trace = self._on_trace
+        else:
+            self.activity.lines |= lines
 
     def _on_audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in OUTSIDE:
@@ -74,3 +119,17 @@ class Tracer:
             caller = sys._getframe().f_back
             if caller and not any(part in caller.f_code.co_filename for part in MACHINERY):
                 self.activity.paths.add(str(arguments[0]))
+                if os.path.basename(str(arguments[0])) in self.changed_names:
+                    self._on_read(os.path.abspath(str(arguments[0])), caller)
+
+    def _on_read(self, path: str, frame: Any) -> None:
+        while frame:
+            file = self.layout.relative(frame.f_code.co_filename)
+            if file and self.layout.may_be_production(file):
+                return
+            frame = frame.f_back
+        self.activity.read.update(self.changed.intersection([self.layout.relative(path)]))
+
+
+def no_trace(frame: Any, event: str, argument: Any) -> None:
+    """Python reports a frame's lines only while some trace function is set."""

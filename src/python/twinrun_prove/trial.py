@@ -21,6 +21,7 @@ WRITING = os.O_WRONLY | os.O_RDWR
 class Plugin:
     def __init__(self, plan: dict[str, Any], channel: Any) -> None:
         self.channel, self.root = channel, plan["root"] + "/"
+        self.one_failure_is_enough = plan["plugin"].get("oneFailureIsEnough")
         self.origins = tuple(origin + "/" for origin in plan["origins"])
         self.scratch = os.path.dirname(plan["folder"]) + "/"
         # The agent has done this for the variables that it knows, but a wrapper may have set more.
@@ -38,6 +39,10 @@ class Plugin:
             path = "" if isinstance(given, int) else os.path.realpath(re.sub("^file:", "", os.fsdecode(given))) + "/"
             if path.startswith(self.origins) and not path.startswith(self.scratch):
                 raise PermissionError(f"twinrun keeps broken code from changing {path[:-1]}")
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        if self.one_failure_is_enough:
+            session.config.option.maxfail = 1
 
     def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
         if not call.excinfo:
