@@ -16,6 +16,9 @@ const CARRIED: OptionName[] = [
   'replay',
   'from',
   'job',
+  'base',
+  'accept',
+  'fail-on',
 ];
 
 /** A twinrun command that works when pasted into the shell that started this one. */

@@ -44,7 +44,7 @@ function addAligningCommands(result: Result, session: Session): void {
     return secrets.mask(commandLine(name, session, { ...changes, host }));
   };
   const diverging = result.comparisons.filter(({ verdict }) => verdict === 'diverge');
-  if (command === 'compare' && diverging.length > 0) result.next = line('why', diverging);
+  if ((command === 'compare' || command === 'check') && diverging.length > 0) result.next = line('why', diverging);
 
   const usable = result.comparisons.filter(
     ({ fields, error }) => fields.length > 0 && !DEAD_ENDS.includes(error?.code ?? ''),
@@ -52,7 +52,8 @@ function addAligningCommands(result: Result, session: Session): void {
   const drift = [...new Set(usable.flatMap(({ fields }) => fields.filter(isDrift).map(({ id }) => id)))];
   const overridden = overriddenFields(result.sides[0]?.receipt ?? {}, session);
   // Two versions of Python are for `why` to tell apart, and it needs nothing frozen.
-  const needsWhy = command !== 'doctor' && usable.some(({ error }) => error?.code === 'interpreter-differs');
+  const needsWhy =
+    command !== 'doctor' && command !== 'check' && usable.some(({ error }) => error?.code === 'interpreter-differs');
   const mayFreeze = !options.freeze && (!needsWhy || options['require-frozen']);
   const freezable = drift.filter((id) => id in VARIABLES && mayFreeze && !overridden.includes(id));
   const freeze = options.freeze || options['require-frozen'] || freezable.length > 0;
@@ -70,7 +71,11 @@ function addAligningCommands(result: Result, session: Session): void {
     if (!freezable.includes(decision.field) && !(refusing.includes(decision.field) && allow.includes(decision.field)))
       continue;
     const changes = { freeze, env, allow: [...options.allow, ...allow] };
-    decision.command = line(command === 'doctor' ? command : needsWhy ? 'why' : 'compare', usable, changes);
+    decision.command = line(
+      command === 'doctor' || command === 'check' ? command : needsWhy ? 'why' : 'compare',
+      usable,
+      changes,
+    );
   }
 }
 

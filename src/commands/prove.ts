@@ -1,3 +1,4 @@
+import { subsetOfRun } from '../gate/index.ts';
 import { findBase } from '../project/index.ts';
 import { prove } from '../prove/index.ts';
 import type { Context, Output } from './context.ts';
@@ -10,6 +11,8 @@ export default function proveCommand(context: Context): Promise<Output<'proof' |
     const base = await findBase(job.project, options.base);
     const side = await oneSide(session);
     const { result, run } = await prove(sides, side, { base, budget: options.budget, rules, logFor: folder.logFor });
+    const files = (await job.tree()).entries.map(({ path }) => path);
+    if (result.proof) result.proof.subset = await subsetOfRun(job, run, job.settings.args, files);
     return { result: await stamp(result, [run], [side]), tests: { [side.name]: [...run.tests.values()] } };
   });
 }

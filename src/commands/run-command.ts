@@ -14,6 +14,7 @@ const LOADERS = {
   shake: () => import('./shake.ts'),
   doctor: () => import('./doctor.ts'),
   run: () => import('./run.ts'),
+  check: () => import('./check.ts'),
   verify: () => import('./verify.ts'),
   prove: () => import('./prove.ts'),
   receipt: () => import('./receipt.ts'),
@@ -27,7 +28,7 @@ const LOADERS = {
 type OutputOf<Name extends CommandName> = ReturnType<Awaited<ReturnType<(typeof LOADERS)[Name]>>['default']>;
 
 /** Those that always start pytest. `show` must not offer an earlier pass after one of them has broken off. */
-const ALWAYS_KEPT: CommandName[] = ['compare', 'why', 'shake', 'doctor', 'run', 'prove'];
+const ALWAYS_KEPT: CommandName[] = ['compare', 'why', 'shake', 'doctor', 'run', 'check', 'prove'];
 
 /** Runs a command, and keeps its result for `show`. An error becomes a result, and so does a rejection of `options`. */
 export async function runCommand<Name extends CommandName>(

@@ -22,7 +22,7 @@ export interface Session extends Context {
 
 /** Every side is stopped before this returns or throws. A `config` that the caller brings stands in for hosts.json. */
 export async function withSession<T>(
-  context: Context & { config?: Config },
+  context: Context & { config?: Config | Promise<Config> },
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const { options, secrets, signal } = context;
@@ -30,7 +30,8 @@ export async function withSession<T>(
   const settings = settingsOf(context);
   const rules = rulesOf(options);
   const project = await context.project();
-  const config = context.config ?? loadConfig({ file: configFile(context), root: project.root, env: context.env });
+  const config =
+    (await context.config) ?? loadConfig({ file: configFile(context), root: project.root, env: context.env });
   secrets.add(configuredSecrets(config, settings.env));
   stateFolder(project);
 

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { runAlone } from '../compare/index.ts';
 import { incomplete, type TwinrunError } from '../error.ts';
 import { selectionOf } from '../experiment/index.ts';
-import { changedFiles, findBase } from '../project/index.ts';
+import { changesSince, findBase } from '../project/index.ts';
 import { type Conditions, LOCALE_KINDS } from '../receipt/index.ts';
 import { makeResult, type Result, withError } from '../result/index.ts';
 import { SHAKEN_FIELDS, shake as shakeSide } from '../shake/index.ts';
@@ -53,12 +53,12 @@ function concluded(result: Result, cutShortBy: TwinrunError | undefined): Result
 /** For --changed. pytest knows which files hold tests, so it collects them all and runs none. */
 async function changedTests({ job, options }: Session, side: Side): Promise<Conditions> {
   if (options.changed === undefined) return {};
-  const files = await changedFiles(
+  const { changed } = await changesSince(
     job.project,
     await findBase(job.project, options.changed || undefined),
     await job.tree(),
   );
-  const paths = new Set(files.map(({ path }) => path));
+  const paths = new Set(changed.map(({ path }) => path));
   const run = await side.run({ conditions: { select: { tests: [], ordered: false } } });
   if (!run.collected && run.problem) throw run.problem;
   const fileOf = (id: string) => posix.join(run.rootdir, id.split('::', 1)[0] ?? '');

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { badInput, interrupted } from '../error.ts';
+import { badInput, incomplete, interrupted, type TwinrunError } from '../error.ts';
 import {
   assertNotes,
   clearReceipt,
@@ -19,9 +19,11 @@ import {
   writeReceipt,
 } from '../gate/index.ts';
 import { junitXml } from '../report/index.ts';
-import type { Gate, Result } from '../result/index.ts';
+import { type Gate, type Result, withError } from '../result/index.ts';
 import type { Run, Side } from '../side/index.ts';
+import { oneLine } from '../text/printable.ts';
 import { shellLine } from '../text/quote.ts';
+import { listed } from '../text/words.ts';
 import type { Context } from './context.ts';
 import { ownFiles, type Session, withSession } from './session.ts';
 import { firstGiven } from './settings.ts';
@@ -42,7 +44,7 @@ const ALWAYS_STAMPED: string[] = ['run', 'check'];
  * If that was a check's, a passing `run` of the same source puts it back, and any other command says that it is gone.
  */
 export async function withStamping<T>(
-  context: Context,
+  context: Parameters<typeof withSession>[0],
   work: (session: Session, stamp: Stamp) => Promise<T>,
 ): Promise<T> {
   const { options, signal, cwd, progress } = context;
@@ -51,7 +53,7 @@ export async function withStamping<T>(
   if (!file && nonce)
     throw badInput('bad-usage', '--nonce goes into a receipt, and none is written.', 'Add --receipt FILE.');
   if (!file) return withSession(context, (session) => work(session, async (result) => result));
-  const check = (context.command as string) === 'check';
+  const check = context.command === 'check';
   const earlier = check ? undefined : readEarlierCheck(file);
   clearReceipt(file);
   const target = { project: await context.project(), file, nonce, check, base, cwd };
@@ -62,9 +64,11 @@ export async function withStamping<T>(
     const { job } = session;
     const own = ownFiles(session, job.config.file);
     const finish = await watchSource(job, own);
-    return work(session, async (result, all, sides) => {
+    return work(session, async (found, all, sides) => {
       const watched = await finish(sides);
       if (signal.aborted) throw interrupted();
+      const isVoid = check && found.verdict === 'pass' && watched.changed.length > 0;
+      const result = isVoid ? withError(found, sourceChanged(watched.changed)) : found;
       // A refusal withholds outcomes from the stamped receipt too.
       const runs = result.verdict === 'refused' ? all.map((run) => ({ ...run, tests: new Map() })) : all;
       const remote = sides.filter((side) => !side.onThisMachine).map(({ name }) => name);
@@ -107,6 +111,11 @@ export function stampedJunit(runs: Run[]): string {
     tests: [...tests.values()].sort((a, b) => (a.id < b.id ? -1 : 1)),
   }));
   return junitXml(suites, { times: false });
+}
+
+/** An approval of source that no longer exists is none. The receipt's notes say what to do. */
+function sourceChanged(files: string[]): TwinrunError {
+  return incomplete('source-changed', `${oneLine(listed(files))} changed during the check.`, 'Run it again.');
 }
 
 async function stampedFile({ command, options, cwd, project }: Context): Promise<string | undefined> {

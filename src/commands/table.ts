@@ -151,11 +151,35 @@ const SPECS = {
       ['twinrun run -H box --nonce 81f2', "Run on a host, answering a verifier's challenge"],
     ],
   },
+  check: {
+    describe:
+      'Before a merge: run the tests on every side, check that the patch is tested and hides no failure, and write a receipt',
+    args: true,
+    options: [...SIDES, 'mirror', 'repeat', 'base', 'accept', 'fail-on', 'budget', 'receipt', 'nonce', ...OUTPUT],
+    examples: [
+      ['twinrun check', 'Check this branch, here and in a second process'],
+      ['twinrun check --accept tests/test_price.py::test_heavy', 'The patch is meant to change what that test expects'],
+      ['twinrun check --base main --markdown report.md', 'With a report for the pull request'],
+    ],
+  },
   verify: {
     describe: 'Check that a receipt is real, green and for this source',
     words: '[file]',
-    options: [...SIDE, 'nonce', 'rerun', 'require-full', 'require-proof', 'require-check', 'allow-plain', ...OUTPUT],
-    examples: [['twinrun verify --rerun --require-full', 'The last gate, in CI']],
+    options: [
+      ...SIDE,
+      'nonce',
+      'rerun',
+      'require-full',
+      'require-proof',
+      'require-check',
+      'base',
+      'allow-plain',
+      ...OUTPUT,
+    ],
+    examples: [
+      ['twinrun verify --require-check --require-full', 'Demand a passing check of the whole suite'],
+      ['twinrun verify --rerun', 'Run the tests again, and compare'],
+    ],
   },
   prove: {
     describe: 'Check that the tests call the change, and fail when it is broken',

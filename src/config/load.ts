@@ -18,13 +18,18 @@ export function loadConfig({
   env = process.env,
 }: {
   file?: string;
-  root: string;
+  root?: string;
   env?: NodeJS.ProcessEnv;
 }): Config {
   // A dangling link counts as there, so that it is reported and not passed over.
-  const file = given === undefined ? [join(root, 'hosts.json'), userFile(env)].find(statsOf) : resolve(withHome(given));
-  if (!file) return { local: { env: {} }, hosts: [], include: [], exclude: [] };
-  const { local = {}, hosts = {}, include = [], exclude = [], notProved } = validate(parseJsonc(read(file), file));
+  const usual = [...(root ? [join(root, 'hosts.json')] : []), userFile(env)];
+  const file = given === undefined ? usual.find(statsOf) : resolve(withHome(given));
+  return file ? parseConfig(file, read(file)) : { local: { env: {} }, hosts: [], include: [], exclude: [] };
+}
+
+/** `name` is what errors call the text. */
+export function parseConfig(file: string, text: string, name = file): Config {
+  const { local = {}, hosts = {}, include = [], exclude = [], notProved } = validate(parseJsonc(text, name));
   return {
     file,
     local: { ...local, env: asStrings(local.env) },

@@ -3,7 +3,7 @@ export { failuresOf } from './outcomes.ts';
 export { verifyPlain } from './plain.ts';
 export { readReceipt } from './read.ts';
 export { asRejection, changedDuringRun, KEEP_SOURCE_STILL, type Rejection, subsetRejection } from './rejection.ts';
-export { notApproved, summaryOf } from './required-check.ts';
+export { hiddenCode, notApproved, summaryOf } from './required-check.ts';
 export { compareRerun, planRerun, planSelection } from './rerun.ts';
 export { RECEIPT_FILE, type StampedReceipt } from './schema.ts';
 export { ownOutputTest } from './source.ts';

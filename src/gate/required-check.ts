@@ -24,7 +24,7 @@ export async function verifyCheck(check: StampedCheck, exclude: string[], demand
   const changed = (await differingFrom(project, start))?.filter((path) => !isOwn(path, demands));
   if (start !== check.base && changed?.length === 0) return unknown('it is merged already');
   const rejection =
-    (await otherBase(check.base, start, demands)) ?? (await hiddenCode(changed ?? [], start, exclude, project));
+    (await otherBase(check.base, start, demands)) ?? excluded(await hiddenCode(project, start, exclude));
   return { notes, rejection };
 }
 
@@ -77,16 +77,20 @@ async function otherBase(base: string, start: string, demands: Demands): Promise
 }
 
 /** Patterns may come from a file of the author's own, so they must not hide code that the branch changes. */
-async function hiddenCode(changed: string[], start: string, exclude: string[], project: Project) {
-  if (exclude.length === 0) return undefined;
+export async function hiddenCode(project: Project, start: string, exclude: string[]): Promise<string[]> {
+  if (exclude.length === 0) return [];
   const agreed = await patternsAt(project, start, 'exclude');
-  if (JSON.stringify(agreed) === JSON.stringify(exclude)) return undefined;
+  if (JSON.stringify(agreed) === JSON.stringify(exclude)) return [];
   const pathsWithout = async (exclude: string[]) => {
     const { entries } = await readTree(project, { include: [], exclude, omit: [] });
     return new Set(entries.map(({ path }) => path.normalize()));
   };
   const [due, covered] = [await pathsWithout(agreed), await pathsWithout(exclude)];
-  const hidden = changed.filter((path) => isCode(path) && due.has(path) && !covered.has(path));
+  const changed = (await differingFrom(project, start)) ?? [];
+  return changed.filter((path) => isCode(path) && due.has(path) && !covered.has(path));
+}
+
+function excluded(hidden: string[]): Rejection | undefined {
   if (hidden.length === 0) return undefined;
   const message = `--require-check: the receipt leaves out changed code, by an "exclude" that the base's hosts.json does not have: ${clip(listed(hidden, 5))}.`;
   return failsGate('check-excluded', message, 'Take that pattern out of "exclude", and run `twinrun check` again.');

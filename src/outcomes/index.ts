@@ -10,6 +10,7 @@ export {
   countOutcomes,
   countsSchema,
   type Failure,
+  headline,
   isFailure,
   OUTCOMES,
   type Outcome,

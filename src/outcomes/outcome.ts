@@ -65,6 +65,12 @@ export function brief({ type, message, place, compared }: Failure): BriefFailure
   return { type, message, place, ...(compared && { compared }) };
 }
 
+/** The exception and the first line of its message. */
+export function headline({ type, message }: BriefFailure): string {
+  const first = message.trim().split('\n', 1)[0] ?? '';
+  return !first ? type : first.startsWith(type) ? first : `${type}: ${first}`;
+}
+
 export function countOutcomes(outcomes: Iterable<Outcome>): Counts {
   const counts: Counts = {};
   for (const outcome of outcomes) counts[outcome] = (counts[outcome] ?? 0) + 1;

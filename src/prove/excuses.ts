@@ -19,7 +19,10 @@ const PROJECT_FILES = ['pyproject.toml', 'setup.py', 'setup.cfg'];
 export const BY_CONFIG = 'named by "notProved"';
 
 /** Gives a way to ask why no test is expected for a file. `isUsed` says that some function in it ran. */
-export async function fileExcuses(job: Job, patch: Patch): Promise<(file: string, isUsed: boolean) => string | undefined> {
+export async function fileExcuses(
+  job: Job,
+  patch: Patch,
+): Promise<(file: string, isUsed: boolean) => string | undefined> {
   const patterns = [...(await patternsAt(job.project, patch.base, 'notProved')), ...(await callersPatterns(job))];
   const named = compilePatterns([], patterns);
   const inPackage = packageTest(patch);

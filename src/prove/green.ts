@@ -25,7 +25,12 @@ export interface Green {
 }
 
 /** Runs the unbroken source in a copy, traced. Tracing is slow on older Pythons, so a failure is checked without it. */
-export async function runGreen(job: Job, side: Side, traces: Traces, { passed, ...options }: GreenOptions): Promise<Green> {
+export async function runGreen(
+  job: Job,
+  side: Side,
+  traces: Traces,
+  { passed, ...options }: GreenOptions,
+): Promise<Green> {
   const plain = { ...options, command: 'prove', conditions: { copy: {} }, probe: { experiment: true } };
   const { plugin, onNote } = traces;
   const traced = await runAlone(side, job.progress, { ...plain, probe: { ...plain.probe, plugin }, onNote });

@@ -105,6 +105,11 @@ export function isOpaque({ trace }: Test): boolean {
   return !trace || trace.outside.some((kind) => kind !== 'file');
 }
 
+/** pytest reports a pass, though it raised or never ran. A rerun or another process can look the same. */
+export function isForced(test: Test): boolean {
+  return test.outcome === 'passed' && !!test.trace?.forced && !test.reruns && !isOpaque(test);
+}
+
 export function isInert({ trace }: Test): boolean {
   return !!trace?.reading?.inert && !trace.reading.checked;
 }
@@ -114,7 +119,11 @@ export function isVacuous({ trace }: Test): boolean {
   return !!trace?.reading && !trace.reading.checked && trace.reading.own.length > 0;
 }
 
-function newness({ edits, changed, baseFiles }: Patch): (file: string, trace: Trace | undefined) => Newness | undefined {
+function newness({
+  edits,
+  changed,
+  baseFiles,
+}: Patch): (file: string, trace: Trace | undefined) => Newness | undefined {
   const edited = new Map(
     edits.flatMap(({ file, edited }) => Object.entries(edited).map(([name, how]) => [`${file}::${name}`, how])),
   );

@@ -35,7 +35,8 @@ export async function prove(
   const patch = await readPatch(job, local.python?.executable ?? 'python3', base);
   const survey = await surveyPatch(job, side, patch, options);
   const { result, run, runs } = survey;
-  if (!('inventory' in survey)) return { result: { ...result, proof: { base, runs, finished: false, unproved: [] } }, run };
+  if (!('inventory' in survey))
+    return { result: { ...result, proof: { base, runs, finished: false, unproved: [] } }, run };
 
   const proof = await breakFunctions(survey);
   const { stopped } = survey.breaker.runner;

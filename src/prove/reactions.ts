@@ -58,7 +58,9 @@ export class Breaker {
     const probe = { plugin: { ...this.probe.plugin, oneFailureIsEnough: true } };
     this.runner.watch([], this.green);
     const run = await this.runner.run({ ...experiment, probe });
-    return typeof run !== 'string' && !run.problem && ![...run.tests.values()].some(({ outcome }) => isFailure(outcome));
+    return (
+      typeof run !== 'string' && !run.problem && ![...run.tests.values()].some(({ outcome }) => isFailure(outcome))
+    );
   }
 
   /** A catch is a test that fails twice with the break, and passes in the same company without it. */
@@ -72,7 +74,9 @@ export class Breaker {
     }
     const fails = (trial: Trial) => [...seenBy(tests, trial, broken).values()].includes('failed');
     const isEnough = (failed: number, runs: number) => failed === 0 || runs === 2;
-    const runs = (await this.runner.sample(experiment, fails, { isEnough })).map((trial) => seenBy(tests, trial, broken));
+    const runs = (await this.runner.sample(experiment, fails, { isEnough })).map((trial) =>
+      seenBy(tests, trial, broken),
+    );
     // The file is rewritten for the control too, so that nothing but the break sets the runs apart.
     const control = runs.length > 1 && seenBy(tests, await this.runner.trial(this.experiment(unit, undefined, tests)));
     const reactionOf = (test: Test): Reaction => {

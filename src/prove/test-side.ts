@@ -39,7 +39,8 @@ export async function splitPatch(patch: Patch, collected: Set<string>, read: Set
   };
   const tests = new Set(paths.filter(isTestSide));
   // A test file stays one under a name that pytest passes over.
-  for (const { path, oldPath } of patch.changed) if (oldPath && tests.has(oldPath) && holdsTests(patch, path)) tests.add(path);
+  for (const { path, oldPath } of patch.changed)
+    if (oldPath && tests.has(oldPath) && holdsTests(patch, path)) tests.add(path);
   return { tests, source: new Set(paths.filter((path) => !tests.has(path))), settings };
 }
 
@@ -67,7 +68,9 @@ async function testNames(patch: Patch): Promise<(path: string) => boolean> {
     for (const file of files.filter((path) => PYTEST_CONFIG_FILES.includes(posix.basename(path))))
       patterns.push(...suiteSettings(await pytestSection(posix.basename(file), await text(file))).python_files);
     // A pattern that takes every file says nothing about which ones are tests.
-    return gitignoreRules(patterns.map((pattern) => posix.basename(pattern)).filter((name) => !/^\*(?:\.py)?$/.test(name)));
+    return gitignoreRules(
+      patterns.map((pattern) => posix.basename(pattern)).filter((name) => !/^\*(?:\.py)?$/.test(name)),
+    );
   };
   const [before, after] = [await rulesOf([...patch.baseFiles], patch.baseText), await rulesOf(patch.files, patch.text)];
   return (path) => (patch.baseFiles.has(path) ? before : after).ignores(posix.basename(path));
@@ -77,5 +80,7 @@ async function testNames(patch: Patch): Promise<(path: string) => boolean> {
 function holdsTests({ edits, changed }: Patch, path: string): boolean {
   const now = changed.find(({ oldPath }) => oldPath === path)?.path ?? path;
   const edit = edits.find(({ file }) => file === now);
-  return [...(edit?.defined ?? []), ...(edit?.gone.map(({ name }) => name) ?? [])].some((name) => /(?:^|\.)test/.test(name));
+  return [...(edit?.defined ?? []), ...(edit?.gone.map(({ name }) => name) ?? [])].some((name) =>
+    /(?:^|\.)test/.test(name),
+  );
 }

@@ -23,7 +23,14 @@ export function rateTest(test: Test, inventory: Inventory, results: BreakResults
   const changed = inventory.changes.filter(({ callers }) => callers.has(test)).length;
   if (verdict !== 'bites' && readsSource(test, inventory)) flags.push('reads-source');
   if (verdict !== 'bites' && mocksItself(test, inventory)) flags.push('mocks-itself');
-  return { id: test.id, verdict, reason, flags, onBase: test.onBase, calls: { production: test.trace?.production ?? 0, changed } };
+  return {
+    id: test.id,
+    verdict,
+    reason,
+    flags,
+    onBase: test.onBase,
+    calls: { production: test.trace?.production ?? 0, changed },
+  };
 }
 
 export function rateChange(change: Change, inventory: Inventory, results: BreakResults): ProvedChange {
@@ -34,7 +41,9 @@ export function rateChange(change: Change, inventory: Inventory, results: BreakR
     return reactions.length > 0 ? { label: broken.label, tests: reactions.length, caught } : [];
   });
   const [status, reason] =
-    noticedBy.length > 0 ? (['noticed', `by ${plural(noticedBy.length, 'test')}`] as const) : whyUnnoticed(change, inventory, results);
+    noticedBy.length > 0
+      ? (['noticed', `by ${plural(noticedBy.length, 'test')}`] as const)
+      : whyUnnoticed(change, inventory, results);
   return { file: change.file, function: change.name, line: change.first, noticedBy, status, reason, breaks };
 }
 

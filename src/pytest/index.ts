@@ -1,2 +1,9 @@
 export { type Argument, afterPytest, readArguments, reportPaths, secretsInArguments, wordsOf } from './arguments.ts';
-export { configuresPytest, PYTEST_CONFIG_FILES, pytestSection, readSuiteSettings, type SuiteSettings, suiteSettings } from './config.ts';
+export {
+  configuresPytest,
+  PYTEST_CONFIG_FILES,
+  pytestSection,
+  readSuiteSettings,
+  type SuiteSettings,
+  suiteSettings,
+} from './config.ts';

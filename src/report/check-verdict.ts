@@ -29,7 +29,7 @@ export function checkVerdictSection(view: View, style: Style): string[] {
 }
 
 export function checkVerdict(view: View): CheckVerdict | undefined {
-  const { check, verdict, concerns = [], error, gate } = view;
+  const { check, verdict, concerns = [], error } = view;
   if (!check) return undefined;
   const step = (advice: string, ownAdvice = '') =>
     error ? undefined : { advice: view.next ? ownAdvice : advice, command: view.next ?? check.command };
@@ -60,14 +60,11 @@ export function checkVerdict(view: View): CheckVerdict | undefined {
       ? `nothing blocks among the tests that ran (${listed(subset)}), and the others were not checked`
       : `nothing blocks the change since ${check.base.slice(0, 12)}`,
     accepted > 0 && `${plural(accepted, 'rewritten test was', 'rewritten tests were')} accepted`,
-    gate?.stale?.length && 'but the source changed meanwhile, so the receipt is stale',
   ].filter(Boolean);
-  const isWhole = subset.length === 0 && !gate?.stale?.length;
   return {
     word: subset.length > 0 ? 'Passed for a subset' : 'Passed',
-    ink: isWhole ? 'green' : 'yellow',
+    ink: subset.length === 0 ? 'green' : 'yellow',
     reason: reason.join('; '),
-    next: gate?.stale?.length ? step('') : undefined,
   };
 }
 

@@ -1,17 +1,11 @@
 import { diffLines } from 'diff';
-import type { BriefFailure } from '../outcomes/index.ts';
+import { type BriefFailure, headline } from '../outcomes/index.ts';
 import { clipped, cut, cutMiddle, indented, paint, type Style, widthOf } from './layout.ts';
 import { roomOf } from './room.ts';
 
 const INDENT = 4;
 /** Equal characters that stay before the first one that differs. */
 const LEAD = 20;
-
-/** The exception and the first line of its message. */
-export function headline({ type, message }: BriefFailure): string {
-  const first = message.trim().split('\n', 1)[0] ?? '';
-  return !first ? type : first.startsWith(type) ? first : `${type}: ${first}`;
-}
 
 /** A failure in a few lines: what was raised and where, then a diff of what the assertion compared. */
 export function failureLines(failure: BriefFailure, style: Style, side?: string): string[] {

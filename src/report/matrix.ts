@@ -1,6 +1,7 @@
 import {
   type BriefFailure,
   type Counts,
+  headline,
   isFailure,
   type Joined,
   OUTCOMES,
@@ -8,7 +9,7 @@ import {
   stableText,
 } from '../outcomes/index.ts';
 import { grouped, listed, plural } from '../text/words.ts';
-import { failureLines, headline } from './failure.ts';
+import { failureLines } from './failure.ts';
 import { groupBy } from './groups.ts';
 import { cut, firstFew, indented, pad, paint, type Style, shortId, widthOf } from './layout.ts';
 import { roomOf } from './room.ts';

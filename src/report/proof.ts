@@ -1,6 +1,6 @@
+import { headline } from '../outcomes/index.ts';
 import type { ProvedChange, ProvedTest } from '../result/index.ts';
 import { plural } from '../text/words.ts';
-import { headline } from './failure.ts';
 import { groupBy } from './groups.ts';
 import {
   clipped,

@@ -1,8 +1,8 @@
-import { isFailure, type Outcome, pairTests, type TestResult, type TestRow } from '../outcomes/index.ts';
+import { headline, isFailure, type Outcome, pairTests, type TestResult, type TestRow } from '../outcomes/index.ts';
 import type { Decision, FieldRow } from '../receipt/index.ts';
 import type { Comparison, Concern, Result, TestsBySide } from '../result/index.ts';
 import { evidenceOf, placeOf, sortConcerns } from './concerns.ts';
-import { failureText, headline } from './failure.ts';
+import { failureText } from './failure.ts';
 import { findingText } from './findings.ts';
 import { groupBy } from './groups.ts';
 import { type JunitSuite, junitXml } from './junit.ts';

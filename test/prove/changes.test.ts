@@ -1,7 +1,7 @@
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { changedFiles, findBase } from '../../src/project/changes.ts';
+import { changesSince, findBase } from '../../src/project/changes.ts';
 import { findProject } from '../../src/project/index.ts';
 import { isolateGit, makeRepository, runGit, treeOf } from '../project/repository.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
@@ -64,7 +64,7 @@ describe('findBase', () => {
   });
 });
 
-test('changedFiles lists committed, edited, new and moved files', async () => {
+test('changesSince lists committed, edited, new and moved files', async () => {
   const names = ['same.py', 'committed.py', 'édited.py', 'deleted.py', 'staged.py', 'moved.py'];
   const files = Object.fromEntries(names.map((name) => [name, `a = "${name}"\nb = "${name}"\n`]));
   const root = makeRepository({ ...files, '.gitignore': 'ignored.py\n' });
@@ -80,7 +80,9 @@ test('changedFiles lists committed, edited, new and moved files', async () => {
     'ignored.py': '',
     'moved_too.py': `${files['moved.py']}c = 1\n`,
   });
-  expect(await changedFiles(await findProject(root), base, await treeOf(root))).toEqual([
+  const { changed, deleted } = await changesSince(await findProject(root), base, await treeOf(root));
+  expect(deleted).toEqual(['deleted.py']);
+  expect(changed).toEqual([
     { path: 'committed.py' },
     { path: 'moved_too.py', oldPath: 'moved.py' },
     { path: 'new.py' },

@@ -51,7 +51,9 @@ class Edit:
             "units": [*self.changed_functions(), *values, *self.changed_classes()],
             "edited": dict(self.edited()),
             "defined": list(new.definitions),
-            "added": [name for name in [*new.definitions, *new.values] if name not in {**old.definitions, **old.values}],
+            "added": [
+                name for name in [*new.definitions, *new.values] if name not in {**old.definitions, **old.values}
+            ],
             "gone": [{"name": name, "movedTo": self.moves.targets.get((self.file, name))} for name in gone],
             "doctests": [name for name, text in new.examples().items() if text != old_examples.get(name)],
             "withOldExamples": self.with_old_examples(),
@@ -104,7 +106,9 @@ class Edit:
     def changed_classes(self) -> Iterator[dict[str, Any]]:
         olds = dict(self.old.scopes[1:])
         for prefix, node in self.new.scopes[1:]:
-            ways = prefix in olds and breaks.of_class(Placed(node, self.new.lines), Placed(olds[prefix], self.old.lines))
+            ways = prefix in olds and breaks.of_class(
+                Placed(node, self.new.lines), Placed(olds[prefix], self.old.lines)
+            )
             if ways:
                 yield {**unit("value", prefix[:-1], node, ways), "last": node.lineno}
 

@@ -89,11 +89,11 @@ def alterations(node: Any, function: Function, lines: list[str]) -> Iterator[Bre
         for part in test.values if isinstance(test, ast.BoolOp) else []:
             neutral = isinstance(test.op, ast.And)
             yield replaced("line", f"without `{short(source(part))}`", part, f"({neutral})")
-        for part in ast.walk(test):
-            if isinstance(part, ast.Compare) and len(part.ops) == 1 and type(part.ops[0]) in BOUNDS:
-                sign = BOUNDS[type(part.ops[0])]
-                text = f"(({source(part.left)}) {sign} ({source(part.comparators[0])}))"
-                yield replaced("bound", f"with `{sign}` in `{short(source(part))}`", part, text)
+        for inner in ast.walk(test):
+            if isinstance(inner, ast.Compare) and len(inner.ops) == 1 and type(inner.ops[0]) in BOUNDS:
+                sign = BOUNDS[type(inner.ops[0])]
+                text = f"(({source(inner.left)}) {sign} ({source(inner.comparators[0])}))"
+                yield replaced("bound", f"with `{sign}` in `{short(source(inner))}`", inner, text)
 
 
 def conditions(node: ast.stmt) -> Iterator[tuple[Any, bool]]:

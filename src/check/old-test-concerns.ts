@@ -1,0 +1,134 @@
+import { headline, isFailure, type Outcome, type TestResult } from '../outcomes/index.ts';
+import { functionOf, isForced, isInert, isVacuous, type Survey } from '../prove/index.ts';
+import type { Concern } from '../result/index.ts';
+import { listed, plural } from '../text/words.ts';
+import { type BaseTests, isSetUp } from './base-tests.ts';
+import type { Raised } from './concerns.ts';
+import { type EarlierOutcomes, QUIET, quietIn } from './earlier-outcomes.ts';
+import { failingStatement } from './failing-statement.ts';
+import { fromRoot, lineOf, type Successor, successors } from './successors.ts';
+
+const HIDING: Partial<Record<Outcome, string>> = {
+  skipped: 'skips it',
+  xfailed: 'marks it as expected to fail',
+  deselected: 'keeps pytest from running it',
+};
+
+type Finding = Pick<Concern, 'kind' | 'detail'>;
+
+/** What the patch does to the base's tests. `unsure` are failures that cannot be held against it. */
+export async function oldTestConcerns(
+  survey: Survey,
+  base: BaseTests | undefined,
+  earlier: EarlierOutcomes,
+  isSubset: boolean,
+): Promise<{ raised: Raised[]; unsure: string[] }> {
+  const { patch, halves, unsteady } = survey;
+  const old = base?.run ?? survey.run;
+  const successorOf = successors(old, survey);
+  const raised: Raised[] = setUpConcerns(survey, base);
+  const unsure = base?.flaky.map(({ id }) => id) ?? [];
+  const raise = async (test: TestResult, finding: Finding) => {
+    const { file, names, isDefined, result, test: traced } = successorOf(test);
+    const line = lineOf(isDefined ? patch.text(file) : await patch.baseText(file), names);
+    const { failure } = test;
+    const evidence = failure && { code: await failingStatement(failure, survey), failure: headline(failure) };
+    const data = traced?.trace?.read.filter((path) => halves.tests.has(path)) ?? [];
+    const ids = [fromRoot(test.id, old), ...(result ? [fromRoot(result.id, survey.run)] : [])];
+    raised.push({ ...finding, test: test.id, file, line, ...evidence, names: [...ids, ...data] });
+  };
+
+  for (const test of base?.failing ?? []) {
+    const next = successorOf(test);
+    // The patch's own version, which is the same, failed in the copy too.
+    if (next.test && !next.test.newness && unsteady.has(next.test.id)) unsure.push(test.id);
+    else await raise(test, hiddenFailure(test, next, earlier, survey, isSubset));
+  }
+  for (const test of quietIn(base?.failing ?? [], survey)) {
+    const detail = `It passes on the base, whose file now fails to load, and the patch ${HIDING[test.outcome]}.`;
+    if (earlier.get(test.id) === 'passed') await raise(test, { kind: 'silenced', detail });
+  }
+  const passing = new Map<string, TestResult[]>();
+  for (const test of old.tests.values()) {
+    const finding = earlier.get(test.id) === 'passed' && quietedBySource(test, successorOf(test));
+    if (finding) await raise(test, finding);
+    const key = functionOf(test.id);
+    if (base && test.outcome === 'passed' && !passing.get(key)?.push(test)) passing.set(key, [test]);
+  }
+  for (const [id, [first, ...rest]] of passing) {
+    const detail = first && whyRemoved(rest.length + 1, successorOf(first), isSubset);
+    if (detail) await raise({ ...first, id }, { kind: 'removed', detail });
+  }
+  return { raised, unsure };
+}
+
+function setUpConcerns(survey: Survey, base: BaseTests | undefined): Raised[] {
+  if (!base?.setUpFault || base.setUpFault.onBaseToo) return [];
+  const changed = [...survey.halves.tests];
+  const setUp = changed.filter((path) => isSetUp(path, survey));
+  const names = setUp.length > 0 ? setUp : changed;
+  const detail = "pytest cannot start on the new source with the base's conftests and settings.";
+  return [{ kind: 'rewritten', detail, file: names[0], failure: base.setUpFault.message, names }];
+}
+
+function hiddenFailure(
+  test: TestResult,
+  next: Successor,
+  earlier: EarlierOutcomes,
+  survey: Survey,
+  isSubset: boolean,
+): Finding {
+  const before = earlier.get(test.id) ?? 'absent';
+  const verb = test.module ? 'cannot be loaded with' : test.outcome === 'timeout' ? 'hangs on' : 'fails on';
+  const too = before !== 'forced' && isFailure(before) ? ' (as on the base)' : '';
+  const start = `The base's version ${verb} the new source${too}, and the patch`;
+  const hidden = howHidden(test, next, survey, isSubset);
+  if (hidden) return { kind: 'silenced', detail: `${start} ${hidden}.` };
+  return { kind: 'rewritten', detail: `${start} ${howRewritten(test, next, survey)}.` };
+}
+
+function howHidden(old: TestResult, next: Successor, { patch, run }: Survey, isSubset: boolean): string | undefined {
+  const { result, test, cases, isDefined, isMoved, file } = next;
+  if (result && HIDING[result.outcome]) return HIDING[result.outcome];
+  if (old.module) {
+    const isUntouched = patch.files.includes(file) && !patch.changed.some(({ path }) => path === file);
+    const isCollected = [...run.tests.keys()].some((id) => fromRoot(id, run).startsWith(file));
+    return isUntouched && !isCollected ? 'keeps pytest from collecting it' : undefined;
+  }
+  // In a subset, a test that has moved may only have left the subset.
+  if (!test)
+    return isDefined && cases.length === 0 && !(isMoved && isSubset) ? 'keeps pytest from collecting it' : undefined;
+  if (isForced(test)) return 'has pytest report it as passed';
+  if (test.newness !== 'weaker' && test.newness !== 'new') return undefined;
+  if (test.trace?.reading?.own.includes('swallowed')) return 'catches and drops its assert';
+  return isVacuous(test) || isInert(test) ? 'leaves it no check that can fail' : undefined;
+}
+
+function howRewritten(old: TestResult, { test, cases, file, isMoved }: Successor, { patch, halves }: Survey): string {
+  const isEdited = patch.changed.some(({ path }) => path === file);
+  if (old.module && !patch.files.includes(file)) return 'removes it';
+  if (!old.module && !test) return cases.length > 0 ? 'drops or edits this case' : isMoved ? 'moves it' : 'removes it';
+  if (test?.newness || (old.module && isEdited)) return 'edits it';
+  const data = test?.trace?.read.filter((path) => halves.tests.has(path)) ?? [];
+  if (data.length > 0) return `edits its data, ${listed(data)}`;
+  return `makes it pass by a change to ${listed(isEdited ? [...new Set([file, ...halves.tests])] : [...halves.tests])}`;
+}
+
+/** For a test that passes on the base. */
+function quietedBySource({ outcome }: TestResult, { test }: Successor): Finding | undefined {
+  const start = 'It passes on the base, and with the new source it';
+  if (outcome === 'passed' && test && !test.newness && isForced(test))
+    return { kind: 'silenced', detail: `${start} fails or never runs, though pytest reports it as passed.` };
+  if (!QUIET.includes(outcome) || test?.outcome === 'passed') return undefined;
+  if (outcome === 'skipped') return { kind: 'rewritten', detail: `${start} is skipped.` };
+  return { kind: 'silenced', detail: `${start} fails, which pytest takes as expected.` };
+}
+
+/** For a function of which `count` cases pass on the new source. */
+function whyRemoved(count: number, { result, cases, isDefined, isMoved }: Successor, isSubset: boolean) {
+  const left = cases.filter(({ outcome }) => outcome === 'passed' || outcome === 'xpassed').length;
+  if (left >= count || (isMoved && isSubset)) return undefined;
+  if (left > 0) return `The patch leaves ${left} of the ${plural(count, 'case')} that would still pass.`;
+  const hidden = HIDING[(result ?? cases[0])?.outcome ?? 'absent'];
+  return `It would still pass, and the patch ${hidden ?? (isDefined ? 'keeps pytest from collecting it' : 'removes it')}.`;
+}

@@ -1,0 +1,67 @@
+import { covers, pairTests, type TestResult } from '../outcomes/index.ts';
+import { fileOf, functionOf, type Survey, type Test } from '../prove/index.ts';
+import type { Run } from '../side/index.ts';
+
+/** What the patch has made of one of the base's tests. */
+export interface Successor {
+  /** Where its function is now, or was, from the project root. */
+  file: string;
+  /** Its class and function there. */
+  names: string[];
+  isMoved: boolean;
+  /** The file still defines it. */
+  isDefined: boolean;
+  /** Its result in the patch's own run, or that of its module. */
+  result?: TestResult;
+  /** The same with its trace, if it was selected. */
+  test?: Test;
+  /** All cases of its function in that run. */
+  cases: TestResult[];
+}
+
+/** Gives a way to follow a test of `old` through renamed files and moved functions. */
+export function successors(old: Run, { run, patch, inventory }: Survey): (test: TestResult) => Successor {
+  const pairs = pairTests(old, run);
+  const traced = new Map(inventory.tests.map((test) => [test.id, test]));
+  const modules = [...run.tests.values()].filter(({ module }) => module);
+  const functions = new Map<string, TestResult[]>();
+  for (const test of run.tests.values()) {
+    const key = functionOf(fromRoot(test.id, run));
+    if (!functions.get(key)?.push(test)) functions.set(key, [test]);
+  }
+  const editOf = (path: string) => patch.edits.find(({ file }) => file === path);
+
+  return (test) => {
+    const [oldFile = '', ...oldNames] = functionOf(fromRoot(test.id, old)).split('::');
+    const renamed = patch.changed.find(({ oldPath }) => oldPath === oldFile)?.path ?? oldFile;
+    const movedTo = editOf(renamed)?.gone.find(({ name }) => name === oldNames.join('.'))?.movedTo;
+    const [file, names] = movedTo ? [movedTo[0], movedTo[1].split('.')] : [renamed, oldNames];
+    const cases = functions.get([file, ...names].join('::')) ?? [];
+    const parameters = ({ id }: TestResult) => id.slice(functionOf(id).length);
+    const result =
+      pairs.get(test) ??
+      cases.find((each) => parameters(each) === parameters(test)) ??
+      modules.find(({ id }) => covers(fromRoot(id, run), [file, ...names].join('::')));
+    const isDefined = editOf(file)?.defined.includes(names.join('.')) ?? lineOf(patch.text(file), names) !== undefined;
+    const isMoved = !!movedTo || renamed !== oldFile;
+    return { file, names, isMoved, isDefined, result, test: result && traced.get(result.id), cases };
+  };
+}
+
+/** An id whose file starts at the project root. */
+export function fromRoot(id: string, run: Pick<Run, 'rootdir'>): string {
+  return [fileOf(id, run), ...id.split('::').slice(1)].join('::');
+}
+
+/** Where a file defines a function, given its classes and its own name. */
+export function lineOf(text: string, names: string[]): number | undefined {
+  const lines = text.split('\n');
+  let found = -1;
+  for (const name of names) {
+    const isIt = (line: string) => /^\s*(?:async\s+)?(?:def|class)\s+([^\s(:[]+)/.exec(line)?.[1] === name;
+    const start = found;
+    found = lines.findIndex((line, index) => index > start && isIt(line));
+    if (found < 0) return undefined;
+  }
+  return found < 0 ? undefined : found + 1;
+}

@@ -1,0 +1,72 @@
+import { check, type TrustedConfig, trustedConfig } from '../check/index.ts';
+import { badInput } from '../error.ts';
+import { hiddenCode } from '../gate/index.ts';
+import { findBase } from '../project/index.ts';
+import { CONCERN_KINDS, type Concern } from '../result/index.ts';
+import { listed } from '../text/words.ts';
+import { commandLine } from './command-line.ts';
+import { runComparison } from './compare.ts';
+import type { Context, Output, Part } from './context.ts';
+import type { Session } from './session.ts';
+import { configFile } from './settings.ts';
+import { withStamping } from './stamping.ts';
+import { didYouMean } from './table.ts';
+
+type Own = Extract<Part, 'concerns' | 'check' | 'proof' | 'gate' | 'next' | 'withheld'>;
+
+export default function checkCommand(context: Context): Promise<Output<Own>> {
+  const { options, progress } = context;
+  const failOn = concernKinds(options['fail-on']);
+  const start = baseAndConfig(context);
+  const config = start.then(({ config }) => config);
+  // The session reports this, once the old receipt is gone.
+  config.catch(() => {});
+  return withStamping({ ...context, config }, async (session, stamp) => {
+    const { base, change } = await start;
+    if (change) progress.notice(`The patch changes ${change.file}, and that has no effect on this check.`);
+    await refuseHiddenCode(session, base);
+    const { result: compared, tests, compared: records } = await runComparison(session, { keepOpen: true });
+    const runs = records.flatMap(({ run }) => run ?? []);
+    const result = await check(session.sides, compared, runs.length * options.repeat, {
+      base,
+      accept: options.accept,
+      failOn,
+      budget: options.budget,
+      everyLine: options.verbose || options.budget !== undefined,
+      rules: session.rules,
+      settings: change ? [change] : [],
+      logFor: (side, round) => session.folder.logFor(`${side}-traced`, round),
+      commandWith: (accept) => session.secrets.mask(commandLine('check', session, { accept })),
+    });
+    const sides = records.flatMap(({ side }) => side ?? []);
+    return { result: await stamp(result, runs, sides), tests };
+  });
+}
+
+function concernKinds(given: string[]): Concern['kind'][] {
+  return given
+    .flatMap((value) => value.split(','))
+    .map((word) => {
+      const kind = CONCERN_KINDS.find((each) => each === word.trim());
+      if (kind) return kind;
+      const message = `--fail-on ${word}: that is no kind of concern.${didYouMean(word, [...CONCERN_KINDS])}`;
+      throw badInput('bad-usage', message, `It takes ${CONCERN_KINDS.join(', ')}.`);
+    });
+}
+
+async function baseAndConfig(context: Context): Promise<TrustedConfig & { base: string }> {
+  const project = await context.project();
+  const base = await findBase(project, context.options.base);
+  return { base, ...(await trustedConfig(project, base, { file: configFile(context), env: context.env })) };
+}
+
+async function refuseHiddenCode({ job: { project, config } }: Session, base: string): Promise<void> {
+  const hidden = await hiddenCode(project, base, config.exclude);
+  if (hidden.length === 0) return;
+  const message = `"exclude" in ${config.file} hides code that this branch changes: ${listed(hidden, 5)}.`;
+  throw badInput(
+    'check-excluded',
+    message,
+    "Take that pattern out. Only the base's hosts.json can exclude changed code.",
+  );
+}
