@@ -51,6 +51,7 @@ export async function check(sides: Sides, compared: Result, runs: number, option
   const patch = await readPatch(job, side.python?.executable ?? 'python3', options.base);
   if (touchedPaths(patch).length === 0)
     return result({ finished: true, notes: ['Nothing differs from the base. Name an earlier one with --base.'] });
+  job.progress.stage('experiment', 'tracing the tests in a copy');
   const survey = await surveyPatch(job, side, patch, { ...options, passed: true });
   if (!('inventory' in survey)) return withError(result({ runs: runs + survey.runs }), whyNotSurveyed(survey));
   const { runner } = survey.breaker;

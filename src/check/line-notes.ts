@@ -4,6 +4,7 @@ import {
   type Change,
   isOpaque,
   type Proof,
+  readsSource,
   type Statement,
   type Survey,
   type Test,
@@ -63,7 +64,7 @@ function candidates({ inventory, traces }: Survey, { changes, results }: Proof):
         const onImport = traces.sessions.some(({ lines }) => lines.some(isIn));
         const mayReach = (test: Test) => noticers.includes(test) && (onImport || isOpaque(test));
         const tests = steady
-          .filter((test) => test.trace?.lines.some(isIn) || mayReach(test))
+          .filter((test) => (test.trace?.lines.some(isIn) || mayReach(test)) && !readsSource(test, change))
           .sort((a, b) => Number(!a.newness) - Number(!b.newness) || a.seconds - b.seconds);
         return statement.breaks.map((broken) => ({ change, statement, tests, broken }));
       });

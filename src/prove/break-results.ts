@@ -1,6 +1,6 @@
 import { Stopped } from '../experiment/index.ts';
 import type { Break } from './edits.ts';
-import { type Change, type Inventory, isInert, isOpaque, type Test } from './inventory.ts';
+import { type Change, type Inventory, isInert, isOpaque, readsSource, type Test } from './inventory.ts';
 import type { Breaker, Reaction } from './reactions.ts';
 
 /** Of the older tests that call a change, the quickest go first. The rest run only if nothing notices it. */
@@ -84,7 +84,7 @@ export class BreakResults {
       return false;
     if (change.callers.has(test) || !trace) return true;
     // A linter's item, or a test that reads the source, would object to the text of a break and not to its effect.
-    if (trace.kind === 'other') return false;
+    if (trace.kind === 'other' || readsSource(test, change)) return false;
     if (isOpaque(test)) return true;
     if (trace.production === 0 && trace.outside.includes('file') && change.kind === 'function') return false;
     return change.ran && (trace.production > 0 || trace.reading?.unseen !== false);
@@ -130,7 +130,8 @@ export class BreakResults {
   private record(change: Change, broken: Break, reactions: Map<Test, Reaction>): void {
     const known = this.to(broken);
     for (const [test, reaction] of reactions) {
-      if (!this.couldNotice(change, test)) continue;
+      // The other breaks leave the text of the body in place.
+      if (!this.couldNotice(change, test) || (broken.kind === 'old' && readsSource(test, change))) continue;
       known.set(test, reaction);
       if (reaction === 'caught') this.biting.add(test);
       if (reaction === 'flaky') this.flaky.add(test);

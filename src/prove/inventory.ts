@@ -85,7 +85,7 @@ export function takeInventory(
       ...all.filter(isLeftOut).map((change) => unprovedName(change)),
       ...excusedFiles,
       ...production.filter(({ loose }) => loose).map(({ file }) => `${file} (code outside functions)`),
-      ...changed.filter((file) => !examined.has(file)),
+      ...changed.filter((file) => !examined.has(file) && !halves.tests.has(file)),
     ],
     hasProduction: sessions.some((session) => session.hasProduction),
   };
@@ -108,6 +108,14 @@ export function isOpaque({ trace }: Test): boolean {
 /** pytest reports a pass, though it raised or never ran. A rerun or another process can look the same. */
 export function isForced(test: Test): boolean {
   return test.outcome === 'passed' && !!test.trace?.forced && !test.reruns && !isOpaque(test);
+}
+
+/** It looks at the text of a changed function, so it may object to a break whatever that does. */
+export function readsSource(test: Test, { kind, file, callers }: Change): boolean {
+  const { trace } = test;
+  if (kind !== 'function' || trace?.kind !== 'function' || isOpaque(test)) return false;
+  if (trace.production === 0) return !!trace.reading?.readsSource || trace.read.includes(file);
+  return !!trace.reading?.readsSource && callers.has(test);
 }
 
 export function isInert({ trace }: Test): boolean {

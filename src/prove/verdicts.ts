@@ -1,7 +1,7 @@
 import type { ProvedChange, ProvedTest } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import type { BreakResults } from './break-results.ts';
-import { type Change, type Inventory, isInert, isOpaque, isVacuous, type Test } from './inventory.ts';
+import { type Change, type Inventory, isInert, isOpaque, isVacuous, readsSource, type Test } from './inventory.ts';
 import type { Reaction } from './reactions.ts';
 
 const OUT_OF_TIME = 'the budget ran out first';
@@ -21,7 +21,7 @@ export function rateTest(test: Test, inventory: Inventory, results: BreakResults
   if (reading?.own.includes('swallowed')) flags.push('swallowed-assert');
   if (reading && !reading.checked && reading.own.length === 0) flags.push('no-check');
   const changed = inventory.changes.filter(({ callers }) => callers.has(test)).length;
-  if (verdict !== 'bites' && readsSource(test, inventory)) flags.push('reads-source');
+  if (verdict !== 'bites' && inventory.changes.some((change) => readsSource(test, change))) flags.push('reads-source');
   if (verdict !== 'bites' && mocksItself(test, inventory)) flags.push('mocks-itself');
   return {
     id: test.id,
@@ -45,13 +45,6 @@ export function rateChange(change: Change, inventory: Inventory, results: BreakR
       ? (['noticed', `by ${plural(noticedBy.length, 'test')}`] as const)
       : whyUnnoticed(change, inventory, results);
   return { file: change.file, function: change.name, line: change.first, noticedBy, status, reason, breaks };
-}
-
-/** It looks at the text of a changed function, and runs no production code. */
-function readsSource({ trace }: Test, { changes }: Inventory): boolean {
-  if (trace?.kind !== 'function' || trace.production > 0 || trace.outside.some((kind) => kind !== 'file')) return false;
-  const functions = changes.filter(({ kind }) => kind === 'function');
-  return functions.some(({ file }) => trace.reading?.readsSource || trace.read.includes(file));
 }
 
 /** It puts a mock in the place of a changed function, and calls that. */
@@ -84,6 +77,8 @@ function verdictOn(
     const what = trace.outside.includes('process') ? 'starts a subprocess' : 'talks to a server';
     return ['unknown', `${what}, where calls cannot be seen, and noticed no break`];
   }
+  if (trace.production === 0 && changes.some((change) => readsSource(test, change)))
+    return ['theater', 'only reads the source'];
   if (isVacuous(test)) return ['theater', 'cannot fail: its only checks are always true, or are caught and dropped'];
   if (trace.production > 0) {
     const called = changes.find(({ callers }) => callers.has(test));
