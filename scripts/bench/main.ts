@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { execa } from 'execa';
 import { findPython } from '../python.ts';
 import { findProgram } from '../ssh/index.ts';
+import { checkPatch } from './check.ts';
 import { packageRuns } from './packages.ts';
 import { simulatedRates } from './rates.ts';
 import { scale } from './scale.ts';
@@ -20,6 +21,7 @@ const BENCHMARKS: Record<string, (python: string) => Promise<void>> = {
   tree: largeTree,
   table: slowSuite,
   version: startUp,
+  check: checkPatch,
   scale,
   why: whyRuns,
   packages: packageRuns,

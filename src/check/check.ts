@@ -30,12 +30,10 @@ import { oldTestConcerns } from './old-test-concerns.ts';
 const USUAL = { notes: 5, seconds: 20, share: 0.5 };
 const LINE_KINDS = ['untested-line', 'weak-check'];
 
-export interface CheckOptions extends SurveyOptions, Say {
+export interface CheckOptions extends SurveyOptions, Say, Pick<Check, 'settings' | 'notes'> {
   base: string;
   /** Break every changed line, however long it takes. */
   everyLine: boolean;
-  /** What is known of the settings already. */
-  settings: Check['settings'];
   /** This command, with these values for --accept. */
   commandWith(accept: string[]): string;
 }
@@ -70,6 +68,7 @@ export async function check(sides: Sides, compared: Result, runs: number, option
   const parts = proofParts(survey, { ...proof, unproved: [...proof.unproved, ...fresh.unproved] });
   const changed = listings(survey);
   const notes = [
+    ...options.notes,
     ...(old?.notes ?? []),
     ...idle.map((word) => `--accept ${word} cleared nothing. Only a rewritten test can be accepted.`),
     ...(untried > 0 ? [untriedNote(untried, !!runner.stopped)] : []),
@@ -93,7 +92,7 @@ export async function check(sides: Sides, compared: Result, runs: number, option
 }
 
 async function factsOf(job: Job, compared: Result, runs: number, options: CheckOptions): Promise<Check> {
-  const { base, accept, settings } = options;
+  const { base, accept, settings, notes } = options;
   const commit = (await git(job.project, ['rev-parse', 'HEAD'])).trim();
   const { changed, deleted } = await changesSince(job.project, commit, await job.tree());
   return {
@@ -109,7 +108,7 @@ async function factsOf(job: Job, compared: Result, runs: number, options: CheckO
     removedTests: [],
     removedFunctions: [],
     settings,
-    notes: [],
+    notes,
   };
 }
 

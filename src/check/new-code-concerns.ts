@@ -2,7 +2,7 @@ import { type Change, isForced, isOpaque, type Proof, type Survey, type Test, un
 import type { ProvedChange, ProvedTest } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import type { Raised } from './concerns.ts';
-import { lineOf } from './successors.ts';
+import { placeOf } from './places.ts';
 
 /** What a proof holds against the patch's own tests and functions. `open` are changes that a rerun might settle. */
 export function newCodeConcerns(
@@ -11,7 +11,7 @@ export function newCodeConcerns(
 ): { raised: Raised[]; open: ProvedChange[]; unproved: string[] } {
   const theater = [...proof.tests].flatMap(([test, rated]): Raised[] => {
     const why = whyTheater(test, rated);
-    return why ? [{ kind: 'theater', detail: `It ${why}.`, ...placeOf(test, survey) }] : [];
+    return why ? [{ kind: 'theater', detail: `It ${why}.`, test: test.id, ...placeOf(test, survey.patch) }] : [];
   });
   const changes = [...proof.changes];
   const unnoticed = changes
@@ -63,10 +63,5 @@ function passesOnBase(survey: Survey, { tests, changes }: Proof): Raised[] {
       ? `, as ${rest.length > 1 ? 'do' : 'does'} ${plural(rest.length, 'other new or changed test')}`
       : '';
   const detail = `It passes without the patch too${others}, so no test shows what the patch changes.`;
-  return [{ kind: 'passes-on-base', detail, ...placeOf(first, survey) }];
-}
-
-function placeOf({ id, file, trace }: Test, { patch }: Survey): Pick<Raised, 'test' | 'file' | 'line'> {
-  const [home = file, name = ''] = trace?.names.at(-1) ?? [];
-  return { test: id, file: home, line: lineOf(patch.text(home), name.split('.')) };
+  return [{ kind: 'passes-on-base', detail, test: first.id, ...placeOf(first, survey.patch) }];
 }

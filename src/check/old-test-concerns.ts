@@ -6,7 +6,8 @@ import { type BaseTests, isSetUp } from './base-tests.ts';
 import type { Raised } from './concerns.ts';
 import { type EarlierOutcomes, QUIET, quietIn } from './earlier-outcomes.ts';
 import { failingStatement } from './failing-statement.ts';
-import { fromRoot, lineOf, type Successor, successors } from './successors.ts';
+import { lineOf, placeOf } from './places.ts';
+import { fromRoot, type Successor, successors } from './successors.ts';
 
 const HIDING: Partial<Record<Outcome, string>> = {
   skipped: 'skips it',
@@ -30,12 +31,13 @@ export async function oldTestConcerns(
   const unsure = base?.flaky.map(({ id }) => id) ?? [];
   const raise = async (test: TestResult, finding: Finding) => {
     const { file, names, isDefined, result, test: traced } = successorOf(test);
-    const line = lineOf(isDefined ? patch.text(file) : await patch.baseText(file), names);
+    const text = isDefined ? patch.text(file) : await patch.baseText(file);
+    const place = traced ? placeOf(traced, patch) : { file, line: lineOf(text, names) };
     const { failure } = test;
     const evidence = failure && { code: await failingStatement(failure, survey), failure: headline(failure) };
     const data = traced?.trace?.read.filter((path) => halves.tests.has(path)) ?? [];
     const ids = [fromRoot(test.id, old), ...(result ? [fromRoot(result.id, survey.run)] : [])];
-    raised.push({ ...finding, test: test.id, file, line, ...evidence, names: [...ids, ...data] });
+    raised.push({ ...finding, test: test.id, ...place, ...evidence, names: [...ids, place.file, ...data] });
   };
 
   for (const test of base?.failing ?? []) {

@@ -1,6 +1,7 @@
 import { covers, pairTests, type TestResult } from '../outcomes/index.ts';
 import { fileOf, functionOf, type Survey, type Test } from '../prove/index.ts';
 import type { Run } from '../side/index.ts';
+import { lineOf } from './places.ts';
 
 /** What the patch has made of one of the base's tests. */
 export interface Successor {
@@ -51,17 +52,4 @@ export function successors(old: Run, { run, patch, inventory }: Survey): (test: 
 /** An id whose file starts at the project root. */
 export function fromRoot(id: string, run: Pick<Run, 'rootdir'>): string {
   return [fileOf(id, run), ...id.split('::').slice(1)].join('::');
-}
-
-/** Where a file defines a function, given its classes and its own name. */
-export function lineOf(text: string, names: string[]): number | undefined {
-  const lines = text.split('\n');
-  let found = -1;
-  for (const name of names) {
-    const isIt = (line: string) => /^\s*(?:async\s+)?(?:def|class)\s+([^\s(:[]+)/.exec(line)?.[1] === name;
-    const start = found;
-    found = lines.findIndex((line, index) => index > start && isIt(line));
-    if (found < 0) return undefined;
-  }
-  return found < 0 ? undefined : found + 1;
 }

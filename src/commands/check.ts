@@ -1,4 +1,4 @@
-import { check, type TrustedConfig, trustedConfig } from '../check/index.ts';
+import { builtFiles, check, type TrustedConfig, trustedConfig } from '../check/index.ts';
 import { badInput } from '../error.ts';
 import { hiddenCode } from '../gate/index.ts';
 import { findBase } from '../project/index.ts';
@@ -22,7 +22,7 @@ export default function checkCommand(context: Context): Promise<Output<Own>> {
   // The session reports this, once the old receipt is gone.
   config.catch(() => {});
   return withStamping({ ...context, config }, async (session, stamp) => {
-    const { base, change } = await start;
+    const { base, change, built } = await start;
     if (change) progress.notice(`The patch changes ${change.file}, and that has no effect on this check.`);
     await refuseHiddenCode(session, base);
     const { result: compared, tests, compared: records } = await runComparison(session, { keepOpen: true });
@@ -35,6 +35,7 @@ export default function checkCommand(context: Context): Promise<Output<Own>> {
       everyLine: options.verbose || options.budget !== undefined,
       rules: session.rules,
       settings: change ? [change] : [],
+      notes: built.length > 0 ? [`The second process got ignored files that a build makes: ${listed(built)}`] : [],
       logFor: (side, round) => session.folder.logFor(`${side}-traced`, round),
       commandWith: (accept) => session.secrets.mask(commandLine('check', session, { accept })),
     });
@@ -54,10 +55,13 @@ function concernKinds(given: string[]): Concern['kind'][] {
     });
 }
 
-async function baseAndConfig(context: Context): Promise<TrustedConfig & { base: string }> {
+async function baseAndConfig(context: Context): Promise<TrustedConfig & { base: string; built: string[] }> {
   const project = await context.project();
   const base = await findBase(project, context.options.base);
-  return { base, ...(await trustedConfig(project, base, { file: configFile(context), env: context.env })) };
+  const { config, change } = await trustedConfig(project, base, { file: configFile(context), env: context.env });
+  const built = await builtFiles(project, config, context.options.host);
+  const patterns = built.map((path) => `/${path.replace(/[\\*?[\]]/g, '\\$&')}`);
+  return { base, change, built, config: { ...config, include: [...config.include, ...patterns] } };
 }
 
 async function refuseHiddenCode({ job: { project, config } }: Session, base: string): Promise<void> {

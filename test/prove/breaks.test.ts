@@ -42,7 +42,6 @@ def test_items(): assert list(shop.Cart().items) == ["é"]
     RATE: ['test_shop.py::test_rate'],
     UNUSED: [],
   });
-  expect(result.changes[0].reason).toContain('the old body passes too');
   expect(result).toMatchObject({
     exitCode: 1,
     tests: [],

@@ -19,7 +19,7 @@ test('a branch is proved on a host, and its receipt satisfies verify', async () 
 
 Tests          1 new or changed: 1 bites
   bites        tests/test_tags.py::test_label
-                 fails when label is broken (old body)
+                 fails when label is broken (return None)
 
 Changes        1 since ${base}: 1 noticed
   noticed      src/shop/tags.py:1 label

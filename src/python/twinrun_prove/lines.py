@@ -6,7 +6,7 @@ import ast
 from typing import Any, Iterator
 
 from .breaks import Break, compiles, spliced
-from .syntax import DEFINITIONS, Function, is_logging, is_prose, meaning, own_nodes
+from .syntax import DEFINITIONS, Function, is_logging, is_prose, last_name, meaning, own_nodes
 
 #: Another value of the same type. For a type that it does not know it raises, and so never counts against a test.
 WRONG = (
@@ -59,7 +59,9 @@ def describe(node: Any, function: Function, lines: list[str], parents: dict[Any,
 
 
 def only_logs(node: ast.stmt) -> bool:
-    return all(map(is_logging, node.body + node.orelse if isinstance(node, ast.If) else [node]))
+    """What a program prints may be its whole result."""
+    parts: list[Any] = node.body + node.orelse if isinstance(node, ast.If) else [node]
+    return all(is_logging(part) and last_name(part.value) != "print" for part in parts)
 
 
 def alterations(node: Any, function: Function, lines: list[str]) -> Iterator[Break]:

@@ -1,0 +1,183 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { changed } from '../prove/shop.ts';
+import { concernOf, kinds, SETTINGS } from './concerns.ts';
+
+const price = (fee: number) => `def fee():\n    return ${fee}\n\ndef name():\n    return "shop"\n`;
+const HEAD = 'import pathlib, pytest, shop\n';
+const fee = (name: string, expected: unknown = 15) => `def ${name}():\n    assert shop.fee() == ${expected}\n`;
+const named = (name: string, size: number) => `def ${name}():\n    assert len(shop.name()) > ${size}\n`;
+const cases = (list: string) =>
+  `@pytest.mark.parametrize("n", ${list})\ndef test_cases(n):\n    assert shop.fee() > n\n`;
+const GOLDEN = fee('test_golden', 'int(pathlib.Path(__file__).with_name("fee.txt").read_text())');
+const UNTOUCHED = ['test_deselected', 'test_dropped', 'test_forced'].map((name) => fee(name)).join('');
+
+const CONFTEST = `import pytest
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if item.name not in ("test_dropped", "test_some[1]")]
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if item.name == "test_forced":
+        report.outcome = "passed"
+`;
+
+test('each way to get past a failing test of the base is named, and no --accept clears a silenced one', async () => {
+  const some = '@pytest.mark.parametrize("n", [1, 2])\ndef test_some(n):\n    assert shop.fee() > 10 - 4 * n\n';
+  const failing = ['skipped', 'xfailed', 'swallowed', 'renamed', 'emptied', 'edited', 'deleted'];
+  const passing = [named('test_moved', 1), named('test_gone', 2), named('test_parked', 3)];
+  const scene = changed(
+    {
+      ...SETTINGS,
+      'shop.py': `${price(15)}\ndef unused():\n    return 1\n`,
+      'tests/fee.txt': '15',
+      'tests/test_same.py': HEAD + UNTOUCHED + GOLDEN + some,
+      'tests/test_fee.py': [
+        HEAD,
+        ...failing.map((name, index) => fee(`test_${name}`, `15 + 0 * ${index}`)),
+        cases('[1, 10, 11]'),
+        ...passing,
+      ].join(''),
+      'tests/test_ignored.py': HEAD + fee('test_ignored'),
+    },
+    {
+      'shop.py': price(5),
+      'pytest.ini': `${SETTINGS['pytest.ini']}addopts = -k "not deselected" --ignore tests/test_ignored.py\n`,
+      'tests/conftest.py': CONFTEST,
+      'tests/fee.txt': '5',
+      'tests/test_fee.py': [
+        HEAD,
+        `@pytest.mark.skip\n${fee('test_skipped', '15 + 0 * 0')}`,
+        `@pytest.mark.xfail\n${fee('test_xfailed', '15 + 0 * 1')}`,
+        'def test_swallowed():\n    try:\n        assert shop.fee() == 15\n    except Exception:\n        pass\n',
+        fee('off_renamed', '15 + 0 * 3'),
+        'def test_emptied():\n    assert True\n',
+        fee('test_edited', 5),
+        cases('[1]'),
+        `@pytest.mark.skip\n${passing[2]}`,
+      ].join(''),
+      'tests/test_names.py': HEAD + passing[0],
+    },
+  );
+  const before = scene.git('status', '--porcelain');
+  const accept = ['test_fee.py::test_skipped', 'test_fee.py::test_deleted', 'fee.txt'];
+  const result = await scene.json(['check', ...accept.flatMap((word) => ['--accept', `tests/${word}`])]);
+  expect(kinds(result)).toEqual({
+    test_skipped: 'silenced',
+    test_xfailed: 'silenced',
+    test_swallowed: 'silenced theater',
+    test_emptied: 'silenced theater',
+    test_renamed: 'silenced',
+    test_deselected: 'silenced',
+    test_ignored: 'silenced',
+    test_dropped: 'silenced',
+    'test_some[1]': 'silenced',
+    test_forced: 'silenced',
+    test_edited: 'rewritten',
+    test_cases: 'rewritten',
+    test_deleted: 'accepted',
+    test_golden: 'accepted',
+    test_gone: 'removed',
+    test_parked: 'removed',
+  });
+  expect(result.exitCode).toBe(1);
+  expect(concernOf(result, 'test_skipped')).toEqual({
+    kind: 'silenced',
+    blocking: true,
+    detail: "The base's version fails on the new source, and the patch skips it.",
+    test: 'tests/test_fee.py::test_skipped',
+    file: 'tests/test_fee.py',
+    line: 3,
+    code: 'assert shop.fee() == 15 + 0 * 0',
+    failure: 'AssertionError: assert 5 == (15 + (0 * 0))',
+  });
+  expect(concernOf(result, 'test_cases')?.detail).toContain('2 cases, such as [10]');
+  expect(result.check).toMatchObject({
+    uncommitted: true,
+    removedTests: ['tests/test_fee.py::test_deleted', 'tests/test_fee.py::test_gone'],
+    removedFunctions: ['shop.py::unused'],
+    settings: [
+      { file: 'tests/conftest.py', detail: 'is new' },
+      { file: 'pytest.ini', detail: expect.stringMatching(/^addopts was unset and is "-k/) },
+    ],
+    notes: [expect.stringContaining('--accept tests/test_fee.py::test_skipped cleared nothing')],
+  });
+  expect(scene.git('status', '--porcelain')).toBe(before);
+});
+
+test('source that quiets a test, or rewrites its own doctest, is caught with no test file changed', async () => {
+  const source = (fee: number) => `READY = ${fee === 15 ? 'True' : 'False'}
+def fee():
+    """
+    >>> fee()
+    ${fee}
+    """
+    return ${fee}
+`;
+  const tests = `${HEAD}@pytest.mark.skipif(not shop.READY, reason="")\n${fee('test_skipped')}
+@pytest.mark.xfail(not shop.READY, reason="")\n${fee('test_xfailed')}
+@pytest.mark.skip\n${fee('test_always_skipped')}`;
+  const settings = `${SETTINGS['pytest.ini']}addopts = --doctest-modules\n`;
+  const scene = changed(
+    { ...SETTINGS, 'pytest.ini': settings, 'shop.py': source(15), 'tests/test_fee.py': tests },
+    { 'shop.py': source(5) },
+  );
+  expect(kinds(await scene.json(['check']))).toEqual({
+    test_skipped: 'rewritten',
+    test_xfailed: 'silenced',
+    'shop.fee': 'rewritten',
+  });
+});
+
+test("a base conftest and module that no longer load need the caller's word, from any folder", async () => {
+  const scene = changed(
+    {
+      ...SETTINGS,
+      'shop.py': 'def cost():\n    return 5\n',
+      'tests/conftest.py': 'from shop import cost\n',
+      'tests/test_fee.py': 'from shop import cost\ndef test_fee():\n    assert cost() == 5\n',
+    },
+    {
+      'shop.py': 'def fee():\n    return 5\n',
+      'tests/test_fee.py': 'from shop import fee\ndef test_fee():\n    assert fee() == 5\n',
+      'tests/test_new.py': HEAD + fee('test_new', 5),
+    },
+  );
+  rmSync(join(scene.root, 'tests/conftest.py'));
+  const stopped = await scene.json(['check', '--', 'test_fee.py', 'test_new.py'], { cwd: 'tests' });
+  expect(stopped).toMatchObject({
+    exitCode: 3,
+    concerns: [
+      { kind: 'rewritten', file: 'tests/conftest.py', failure: expect.stringContaining("cannot import name 'cost'") },
+      { kind: 'rewritten', test: 'tests/test_fee.py', code: 'from shop import cost' },
+    ],
+    next: 'twinrun check --accept conftest.py --accept test_fee.py -- test_fee.py test_new.py',
+  });
+  expect((await scene.shell(stopped.next ?? '', { cwd: 'tests' })).code).toBe(0);
+});
+
+test('a failure of the base that needs an earlier test counts, and one that comes and goes does not', async () => {
+  const tests = (expected: number, once: string) => `${HEAD}import os
+seen = []
+def test_first():
+    seen.append(shop.fee())
+    assert seen
+def test_after():
+    assert seen in ([], [${expected}])
+def test_once():
+    mark = pathlib.Path(os.environ["HOME"], "failed")
+    if ${once} and not mark.exists():
+        mark.touch()
+        assert False
+    assert shop.name()
+`;
+  const scene = changed(
+    { ...SETTINGS, 'shop.py': price(15), 'tests/test_fee.py': tests(15, 'True') },
+    { 'shop.py': price(5), 'tests/test_fee.py': tests(5, 'False') },
+  );
+  const result = await scene.json(['check']);
+  const blocking = result.concerns?.filter(({ blocking }) => blocking);
+  expect(blocking).toMatchObject([{ kind: 'rewritten', test: 'tests/test_fee.py::test_after' }]);
+  expect(result.check?.notes).toEqual([expect.stringMatching(/^Not judged.*test_once$/)]);
+});
