@@ -10,6 +10,8 @@ export interface Experiment extends Pick<RunOptions, 'args' | 'line' | 'probe' |
   label: string;
   /** What it is a part of. Off a terminal, the progress has one line for all runs of a step. */
   step?: string;
+  /** The tests after one that hangs are not run again. */
+  endsAtHang?: boolean;
   /** Checks what a plugin says of a test. Nothing is kept of what it refuses. */
   readNote?(data: unknown): unknown;
 }

@@ -166,6 +166,7 @@ export class Runner {
     if (typeof first === 'string') return { receipt: null, results, listings: {}, notes, broke: first };
     let run = first;
     for (let round = 0; round < MOST_CASUALTIES && !experiment.line; round += 1) {
+      if (experiment.endsAtHang && run.ended === 'timeout') break;
       const waiting = [...results].filter(([, result]) => result.outcome === 'not-run').map(([id]) => id);
       const survivors = run.sequence
         .flatMap((id) => run.tests.get(id) ?? [])

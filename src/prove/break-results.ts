@@ -92,7 +92,8 @@ export class BreakResults {
 
   private callers(change: Change): Test[] {
     const open = [...change.callers].filter((test) => this.couldNotice(change, test) && !this.caught(change, test));
-    if (!open.some(({ newness }) => newness) && this.noticers(change).length > 0) return [];
+    const isOwed = (test: Test) => test.newness && !this.biting.has(test);
+    if (!open.some(isOwed) && this.noticers(change).length > 0) return [];
     const older = open.filter(({ newness }) => !newness).sort((a, b) => a.seconds - b.seconds);
     const waiting = new Set(older.slice(OLDER_CALLERS));
     return open.filter((test) => !waiting.has(test));
@@ -115,7 +116,7 @@ export class BreakResults {
     const able = this.inventory.tests.filter((test) => this.couldNotice(change, test));
     if (able.some((test) => known.get(test) === 'dependent'))
       return this.inventory.tests.filter((test) => !test.module);
-    return able.some((test) => !known.has(test)) ? able.filter((test) => known.get(test) !== 'hung') : [];
+    return able.filter((test) => known.get(test) !== 'hung');
   }
 
   /** A fix may take away an effect that no other break brings back. A test that passes on the base cannot show that. */

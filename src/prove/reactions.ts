@@ -10,10 +10,11 @@ import { caseKey } from './traces.ts';
 /**
  * What one break showed about one test.
  * - `unusable`: the broken code could not be imported, or the test did not run.
+ * - `behind`: another test hung before its turn came.
  * - `dependent`: in this company it fails without the break too.
  * - `tripped`: it checks nothing, and only fell over the trivial value.
  */
-export type Reaction = 'caught' | 'survived' | 'unusable' | 'hung' | 'flaky' | 'dependent' | 'tripped';
+export type Reaction = 'caught' | 'survived' | 'unusable' | 'hung' | 'behind' | 'flaky' | 'dependent' | 'tripped';
 
 type Seen = 'failed' | Extract<Reaction, 'survived' | 'unusable' | 'hung' | 'tripped'>;
 
@@ -47,6 +48,8 @@ export class Breaker {
       step,
       label,
       probe: this.probe,
+      // An endless loop would hold up every test in turn.
+      endsAtHang: true,
       timeout: Math.min(SLACK.seconds + SLACK.factor * (this.startUp + secondsOf(tests)), this.timeout),
       readNote: (ordinal) => (typeof ordinal === 'number' ? ordinal : undefined),
     };
@@ -67,10 +70,15 @@ export class Breaker {
   async try(unit: Unit, broken: Break, tests: Test[]): Promise<Map<Test, Reaction>> {
     this.runner.watch(tests, this.green);
     const experiment = this.experiment(unit, broken, tests);
-    const hung = [...seenBy(tests, await this.runner.trial(experiment), broken)].filter(([, seen]) => seen === 'hung');
+    const first = await this.runner.trial(experiment);
+    const hung = [...seenBy(tests, first, broken)].filter(([, seen]) => seen === 'hung');
     if (hung.length > 0) {
-      const rest = tests.filter((test) => !hung.some(([each]) => each === test));
-      return new Map([...hung, ...(rest.length > 0 ? await this.try(unit, broken, rest) : [])] as [Test, Reaction][]);
+      const reactions = new Map<Test, Reaction>(hung.map(([test]) => [test, 'hung']));
+      const outcomes = tests.map(({ id }) => first.results.get(id)?.outcome);
+      for (const [index, test] of tests.entries())
+        if (outcomes[index] === 'not-run' && outcomes.includes('timeout')) reactions.set(test, 'behind');
+      const rest = tests.filter((test) => !reactions.has(test));
+      return new Map([...reactions, ...(rest.length > 0 ? await this.try(unit, broken, rest) : [])]);
     }
     const fails = (trial: Trial) => [...seenBy(tests, trial, broken).values()].includes('failed');
     const isEnough = (failed: number, runs: number) => failed === 0 || runs === 2;

@@ -9,6 +9,7 @@ const OUT_OF_TIME = 'the budget ran out first';
 const DOUBTS: Partial<Record<Reaction, string>> = {
   unusable: 'could not be imported or run with the broken code',
   hung: 'hung or crashed pytest with the broken code',
+  behind: 'never ran with the broken code, as an earlier test hung',
   dependent: 'failed without the break too, when rerun',
   tripped: 'has no check that can fail, and only fell over a trivial value',
 };

@@ -53,7 +53,12 @@ export function noDecision({ checks, comparisons }: View, isCoreOnly = false): s
 /** Advice is short where no difference is to blame, or where experiments tell which difference matters. */
 function isBrief(view: View, style: Style): boolean {
   const isSettled =
-    view.verdict === 'pass' || view.verdict === 'fail' || isCutOff(view) || !!view.next || !!view.experiments;
+    view.verdict === 'pass' ||
+    view.verdict === 'fail' ||
+    view.check?.suite === 'pass' ||
+    isCutOff(view) ||
+    !!view.next ||
+    !!view.experiments;
   const needsWhy = view.comparisons.some((each) => isRefusing(each, 'interpreter'));
   return sharesLine(view, style) && (isSettled || needsWhy || !!style.room);
 }

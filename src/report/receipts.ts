@@ -91,6 +91,7 @@ function hostsIn(group: { host: string }[], width: number): string {
 export function sharesLine(view: View, style: Style): boolean {
   const { checks, comparisons, verdict, next, experiments } = view;
   if (style.verbose || checks) return false;
+  if (view.check?.suite === 'pass') return true;
   if (comparisons.some((each) => each.verdict === 'refused') || ranNoTests(view)) return true;
   if (!comparisons.some(({ outcomes }) => outcomes)) return false;
   return verdict === 'pass' || verdict === 'fail' || isCutOff(view) || !!next || !!experiments || !!style.room;

@@ -108,3 +108,13 @@ def test_flaky():
     flaky: ['test_shop.py::test_flaky'],
   });
 });
+
+test('a break that makes an endless loop is waited for once, not for each test', async () => {
+  const source = 'def step(n):\n    return n - 1\ndef count(n):\n    while n:\n        n = step(n)\n    return n\n';
+  const tests =
+    'import pytest, shop\n@pytest.mark.parametrize("n", range(3, 9))\ndef test_count(n):\n    assert shop.count(n) is not True and shop.step(n) != True\n';
+  const scene = changed({ 'shop.py': source.replace('n - 1', '-1 + n') }, { 'shop.py': source, 'test_shop.py': tests });
+  const { changes, proof } = await scene.json(['prove', '--timeout', '5']);
+  expect(changes[0]).toMatchObject({ status: 'unknown', reason: expect.stringContaining('hung') });
+  expect(proof?.runs).toBeLessThan(8);
+});
