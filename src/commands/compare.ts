@@ -28,9 +28,10 @@ export default async function compare(
 /** The comparison that `compare`, `why` and `doctor` all begin with. `compared` is in the order of its sides. */
 export async function runComparison(session: Session, more: Partial<CompareOptions>) {
   const { command, options, job, progress, again } = session;
+  const hosts = more.hosts ?? (await selectHosts(job.config, options.host));
   const { result: found, compared } = await compareSides(session.sides, {
     command,
-    hosts: more.hosts ?? (await selectHosts(job.config, options.host)),
+    hosts,
     rules: session.rules,
     repeat: options.repeat,
     serial: options.serial || (options.parallel ? false : undefined),
@@ -48,11 +49,9 @@ export async function runComparison(session: Session, more: Partial<CompareOptio
   // A stamped receipt tells a subset by this.
   if (again) for (const run of runs) run?.narrowed.push('--again');
   // A yes to the offer of a mirror goes into the commands that follow from this one.
-  const hosts = compared.slice(1);
-  options.mirror ||= hosts.length > 0 && hosts.every(({ side }) => side?.mirror && !side.host?.mirror);
+  options.mirror ||= hosts.length > 0 && hosts.every((host) => job.mirrors.isFor(host) && !host.mirror);
   if (hasOutcomes(result)) keepAsked(session, unanswered);
-  const couldMirror = hosts.flatMap(({ side }) => (side?.host && job.mirrors.couldHelp(side.host) ? side.name : []));
-  addNextCommands(result, session, couldMirror);
+  addNextCommands(result, session, hosts);
   if (again && result.verdict === 'pass') result.next = session.secrets.mask(commandLine('compare', session, {}));
   startWherePytestDid(result, session);
   const agrees = result.verdict === 'pass' || result.verdict === 'fail';

@@ -1,3 +1,5 @@
+import type { Host } from '../config/index.ts';
+import { onlyInstalls } from '../project/index.ts';
 import { FIELDS, FROZEN_ENV, isCore, isDrift, type Receipt } from '../receipt/index.ts';
 import { type Comparison, type Result, unfairFields } from '../result/index.ts';
 import { commandLine } from './command-line.ts';
@@ -11,29 +13,35 @@ const DEAD_ENDS = ['freeze-failed', 'no-receipt'];
 const NO_PYTEST = ['pytest-missing', 'python-missing', 'python-too-old'];
 const MIRRORED = ['interpreter', 'packages', 'plugins'];
 
-/**
- * Gives a comparison's result the commands to run next. None of them meets a refusal that is already known.
- * `couldMirror` are the hosts that have no mirror, and could have one.
- */
-export function addNextCommands(result: Result, session: Session, couldMirror: string[]): void {
+/** Gives a comparison's result the commands to run next. None of them meets a refusal that is already known. */
+export function addNextCommands(result: Result, session: Session, hosts: Host[]): void {
   addAligningCommands(result, session);
-  const { command, options, secrets } = session;
-  const line = (name: CommandName, changes: Partial<Options> = {}) => secrets.mask(commandLine(name, session, changes));
-  // These refuse over more than a mirror can put right.
-  const isStrict = options.strict || options['require-frozen'];
-  const wantsMirror = (each: Comparison) =>
-    NO_PYTEST.includes(each.error?.code ?? '') ||
-    (command === 'doctor' && !isStrict && unfairFields(each).some((id) => MIRRORED.includes(id)));
-  const lacking = result.comparisons.filter((each) => couldMirror.includes(each.host) && wantsMirror(each));
-  if (lacking.length > 0 && !result.sides[0]?.error) {
-    // The option is for every host of a command, and the others have not asked for it.
-    const host = lacking.length < result.comparisons.length ? lacking.map((each) => each.host) : options.host;
-    result.next ??= line(command, { host, mirror: true });
-  }
-  if (command !== 'doctor') return;
+  const line = (name: CommandName, changes: Partial<Options> = {}) =>
+    session.secrets.mask(commandLine(name, session, changes));
+  const changes = !result.sides[0]?.error && mirrorChanges(result, session, hosts);
+  if (changes) result.next ??= line(session.command, changes);
+  if (session.command !== 'doctor') return;
   const unfair = result.comparisons.filter((each) => each.verdict === 'refused' || unfairFields(each).length > 0);
   const [aligning] = unfair.flatMap(({ decisions }) => decisions).flatMap((decision) => decision.command ?? []);
   result.next ??= aligning ?? line(result.verdict === 'pass' ? 'compare' : 'doctor');
+}
+
+/** The options that give hosts a mirror where that would help, or that let one be made with another Python. */
+function mirrorChanges({ comparisons }: Result, { command, options, job }: Session, hosts: Host[]) {
+  // These refuse over more than a mirror can put right.
+  const isStrict = options.strict || options['require-frozen'];
+  const wantsMirror = (each: Comparison) => {
+    const host = hosts.find(({ name }) => name === each.host);
+    if (!host || !job.mirrors.couldHelp(host)) return false;
+    if (each.error?.code === 'setup-failed') return onlyInstalls(host.setup ?? '');
+    const differs = command === 'doctor' && !isStrict && unfairFields(each).some((id) => MIRRORED.includes(id));
+    return differs || NO_PYTEST.includes(each.error?.code ?? '');
+  };
+  const lacking = comparisons.filter(wantsMirror).map(({ host }) => host);
+  // The option is for every host of a command, and the others have not asked for it.
+  if (lacking.length > 0) return { host: lacking.length < comparisons.length ? lacking : options.host, mirror: true };
+  const lacksPython = comparisons.some(({ error }) => error?.code === 'mirror-python-missing');
+  return lacksPython ? { allow: [...options.allow, 'interpreter'] } : undefined;
 }
 
 function addAligningCommands(result: Result, session: Session): void {

@@ -1,5 +1,4 @@
 import { incomplete, refused } from '../error.ts';
-import { GET_UV } from '../project/index.ts';
 import type { Mirror } from '../result/index.ts';
 import type { Platform, Side } from '../side/index.ts';
 import { plural } from '../text/words.ts';
@@ -27,18 +26,16 @@ async function buildFrom(here: Side, side: Side, options: MirrorOptions): Promis
     named: side.onThisMachine ? local.executable : (side.host?.python ?? null),
   };
   progress.stage(side.name, `making a mirror with ${minorOf(local)}`);
-  const [{ store: folder, obstacle }, { python }] = await Promise.all([
-    mirroring.begin(search),
-    mirroring.survey(search),
-  ]);
+  const { python, store: folder, obstacle } = await mirroring.prepare(search);
   if (!python) throw noPython(side.name);
-  const lack = `${side.name} has no ${minorOf(local)}, and ${obstacle ?? 'the one that its uv got does not start'}`;
+  const lack = `${side.name} has no ${minorOf(local)}: ${obstacle ?? 'the one that uv got does not start'}`;
   const otherPython = minorOf(python) === minorOf(local) ? undefined : secrets.mask(lack);
   if (otherPython && !options.allowsOtherPython) {
-    const hint = `Install ${minorOf(local)} there, or a uv that can get it (${GET_UV}).\nTo use its ${minorOf(python)}: --allow interpreter`;
-    throw refused('interpreter-differs', `${otherPython}.`, hint);
+    const hint = `Install ${minorOf(local)} there, or add --allow interpreter to use its ${minorOf(python)}.`;
+    throw refused('mirror-python-missing', `${otherPython}.`, hint);
   }
 
+  await mirroring.clear(folder);
   const store = mirroring.store(python.executable, folder);
   const installed = await here.packages.installed();
   const { obstacles, doubtful } = await gather({ here, side, store, platforms: [local, python] }, options);

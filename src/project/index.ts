@@ -8,6 +8,6 @@ export { compilePatterns, gitignoreRules } from './patterns.ts';
 export { findProject, type Project } from './root.ts';
 export { suggestSetup } from './setup.ts';
 export { setupInputs } from './setup-inputs.ts';
-export { GET_UV, SETUP_PROGRAMS, type SetupTarget } from './setup-tools.ts';
+export { onlyInstalls, SETUP_PROGRAMS, type SetupTarget } from './setup-tools.ts';
 export { replaceFile, STATE_FOLDER, stateFolder } from './state.ts';
 export { digestOf, type Entry, readTree, type Tree } from './tree.ts';

@@ -8,10 +8,15 @@ export interface SetupTarget {
   host?: { programs: string[]; python?: string };
 }
 
-export const GET_UV = 'curl -LsSf https://astral.sh/uv/install.sh | sh';
 export const SETUP_PROGRAMS = ['uv', 'poetry', 'pdm', 'pipenv', 'pixi'];
 export const VENV_PYTHON = '.venv/bin/python';
 export const UV_INSTALL = 'uv pip install --python .venv';
+const INSTALL_LINES: Record<string, string> = {
+  uv: 'curl -LsSf https://astral.sh/uv/install.sh | sh',
+  pixi: 'curl -fsSL https://pixi.sh/install.sh | sh',
+};
+const INSTALLING_STEP =
+  /^(?:\S+ -m (?:venv|ensurepip|pip install)|\S*pip3? install|uv (?:sync|venv|pip (?:install|sync))|(?:poetry|pdm|pipenv|pixi) (?:install|sync)|\. \S+\/activate)(?: [^;&|`$\n]*)?$/;
 
 /** The steps that make `.venv` and install into it. */
 export interface Steps {
@@ -40,11 +45,15 @@ export function uvEnvironment(forMinor: string): string {
 export function neededBy(setup: string, { minor = '3', host }: SetupTarget): string[] {
   const started = setup.split(' && ').map((step) => step.split(' ', 1)[0]);
   const lacking = SETUP_PROGRAMS.filter((name) => started.includes(name) && !host?.programs.includes(name));
-  const ways: Record<string, string> = { uv: GET_UV, pixi: 'curl -fsSL https://pixi.sh/install.sh | sh' };
   const installer = host?.programs.includes('uv') ? 'uv tool' : 'pipx';
   const lacksPython = !host?.python && setup.includes(' -m venv ');
   return [
     ...(lacksPython ? [`Python ${minor} with venv (on Debian or Ubuntu: apt install python${minor}-venv)`] : []),
-    ...lacking.map((name) => `${name} (${ways[name] ?? `${installer} install ${name}`})`),
+    ...lacking.map((name) => `${name} (${INSTALL_LINES[name] ?? `${installer} install ${name}`})`),
   ];
+}
+
+/** Whether a line does nothing but make an environment, as all suggested ones do. A mirror takes its place. */
+export function onlyInstalls(setup: string): boolean {
+  return setup.split('&&').every((step) => INSTALLING_STEP.test(step.trim()));
 }

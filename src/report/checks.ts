@@ -9,7 +9,8 @@ const OBSTACLES: Record<string, string> = {
   'pytest-missing': 'pytest is missing',
   'python-missing': 'Python is missing',
   'python-too-old': 'Python is too old',
-  'interpreter-differs': 'it lacks your Python',
+  'mirror-python-missing': 'it lacks your version of Python',
+  'setup-failed': 'its setup line failed',
 };
 
 export function checkSection({ checks, sides }: View, style: Style): string[] {

@@ -44,7 +44,7 @@ function mirrorNotes({ name, mirror }: SideResult, style: Style): string[] {
     const releases = group.map((each) => `${each.package} ${each.version}`);
     return `${name}: the mirror lacks ${shortList(style, releases)}: ${group[0].reason}`;
   });
-  return [...(mirror?.otherPython ? [`${mirror.otherPython}, so the mirror has ${mirror.python}`] : []), ...lacking];
+  return [...(mirror?.otherPython ? [`${mirror.otherPython}. The mirror has ${mirror.python}`] : []), ...lacking];
 }
 
 function logSummary({ system, job, commit, time, args }: NonNullable<Result['log']>): string[] {

@@ -20,9 +20,14 @@ export class Mirroring {
     return this.agent.request('mirror.survey', { ...search, ...this.login, programs, sources: this.code() });
   }
 
+  /** Downloads the wanted Python, if the side has none and can. */
+  prepare(search: Search): Promise<Reply<'mirror.prepare'>> {
+    return this.agent.request('mirror.prepare', { ...search, ...this.login, sources: this.code() });
+  }
+
   /** From here until `finish`, the side has no mirror. */
-  begin(search: Search): Promise<Reply<'mirror.begin'>> {
-    return this.agent.request('mirror.begin', { ...search, ...this.login, sources: this.code() });
+  async clear(store: string): Promise<void> {
+    await this.agent.request('mirror.clear', { store });
   }
 
   store(python: string, store: string): Packages {

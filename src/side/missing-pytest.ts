@@ -49,7 +49,7 @@ function installHint(side: Side, job: Job): string {
 /** A host's `tools` were looked for if it could have had a mirror. */
 function offering({ tools }: Side, { mirrors }: Job, other: string): string {
   const offer = `Add ${mirrors.request}, and twinrun makes an environment like yours there.`;
-  return tools ? `${offer} Or ${other}` : other.replace(/^./, (first) => first.toUpperCase());
+  return tools ? `${offer}\nOr ${other}` : other.replace(/^./, (first) => first.toUpperCase());
 }
 
 function targetOf({ localPython, tools }: Side): SetupTarget {

@@ -171,7 +171,8 @@ export interface Requests extends WithOwn<PackageRequests> {
   home: { folder: string; env: EnvChanges; sources: Record<string, string> };
   setup: { line: string; stamp: string; env: EnvChanges; timeout: number };
   'mirror.survey': PythonSearch & { programs: string[] };
-  'mirror.begin': PythonSearch;
+  'mirror.prepare': PythonSearch;
+  'mirror.clear': { store: string };
   'mirror.build': {
     own: OwnEnvironment;
     packages: [name: string, version: string][];
@@ -226,7 +227,8 @@ export const REPLIES = {
   'packages.unpack': z.object({}),
   'packages.borrow': z.object({}),
   'mirror.survey': z.object({ python: platformSchema.nullable(), programs: z.record(line, line) }),
-  'mirror.begin': z.object({ store: z.string(), obstacle: line.nullable() }),
+  'mirror.prepare': z.object({ python: platformSchema.nullable(), store: z.string(), obstacle: line.nullable() }),
+  'mirror.clear': z.object({}),
   'mirror.build': z.object({ python: z.string(), faults: z.record(line, line) }),
   'mirror.finish': z.object({}),
   clean: z.object({ root: line, removed: z.boolean() }),

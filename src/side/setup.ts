@@ -1,6 +1,6 @@
 import type { Host } from '../config/index.ts';
 import { incomplete } from '../error.ts';
-import { setupInputs, type Tree } from '../project/index.ts';
+import { onlyInstalls, setupInputs, type Tree } from '../project/index.ts';
 import { sha256 } from '../text/sha256.ts';
 import type { Agent } from './agent.ts';
 import { envChanges } from './environment.ts';
@@ -29,9 +29,12 @@ export async function runSetup(agent: Agent, job: Job, host: Host, stamp: string
   }
   if (code === 0) return;
   const hint = code === 127 ? 'A program that it names is not installed there.' : 'Its output is above.';
+  const mirror = onlyInstalls(host.setup ?? '')
+    ? `\nOr add ${job.mirrors.request}, and twinrun makes an environment like yours there.`
+    : '';
   throw incomplete(
     'setup-failed',
     `setup failed on ${host.name} with exit code ${code}: ${line}`,
-    `${hint} Fix the "setup" line in hosts.json${job.mirrors.isFor(host) ? ', or remove it: a mirror needs none' : ''}.`,
+    `${hint} Fix the "setup" line in hosts.json.${mirror}`,
   );
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Host } from '../config/index.ts';
 import { TwinrunError } from '../error.ts';
-import { brokenPins, isCacheOrEnvironment, readLock, STATE_FOLDER, type Tree } from '../project/index.ts';
+import { brokenPins, isCacheOrEnvironment, onlyInstalls, readLock, STATE_FOLDER, type Tree } from '../project/index.ts';
 import type { Conditions, Receipt } from '../receipt/index.ts';
 import type { Mirror } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
@@ -121,8 +121,8 @@ export class Side {
   async share(other: Side): Promise<void> {
     const origins = other.host?.route.kind === 'process' ? [this.job.project.root] : [];
     await this.agent.request('enter', { dir: other.root, origins, entries: [] });
-    const { root, python, localPython, extras, differingExtras, tree, differing } = other;
-    Object.assign(this, { root, python, localPython, extras, differingExtras, tree, differing });
+    const { root, python, localPython, mirror, extras, differingExtras, tree, differing } = other;
+    Object.assign(this, { root, python, localPython, mirror, extras, differingExtras, tree, differing });
   }
 
   /** Later runs use this interpreter or, without one, the first that has pytest. */
@@ -144,6 +144,7 @@ export class Side {
   /** Runs the host's `setup` line if what it installs from has changed, or with `force`. Tells whether it did. */
   async runSetup(force: boolean, stop?: AbortSignal): Promise<boolean> {
     const { agent, job, host } = this;
+    if (host?.setup && job.mirrors.isFor(host) && onlyInstalls(host.setup)) return false;
     const stamp = host?.setup && setupStamp(host.setup, this.tree ?? (await job.tree()));
     if (!host || !stamp || (stamp === this.setupStamp && !force)) return false;
     await this.unlessStopped(runSetup(agent, job, host, stamp), stop);

@@ -8,11 +8,12 @@ from __future__ import annotations
 import glob
 import os
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from . import environments, files, interpreter, pythons, variables
 from .distributions import Distribution
-from .installers import output_of
+from .installers import Installer, NoInstaller, output_of
 from .packages import discard
 from .pythons import Python
 from .wire import Message, Refusal
@@ -50,23 +51,34 @@ print("\\n" + json.dumps(fault))
 def on_survey(agent: Agent, request: Message) -> Message:
     """The interpreter that comes nearest to the wanted one, and which of some programs a login finds."""
     env = variables_of(agent, request)
-    python = nearest_python(agent, request, env)
     found = {name: interpreter.locate(name, agent.root, env["PATH"]) for name in request["programs"]}
     return {
-        "python": python and pythons.ask(python.executable, PLATFORM, None, env),
+        "python": platform_of(nearest_python(agent, request, env), env),
         "programs": {name: os.path.realpath(path) for name, path in found.items() if path},
     }
 
 
-def on_begin(agent: Agent, request: Message) -> Message:
-    """Has uv get the wanted Python if none is here. Tells why not, and where the packages are to be kept."""
+def on_prepare(agent: Agent, request: Message) -> Message:
+    """Has uv get the wanted Python if none is here, or tells why not. Gives the Python, and the store for it."""
     folder, env = folder_of(agent), variables_of(agent, request)
+    python, obstacle = nearest_python(agent, request, env), None
     os.makedirs(folder, exist_ok=True)
+    if not is_minor(python, request["wanted"]):
+        obstacle = download(agent, request["wanted"], python, env)
+        python = nearest_python(agent, request, env)
+    # A wheel that an installer chose for one Python may not say that it is of no use to another.
+    store = f"{folder}/packages{python.extension_suffix[:-3] if python else ''}"
+    return {"python": platform_of(python, env), "store": store, "obstacle": obstacle}
+
+
+def on_clear(agent: Agent, request: Message) -> Message:
+    """Ends the last mirror. Of its packages, only releases that the next one can use stay."""
+    folder, store = folder_of(agent), request["store"]
     files.remove(f"{folder}/record.json")
-    for entry in glob.glob(f"{glob.escape(folder)}/packages/*.once"):
+    others = set(glob.glob(f"{glob.escape(folder)}/packages*")) - {store}
+    for entry in [*others, *glob.glob(f"{glob.escape(store)}/*.once")]:
         discard(entry)
-    is_here = is_minor(nearest_python(agent, request, env), request["wanted"])
-    return {"store": f"{folder}/packages", "obstacle": None if is_here else download(agent, request["wanted"], env)}
+    return {}
 
 
 def on_build(agent: Agent, request: Message) -> Message:
@@ -127,15 +139,19 @@ def nearest_python(agent: Agent, request: Message, env: dict[str, str]) -> Pytho
     return pythons.find(wanted, [*([usual.executable] if usual else []), *hints], agent.root, env) or named or usual
 
 
+def platform_of(python: Python | None, env: dict[str, str]) -> object:
+    return python and pythons.ask(python.executable, PLATFORM, None, env)
+
+
 def is_minor(python: Python | None, wanted: str) -> bool:
     return bool(python and f"{python.implementation} {python.version}".split(".")[:2] == wanted.split(".")[:2])
 
 
-def download(agent: Agent, wanted: str, env: dict[str, str]) -> str | None:
+def download(agent: Agent, wanted: str, usual: Python | None, env: dict[str, str]) -> str | None:
     """Into the mirror's folder, so that the host's own uv gains no Python and its PATH no command."""
-    uv = interpreter.locate("uv", agent.root, env["PATH"])
+    uv = interpreter.locate("uv", agent.root, env["PATH"]) or (usual and fetch_uv(agent, usual, env))
     if not uv:
-        return "it has no uv to get one"
+        return "it has no uv to get one, and no index that has uv"
     places = {"UV_PYTHON_INSTALL_DIR": f"{folder_of(agent)}/pythons", "UV_PYTHON_BIN_DIR": f"{agent.scratch}/bin"}
     release = wanted.replace(" ", "@").lower()
     for each in (release, ".".join(release.split(".")[:2])):
@@ -144,7 +160,15 @@ def download(agent: Agent, wanted: str, env: dict[str, str]) -> str | None:
         if "No download found" not in output:
             break
     said = re.sub(r"//[^/\s]*@", "//", output.strip().rpartition("error: ")[2].partition("\n")[0])
-    return None if code == 0 else f"its uv could not get one ({said[:200]})"
+    return None if code == 0 else f"uv could not get one ({said[:200]})"
+
+
+def fetch_uv(agent: Agent, python: Python, env: dict[str, str]) -> str | None:
+    """From the host's index, for this command only."""
+    folder = f"{agent.scratch}/uv"
+    with suppress(NoInstaller):
+        Installer(agent.wire, python, agent.root, agent.scratch, env).install(["uv"], python, folder)
+    return interpreter.locate("bin/uv", folder, "")
 
 
 def load_fault(python: Python, site: str, dist: Distribution, env: dict[str, str]) -> str | None:
