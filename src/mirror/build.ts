@@ -1,9 +1,14 @@
 import { incomplete, refused } from '../error.ts';
+import { Consent } from '../packages/index.ts';
 import type { Mirror } from '../result/index.ts';
-import type { Platform, Side } from '../side/index.ts';
+import type { Job, Packages, Platform, Side } from '../side/index.ts';
 import { plural } from '../text/words.ts';
-import { gather } from './gather.ts';
+import { type Ends, gather } from './gather.ts';
+import { fetchHostNeeds, type HostNeed } from './host-needs.ts';
 import type { MirrorOptions } from './provide.ts';
+
+/** What only the host needs may need more in its turn. The host says what, so the chain must end. */
+const MOST_ROUNDS = 8;
 
 /** Finds or gets the Python, gathers the packages in a store, and links them into an environment. */
 export async function build(side: Side, options: MirrorOptions): Promise<Mirror> {
@@ -37,23 +42,42 @@ async function buildFrom(here: Side, side: Side, options: MirrorOptions): Promis
 
   await mirroring.clear(folder);
   const store = mirroring.store(python.executable, folder);
-  const installed = await here.packages.installed();
-  const { obstacles, doubtful } = await gather({ here, side, store, platforms: [local, python] }, options);
-  progress.stage(side.name, `linking ${plural(installed.length - obstacles.size, 'package')}`);
-  const packages = installed.flatMap(({ name, version }): [string, string][] =>
-    obstacles.has(name) ? [] : [[name, version]],
-  );
-  const built = await mirroring.build({ own: store.own, packages, doubtful, editable: here.python.editable });
-  for (const [name, fault] of Object.entries(built.faults))
-    obstacles.set(name, `your build of it does not load there (${fault})`);
-  await side.chooseEnvironment(built.python);
+  const asking = new Consent(options.job, side, { swapPackages: true, ask: options.ask });
+  const filled = await fill({ here, side, store, platforms: [local, python], asking }, options.job);
+  return { python: releaseOf(python), otherPython, ...filled, reused: false };
+}
 
-  const unmatched = installed.flatMap(({ name, version }) => {
-    const reason = obstacles.get(name);
-    return reason ? [{ package: name, version, reason: secrets.mask(reason) }] : [];
-  });
-  const matched = installed.length - unmatched.length;
-  return { python: releaseOf(python), otherPython, packages: matched, unmatched, reused: false };
+/** Leaves the side using the environment. */
+async function fill(ends: Ends, job: Job): Promise<Pick<Mirror, 'packages' | 'unmatched'>> {
+  const { here, side, store } = ends;
+  const installed = await (here.packages as Packages).installed();
+  const { editable } = here.python as NonNullable<Side['python']>;
+  const { obstacles, doubtful } = await gather(ends, job);
+  job.progress.stage(side.name, `linking ${plural(installed.length - obstacles.size, 'package')}`);
+  const needs: HostNeed[] = [];
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    const packages = [...installed, ...needs].flatMap(({ name, version }): [string, string][] =>
+      version && !obstacles.has(name) ? [[name, version]] : [],
+    );
+    const built = await side.mirroring.build({ own: store.own, packages, doubtful, editable });
+    for (const [name, fault] of Object.entries(built.faults))
+      obstacles.set(name, `your build of it does not load there (${fault})`);
+    await side.chooseEnvironment(built.python);
+    // Requirements are read with `packaging`.
+    const readsNeeds = packages.some(([name]) => name === 'packaging') && round < MOST_ROUNDS - 1;
+    const more = readsNeeds ? await fetchHostNeeds(ends, needs) : [];
+    needs.push(...more);
+    if (!more.some(({ version }) => version)) break;
+  }
+
+  const lacking = installed.map(({ name, version }) => ({ package: name, version, reason: obstacles.get(name) }));
+  const unmet = needs.map(({ name, range, reason }) => ({ package: name, version: range, reason }));
+  return {
+    packages: lacking.filter(({ reason }) => !reason).length,
+    unmatched: [...lacking, ...unmet].flatMap((each) =>
+      each.reason ? [{ ...each, reason: job.secrets.mask(each.reason) }] : [],
+    ),
+  };
 }
 
 function releaseOf({ implementation, version }: Platform): string {

@@ -1,20 +1,24 @@
-import { Consent, fits, isRelease, Order } from '../packages/index.ts';
-import type { Package, Packages, Platform, Side } from '../side/index.ts';
+import { accepts, Consent, fits, isRelease, Order } from '../packages/index.ts';
+import type { Job, Package, Packages, Platform, Side } from '../side/index.ts';
 import { plural } from '../text/words.ts';
-import type { MirrorOptions } from './provide.ts';
 
-interface Ends {
+/** pip names one missing release a call, and takes a second or two over each. */
+const QUICK_CALLS = 5;
+
+export interface Ends {
   here: Side;
   side: Side;
   store: Packages;
   platforms: [local: Platform, remote: Platform];
+  /** It puts a question where a name may not be looked up without one. */
+  asking: Consent;
 }
 
 /**
  * Gets this machine's packages into a host's store. Gives the reason for each that cannot be had, and the names of
  * those whose compiled code must first be seen to load there.
  */
-export async function gather({ here, side, store, platforms }: Ends, { job, ask }: MirrorOptions) {
+export async function gather({ here, side, store, platforms, asking }: Ends, job: Job) {
   const local = here.packages as Packages;
   const installed = await local.installed();
   const order = new Order(
@@ -30,6 +34,9 @@ export async function gather({ here, side, store, platforms }: Ends, { job, ask 
 
   const outside = namesOf(({ editable, ofProject }) => editable && !ofProject);
   order.giveUp('it is an editable install of a folder outside the project', (name) => outside.includes(name));
+  const tooNew = installed.filter(({ requiresPython }) => !accepts(requiresPython, platforms[1].version));
+  for (const { name, requiresPython } of tooNew.filter((each) => accepts(each.requiresPython, platforms[0].version)))
+    order.giveUp(`it needs Python ${requiresPython}`, (each) => each === name);
   const fitting = namesOf((each) => each.ofProject || fitsPlatform(each, platforms[1]));
   const unsure = namesOf((each) => !fitting.includes(each.name) && mayLoad(each, platforms));
   // What did not come from an index may have other code under the same version, so no other source will do.
@@ -42,32 +49,34 @@ export async function gather({ here, side, store, platforms }: Ends, { job, ask 
   );
   await copy(ownCopies, true);
 
-  const reasons = new Map<string, string>();
-  const install = async (consent: Consent) => {
-    const names: string[] = [];
-    for (const [name, version] of order.open.filter(([each]) => !reasons.has(each))) {
+  /** Gives the reason for each that it may have left open. */
+  const install = async (names: string[], consent: Consent, calls?: number) => {
+    const reasons = new Map<string, string>();
+    for (const [name, version] of order.open.filter(([each]) => names.includes(each))) {
       const against = isRelease(name, version)
         ? await consent.againstLookingUp(name, [here])
         : 'no index has such a version';
-      if (!against) names.push(name);
-      else if (consent === asking) reasons.set(name, against);
+      if (against) reasons.set(name, against);
     }
-    if (names.length === 0) return;
-    job.progress.stage(side.name, `asking its index for ${plural(names.length, 'package')}`);
-    const reason = await order.install(names);
-    for (const name of names) reasons.set(name, reason);
+    const allowed = open(names).filter((name) => !reasons.has(name));
+    if (allowed.length > 0) job.progress.stage(side.name, `asking its index for ${plural(allowed.length, 'package')}`);
+    const reason = await order.install(allowed, calls);
+    return (name: string) => reasons.get(name) ?? reason;
   };
-  const asking = new Consent(job, side, { swapPackages: true, ask });
-  // Names that are private to this machine's index may be a stranger's in the public one.
-  const mayMeetStrangers = order.open.length > 0 && (await local.hasOwnIndex()) && !(await store.hasOwnIndex());
-  if (!mayMeetStrangers) await install(new Consent(job, side, { swapPackages: true }));
+  // These can be copied, so they are worth neither a question nor a long search.
+  if (open(fitting).length > 0 && !(await mayMeetStrangers(local, store)))
+    await install(fitting, new Consent(job, side, { swapPackages: true }), QUICK_CALLS);
   await copy(fitting);
-  await install(asking);
+  const reasonFor = await install(order.names, asking);
   const doubtful = [...ownCopies, ...order.names].filter((name) => unsure.includes(name));
   await copy(unsure, true);
-  for (const name of order.names)
-    order.giveUp(`${misfit}, and ${reasons.get(name) ?? 'it could not be copied'}`, (each) => each === name);
+  for (const name of order.names) order.giveUp(`${misfit}, and ${reasonFor(name)}`, (each) => each === name);
   return { obstacles: order.obstacles, doubtful };
+}
+
+/** Names that are private to this machine's index may be a stranger's in the public one. */
+export async function mayMeetStrangers(local: Packages, store: Packages): Promise<boolean> {
+  return (await local.hasOwnIndex()) && !(await store.hasOwnIndex());
 }
 
 function fitsPlatform(installed: Package, platform: Platform): boolean {

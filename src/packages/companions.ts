@@ -74,9 +74,12 @@ function requirementsOf(installed: Installed, name: string): [string, string][] 
   return [...applying.map(([each, range]): [string, string] => [normaliseName(each), range]), [PYTHON, requiresPython]];
 }
 
-/** What cannot be read is taken to be met. */
 function meets(installed: Installed, name: string, range: string): boolean {
   const version = installed.get(name)?.version;
-  if (version === undefined) return false;
+  return version !== undefined && accepts(range, version);
+}
+
+/** What cannot be read is taken to be met. */
+export function accepts(range: string, version: string): boolean {
   return !range || !valid(version) || !validRange(range) || satisfies(version, range, { prereleases: true });
 }

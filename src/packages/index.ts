@@ -1,4 +1,4 @@
-export { PYTHON } from './companions.ts';
+export { accepts, PYTHON } from './companions.ts';
 export { Consent, type ConsentOptions } from './consent.ts';
 export { Order } from './order.ts';
 export { companionsIn, findRelease, type Span } from './releases.ts';

@@ -31,15 +31,15 @@ export class Order {
     await this.fetch(this.open, false);
   }
 
-  /** From the side's own index. Gives the reason for those that stay open. */
-  async install(names = this.names): Promise<string> {
+  /** From the side's own index. Gives the reason for those that stay open. `calls` limits pip's tries. */
+  async install(names = this.names, calls?: number): Promise<string> {
     const wanted = this.open.filter(([name]) => names.includes(name));
-    return (await this.fetch(wanted, true)) ?? NO_WHEEL;
+    return (await this.fetch(wanted, true, calls)) ?? NO_WHEEL;
   }
 
-  private async fetch(wanted: Release[], install: boolean): Promise<string | null> {
+  private async fetch(wanted: Release[], install: boolean, calls?: number): Promise<string | null> {
     if (wanted.length === 0) return null;
-    const { packages, obstacle } = await this.store.fetch(wanted, install, this.interpreter);
+    const { packages, obstacle } = await this.store.fetch(wanted, install, this.interpreter, calls);
     this.open = this.open.filter(([name]) => !packages.some((found) => found.name === name));
     return obstacle;
   }

@@ -41,7 +41,7 @@ export function noteSection({ sides, comparisons, withheld, verdict, log: read }
 /** What a mirror could not match, with one sentence for each reason. */
 function mirrorNotes({ name, mirror }: SideResult, style: Style): string[] {
   const lacking = groupBy(mirror?.unmatched ?? [], ({ reason }) => reason).map((group) => {
-    const releases = group.map((each) => `${each.package} ${each.version}`);
+    const releases = group.map((each) => `${each.package} ${each.version}`.trim());
     return `${name}: the mirror lacks ${shortList(style, releases)}: ${group[0].reason}`;
   });
   return [...(mirror?.otherPython ? [`${mirror.otherPython}. The mirror has ${mirror.python}`] : []), ...lacking];

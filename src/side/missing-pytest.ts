@@ -20,7 +20,11 @@ export function missingPytest(side: Side, job: Job): TwinrunError | undefined {
   if (side.mirror) {
     const lack = side.mirror.unmatched.find((each) => each.package === 'pytest')?.reason;
     const message = `The mirror on ${name} has no pytest${lack ? `: ${lack}` : ''}.`;
-    return incomplete('mirror-failed', message, 'Install pytest here with pip or uv, and run it again.');
+    return incomplete(
+      'mirror-failed',
+      message,
+      `Give ${name} your version of Python, or a "setup" line and no mirror.`,
+    );
   }
   const wanted = host ? host.python : job.config.local.python;
   const message = python

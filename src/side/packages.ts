@@ -23,9 +23,26 @@ export class Packages {
   }
 
   /** Those of `wanted` that are at hand. With `install`, the rest are looked for in the side's own index. */
-  async fetch(wanted: [string, string][], install: boolean, interpreter?: string): Promise<Reply<'packages.fetch'>> {
+  async fetch(
+    wanted: [string, string][],
+    install: boolean,
+    interpreter?: string,
+    calls?: number,
+  ): Promise<Reply<'packages.fetch'>> {
     await this.list();
-    return this.agent.request('packages.fetch', { own: this.own, wanted, install, interpreter: interpreter ?? null });
+    return this.agent.request('packages.fetch', {
+      own: this.own,
+      wanted,
+      install,
+      interpreter: interpreter ?? null,
+      calls: calls ?? null,
+    });
+  }
+
+  /** Gets the newest release that meets it, from the side's own index. */
+  async fetchNewest(requirement: string): Promise<Reply<'packages.newest'>> {
+    await this.list();
+    return this.agent.request('packages.newest', { own: this.own, requirement });
   }
 
   /** Whether its uv or pip is set up for an index, in place of the public one. */

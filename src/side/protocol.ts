@@ -100,7 +100,13 @@ export interface PythonSearch {
 export interface PackageRequests {
   'packages.list': { sources: Record<string, string> };
   'packages.interpreter': { wanted: string };
-  'packages.fetch': { wanted: [name: string, version: string][]; interpreter: string | null; install: boolean };
+  'packages.fetch': {
+    wanted: [name: string, version: string][];
+    interpreter: string | null;
+    install: boolean;
+    calls: number | null;
+  };
+  'packages.newest': { requirement: string };
   'packages.index': object;
   'packages.releases': { name: string; oldest: string; newest: string };
   'packages.pack': { names: string[] };
@@ -221,6 +227,7 @@ export const REPLIES = {
   'packages.list': z.object({ packages, sites: z.array(z.string()).max(1000) }),
   'packages.interpreter': z.object({ found: line.nullable(), misfits: lines(20_000) }),
   'packages.fetch': z.object({ packages, obstacle: line.nullable() }),
+  'packages.newest': z.object({ packages, obstacle: line.nullable() }),
   'packages.index': z.object({ isSetUp: z.boolean() }),
   'packages.releases': z.object({ versions: lines(2000), wheelsOnly: z.boolean() }),
   'packages.pack': z.object({ path: z.string() }),

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type MadeUp, makeEnvironment, serveIndex } from '../../scripts/packages/index.ts';
 import { barePython } from '../support/bare-python.ts';
@@ -16,5 +17,8 @@ export async function bareHost(files: Files, here: MadeUp[], env: Record<string,
   const start = available.openssh ? startOpenSsh : undefined;
   const host = await scene.addHost('box', { env: { IS_HOST: '1', ...env }, start, entry: { python } });
   await Promise.all([scene.home, host.home].map((home) => serveIndex(PYTHON, home, 'pip')));
-  return { scene, host, local, python, folder: join(host.dir, '.twinrun-workspace/mirror') };
+  const folder = join(host.dir, '.twinrun-workspace/mirror');
+  const configure = (entry: object) => scene.configure({ hosts: { box: { ...scene.config.hosts.box, ...entry } } });
+  const stored = () => readdirSync(folder, { recursive: true, encoding: 'utf8' }).flatMap((path) => /([^/]+)\.dist-info$/.exec(path)?.[1] ?? []);
+  return { scene, host, local, python, folder, configure, stored };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { suggestSetup } from '../../src/project/index.ts';
+import { onlyInstalls, suggestSetup } from '../../src/project/index.ts';
 import { makeFolder } from '../support/folder.ts';
 
 const LOCKED = '[[package]]\nname = "pytest"';
@@ -60,6 +60,7 @@ test.each([
   [{ 'Pipfile.lock': '{"qa": {"pytest": {}}}' }, `${ACTIVE} pipenv sync --categories 'packages dev-packages qa'`],
 ])('%j', (files, setup) => {
   expect(suggestSetup(makeFolder(files))).toMatchObject({ setup, python: '.venv/bin/python' });
+  expect(onlyInstalls(setup)).toBe(true);
 });
 
 test.each([
@@ -85,3 +86,31 @@ test('pixi without a lock gets pytest from pip', () => {
   const setup = `pixi install -e test && ${python} -m ensurepip && ${python} -m pip install pytest`;
   expect(suggestSetup(makeFolder({ 'pixi.toml': '[environments]\ntest = []' }))).toMatchObject({ setup, python });
 });
+
+test.each([
+  [{}, { programs: [], python: 'python3.12' }, `python3.12 -m venv .venv && ${PIP} pytest`, []],
+  [
+    {},
+    { programs: ['uv'] },
+    'uv venv --allow-existing --python 3.12 .venv && uv pip install --python .venv pytest',
+    [],
+  ],
+  [{}, { programs: [] }, `python3.12 -m venv .venv && ${PIP} pytest`, ['apt install python3.12-venv']],
+  [{ 'uv.lock': LOCKED }, { programs: [] }, 'uv sync --frozen --python 3.12', ['uv (curl ']],
+  [
+    { 'uv.lock': LOCKED },
+    { programs: ['uv'], python: '/my py/python' },
+    "uv sync --frozen --python '/my py/python'",
+    [],
+  ],
+])('%j on a host with %j aims at the local minor, and says what to get first', (files, host, setup, needs) => {
+  expect(suggestSetup(makeFolder(files), { minor: '3.12', host })).toMatchObject({
+    setup,
+    needs: needs.map((each) => expect.stringContaining(each)),
+  });
+});
+
+test.each(['uv sync && make messages', 'uv sync; ./start-db', 'uv sync\nmake', 'sh setup.sh', 'uv run build.py'])(
+  '%j does more than install',
+  (setup) => expect(onlyInstalls(setup)).toBe(false),
+);

@@ -48,11 +48,21 @@ class Packages:
         lacking = [f"{name}=={version}" for name, version in request["wanted"] if not self._find(name, version, python)]
         obstacle = None
         try:
-            self._install(lacking if request["install"] else [], python)
+            self._install(lacking if request["install"] else [], python, request["calls"])
         except NoInstaller as error:
             self._installer, obstacle = error, str(error)
         found = [self._find(name, version, python) for name, version in request["wanted"]]
         return {"packages": self._describe([dist for dist in found if dist]), "obstacle": obstacle}
+
+    def on_newest(self, request: Message) -> Message:
+        """Installs the newest release that meets a requirement, and tells which that is."""
+        before = set(self._stored("site-packages"))
+        try:
+            self._install([request["requirement"]], self.own, None)
+        except NoInstaller as error:
+            return {"packages": [], "obstacle": str(error)}
+        found = [dist for site in set(self._stored("site-packages")) - before for dist in installed_in(site)]
+        return {"packages": self._describe(found), "obstacle": None}
 
     def on_index(self, request: Message) -> Message:
         """Whether uv or pip is set up for an index. If not, it uses the public one."""
@@ -136,10 +146,12 @@ class Packages:
         return [dist for dist in (self._find(name, version, self.own) for name, version in wanted) if dist]
 
     def keep_only(self, chosen: list[Distribution]) -> None:
-        """Removes the store's entries that hold none of them, and what an interrupted fetch has left."""
+        """Removes all other releases from the store, and what an interrupted fetch has left."""
         used = {os.path.basename(os.path.dirname(dist.site)) for dist in chosen}
         for entry in set(os.listdir(self.store)) - used if os.path.isdir(self.store) else []:
             discard(os.path.join(self.store, entry))
+        stored = {(dist.name, dist.version) for site in self._stored("site-packages") for dist in installed_in(site)}
+        self._forget(stored - {(dist.name, dist.version) for dist in chosen})
 
     def _find(self, name: str, version: str, python: Python) -> Distribution | None:
         own = self.installed.get(name)
@@ -179,21 +191,20 @@ class Packages:
             raise self._installer
         return self._installer
 
-    def _install(self, wanted: list[str], python: Python) -> None:
+    def _install(self, wanted: list[str], python: Python, calls: int | None) -> None:
         """In one call if that works. One release that is not there fails them all, so then without it, or in halves."""
-        if not wanted:
-            return
-        draft = self._draft()
-        try:
-            blamed = self._index().install(wanted, python, draft)
-            if blamed is None:
-                self._keep(draft, python)
-                return
-        finally:
-            files.remove(os.path.dirname(draft))
-        halves = [wanted[: len(wanted) // 2], wanted[len(wanted) // 2 :]] if len(wanted) > 1 else []
-        for part in [[each for each in wanted if each not in blamed]] if blamed else halves:
-            self._install(part, python)
+        parts, made = [wanted] if wanted else [], 0
+        while parts and (made != calls or self._index().name == "uv"):
+            part, draft, made = parts.pop(0), self._draft(), made + 1
+            try:
+                blamed = self._index().install(part, python, draft)
+                if blamed is None:
+                    self._keep(draft, python)
+                    continue
+            finally:
+                files.remove(os.path.dirname(draft))
+            halves = [part[: len(part) // 2], part[len(part) // 2 :]] if len(part) > 1 else []
+            parts += filter(None, [[each for each in part if each not in blamed]] if blamed else halves)
 
     def _draft(self, mark: str = "") -> str:
         draft = os.path.join(self.store, os.urandom(6).hex() + mark + ".new", "site-packages")

@@ -1,0 +1,86 @@
+import { symlinkSync } from 'node:fs';
+import { machine } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { type MadeUp, makeEnvironment, moduleOf, serveIndex } from '../../scripts/packages/index.ts';
+import { makeFolder, writeFiles } from '../support/folder.ts';
+import { minorOf, pythonOf } from '../support/pythons.ts';
+import { PYTHON } from '../support/scene.ts';
+import { bareHost } from './scenes.ts';
+
+const from = (origin: string, name: string, more: Partial<MadeUp> = {}) =>
+  moduleOf(name, '1', `ORIGIN = "${origin}"\n`, more);
+
+/** On the host, each package must have come from there. */
+const origins = (wanted: Record<string, string>) => `import os
+def test_origins():
+    wanted = ${JSON.stringify(wanted)}
+    assert "IS_HOST" not in os.environ or {name: __import__(name).ORIGIN for name in wanted} == wanted
+`;
+
+test("the host's index comes first, but never for a package from a folder", async (context) => {
+  const folder = from('here', 'folder');
+  folder.files['folder-1.dist-info/direct_url.json'] = '{"url": "file:///folder", "dir_info": {}}';
+  const here = [from('here', 'plain'), from('here', 'compiled', { tag: 'cp27-cp27m-win32' }), folder];
+  const tools = makeFolder();
+  symlinkSync(join(dirname(pythonOf('plugins', context)), 'uv'), join(tools, 'uv'));
+  const files = { 'test_a.py': origins({ plain: 'index', compiled: 'index', folder: 'here' }) };
+  const { scene, host, configure } = await bareHost(files, here, { PATH: `${tools}:/usr/bin:/bin` });
+  const index = ['plain', 'compiled', 'folder'].map((name) => from('index', name));
+  await serveIndex(PYTHON, host.home, 'uv', index);
+  configure({ mirror: true, setup: 'touch prepared' });
+
+  const result = await scene.json();
+  expect(result).toMatchObject({ verdict: 'pass', sides: [{}, { mirror: { unmatched: [] } }] });
+  expect(result.sides[1]?.receipt?.ignored_file).toContain('prepared');
+});
+
+test("why names a local build that does not load there, and with a private index here, what fits is copied", async () => {
+  const built = (name: string, more = {}) =>
+    moduleOf(name, '1', '', { files: { [`${name}/__init__.py`]: '', ...more }, tag: `py3-none-linux_${machine()}` });
+  const here = [built('sound'), built('faulty', { 'faulty/_core.so': 'no library' })];
+  const { scene } = await bareHost({ 'test_a.py': 'import sound\ndef test_a(): import faulty\n' }, here);
+  await serveIndex(PYTHON, scene.home, 'pip', [moduleOf('private', '1')]);
+
+  const { out, err } = await scene.twinrun(['why', '--mirror', '--freeze', '--json']);
+  expect(JSON.parse(out)).toMatchObject({
+    findings: [{ test: 'test_a.py::test_a', kind: 'confirmed', packages: ['faulty'] }],
+    sides: [{}, { mirror: { unmatched: [{ package: 'faulty', reason: expect.stringContaining('does not load') }] } }],
+  });
+  expect(err.match(/asking its index.*/g)).toEqual(['asking its index for 2 packages']);
+});
+
+test('with another Python minor it needs --allow, and then gets what only that Python requires', async (context) => {
+  const other = pythonOf('middle', context);
+  const [minor, tools] = [minorOf(other), makeFolder()];
+  const onlyThere = `python_version != "${minor}"`;
+  const { scene, host, python } = await bareHost({ 'test_a.py': origins({ shim: 'index', base: 'index' }) }, [], {
+    PATH: tools,
+    UV_PYTHON_DOWNLOADS: 'never',
+  });
+  for (const [name, path] of Object.entries({ python3: python, sh: '/bin/sh' })) symlinkSync(path, join(tools, name));
+  const user = from('here', 'user', { requires: [`shim>=1; ${onlyThere}`, `absent; ${onlyThere}`] });
+  const local = await makeEnvironment(other, join(scene.base, 'other'), [user], PYTHON);
+  scene.configure({ local: { python: local.python } });
+  const uv = join(dirname(pythonOf('plugins', context)), 'uv');
+  const startsUv = `import os, sys\ndef main(): os.execv("${uv}", sys.argv)\n`;
+  const index = [from('index', 'shim', { requires: ['base'] }), from('index', 'base')];
+  const uvWheel = moduleOf('uv', '1', startsUv, { entryPoints: '[console_scripts]\nuv=uv:main' });
+  writeFiles(host.home, { '.profile': `PATH=${tools}\n` });
+  await serveIndex(PYTHON, host.home, 'pip', [uvWheel]);
+
+  const refused = await scene.json(['--mirror']);
+  expect(refused.error?.message).toContain(`box has no CPython ${minor}: uv could not get one`);
+  expect(refused).toMatchObject({ exitCode: 4, next: 'twinrun --mirror --allow interpreter' });
+
+  symlinkSync(uv, join(tools, 'uv'));
+  await serveIndex(PYTHON, host.home, 'uv', index);
+  const allowed = await scene.json(['--mirror', '--allow', 'interpreter']);
+  expect(allowed.verdict).toBe('pass');
+  expect(allowed.sides[1]?.mirror).toMatchObject({
+    otherPython: expect.stringContaining('uv could not get one'),
+    unmatched: [
+      { package: 'absent', reason: 'user needs it there but not here, and its index has no wheel that fits' },
+    ],
+  });
+});
