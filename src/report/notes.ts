@@ -38,13 +38,21 @@ export function noteSection({ sides, comparisons, withheld, verdict, log: read }
   return lines;
 }
 
-/** What a mirror could not match, with one sentence for each reason. */
+/** What a mirror could not match, with one sentence for each reason. Where room is short, the names come first. */
 function mirrorNotes({ name, mirror }: SideResult, style: Style): string[] {
-  const lacking = groupBy(mirror?.unmatched ?? [], ({ reason }) => reason).map((group) => {
-    const releases = group.map((each) => `${each.package} ${each.version}`.trim());
-    return `${name}: the mirror lacks ${shortList(style, releases)}: ${group[0].reason}`;
-  });
-  return [...(mirror?.otherPython ? [`${mirror.otherPython}. The mirror has ${mirror.python}`] : []), ...lacking];
+  if (!mirror) return [];
+  const { unmatched, otherPython, python } = mirror;
+  const lacks = (some: typeof unmatched) => {
+    const releases = some.map((each) => `${each.package} ${each.version}`.trim());
+    return `${name}: the mirror lacks ${shortList(style, releases)}`;
+  };
+  const groups = groupBy(unmatched, ({ reason }) => reason);
+  return [
+    ...(style.room && groups.length > 1
+      ? [`${lacks(unmatched)} (--verbose says why)`]
+      : groups.map((group) => `${lacks(group)}: ${group[0].reason}`)),
+    ...(otherPython ? [`${otherPython}. The mirror has ${python}`] : []),
+  ];
 }
 
 function logSummary({ system, job, commit, time, args }: NonNullable<Result['log']>): string[] {

@@ -39,19 +39,22 @@ test('a yes on a terminal gives a host with no index a mirror, which is reused u
   const own = () => fingerprint(scene, `${scene.base}/here ${scene.base}/bare`);
   const before = await own();
 
-  const terminal = onTerminal([join(scene.base, 'bin/twinrun')], { cwd: scene.root, env: { ...scene.env, NO_COLOR: '1' } });
+  const terminal = onTerminal([join(scene.base, 'bin/twinrun')], {
+    cwd: scene.root,
+    env: { ...scene.env, NO_COLOR: '1' },
+  });
   await terminal.answer('box has no pytest. May twinrun make an environment like yours there?', 'y\r');
   await terminal.ended;
   const screen = terminal.screen().replace(/\s+/g, ' ');
   expect(screen).toContain('The same on both sides: 2 passed');
-  expect(screen).toContain(
-    'lacks alien 3: your build of it is for another platform or Python, and its pip has no index',
-  );
-  expect(screen).toContain('lacks sibling 1: it is an editable install of a folder outside the project');
+  expect(screen).toContain('box: the mirror lacks alien 3, sibling 1');
 
   const again = await scene.json(['run', '-H', 'box', '--mirror']);
   expect(again.sides).toMatchObject([{ counts: { passed: 2 }, mirror: { reused: true } }]);
-  expect(again.sides[0]?.mirror?.unmatched.map((each) => each.package)).toEqual(['alien', 'sibling']);
+  expect(again.sides[0]?.mirror?.unmatched.map(({ reason }) => reason)).toEqual([
+    'your build of it is for another platform or Python, and its pip has no index',
+    'it is an editable install of a folder outside the project',
+  ]);
   expect(await own()).toBe(before);
 
   expect(existsSync(folder)).toBe(true);

@@ -19,6 +19,9 @@ export async function bareHost(files: Files, here: MadeUp[], env: Record<string,
   await Promise.all([scene.home, host.home].map((home) => serveIndex(PYTHON, home, 'pip')));
   const folder = join(host.dir, '.twinrun-workspace/mirror');
   const configure = (entry: object) => scene.configure({ hosts: { box: { ...scene.config.hosts.box, ...entry } } });
-  const stored = () => readdirSync(folder, { recursive: true, encoding: 'utf8' }).flatMap((path) => /([^/]+)\.dist-info$/.exec(path)?.[1] ?? []);
+  const stored = () =>
+    readdirSync(folder, { recursive: true, encoding: 'utf8' }).flatMap(
+      (path) => /([^/]+)\.dist-info$/.exec(path)?.[1] ?? [],
+    );
   return { scene, host, local, python, folder, configure, stored };
 }

@@ -35,7 +35,7 @@ test("the host's index comes first, but never for a package from a folder", asyn
   expect(result.sides[1]?.receipt?.ignored_file).toContain('prepared');
 });
 
-test("why names a local build that does not load there, and with a private index here, what fits is copied", async () => {
+test('why names a local build that does not load there, and with a private index here, what fits is copied', async () => {
   const built = (name: string, more = {}) =>
     moduleOf(name, '1', '', { files: { [`${name}/__init__.py`]: '', ...more }, tag: `py3-none-linux_${machine()}` });
   const here = [built('sound'), built('faulty', { 'faulty/_core.so': 'no library' })];
