@@ -70,7 +70,9 @@ async function fill(ends: Ends, job: Job): Promise<Pick<Mirror, 'packages' | 'un
     if (!more.some(({ version }) => version)) break;
   }
 
-  const lacking = installed.map(({ name, version }) => ({ package: name, version, reason: obstacles.get(name) }));
+  const lacking = installed
+    .toSorted((a, b) => a.name.localeCompare(b.name, 'en'))
+    .map(({ name, version }) => ({ package: name, version, reason: obstacles.get(name) }));
   const unmet = needs.map(({ name, range, reason }) => ({ package: name, version: range, reason }));
   return {
     packages: lacking.filter(({ reason }) => !reason).length,
