@@ -3,7 +3,7 @@ import type { Comparison } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { groupBy } from './groups.ts';
 import { columnHeads, columns, cut, LABEL_WIDTH, pastable, type Style, titled, widthOf } from './layout.ts';
-import { isCutOff, isRefusing, provedFields, ranNoTests, sharesLine, shownDecisions } from './receipts.ts';
+import { isCutOff, isRefusing, provedFields, sharesLine, shownDecisions } from './receipts.ts';
 import { roomOf } from './room.ts';
 import type { View } from './view.ts';
 
@@ -28,7 +28,7 @@ export function decisionSection(view: View, style: Style): string[] {
       ? briefLine(row, widths)
       : columns(`  ${row.field}`, widths, [[row.first, row.notYet]]);
   const [command] = all.flatMap((row) => row.command ?? []);
-  const isNext = !view.next && !view.check && !ranNoTests(view) && !view.comparisons.some(({ outcomes }) => outcomes);
+  const isNext = !view.next && !view.check && !isCutOff(view) && !view.comparisons.some(({ outcomes }) => outcomes);
   return [
     ...columnHeads(style, 'Decision', widths, ['Do this first', 'Not yet']),
     ...rows.flatMap(lines),

@@ -19,6 +19,8 @@ export interface Style {
 /** Where the text beside a heading or a field's name begins. */
 export const LABEL_WIDTH = 15;
 
+const FEWEST_FOR_PARAMETERS = 15;
+
 /** Text with one column for each character. */
 const NARROW = /^[ -~…]*$/;
 
@@ -107,12 +109,13 @@ export function indented(style: Style, indent: number, text: string, most = Numb
 export function unbroken(style: Style, line: string, hanging = ''): string {
   if (!style.isTerminal || widthOf(line) <= style.width) return line;
   const indent = /^ */.exec(line)?.[0] || hanging;
-  const [, prose = '', rest = ''] = /^(.*\S\.(?= [A-Z]|$))? ?(.*)$/.exec(line) ?? [];
-  if (!prose) return line;
-  const rows = wrapAnsi(prose, style.width - indent.length, { trim: false }).split('\n');
-  return [...rows, ...(rest ? [rest] : [])]
-    .map((row, index) => (index > 0 ? indent + row.trim() : row.trimEnd()))
+  const [, prose = '', rest = ''] = /^(?:(.*\S\.)(?: (?=[A-Z])|$))?(.*)$/.exec(line) ?? [];
+  const width = style.width - indent.length;
+  const [, lead, end = ''] = /^(.*?\w \S*\w:) (.*)$/.exec(rest) ?? [];
+  const last = lead && widthOf(rest) > width && widthOf(end) <= width ? [lead, end] : [rest];
+  return [...wrapAnsi(prose, width, { trim: false }).split('\n'), ...last]
     .filter((row) => row.trim())
+    .map((row, index) => (index > 0 ? indent + row.trim() : row.trimEnd()))
     .join('\n');
 }
 
@@ -155,7 +158,13 @@ export function cutMiddle(text: string, width: number): string {
 
 /** A test's id on a line of its own. `twinrun show` takes one that was cut. */
 export function shortId(style: Style, id: string, indent: number): string {
-  return style.verbose ? id : cutMiddle(id, style.width - indent);
+  if (style.verbose) return id;
+  // The function's name says more than its parameters do.
+  const [name = ''] = id.split('[', 1);
+  const left = style.width - indent - widthOf(name);
+  return left >= FEWEST_FOR_PARAMETERS
+    ? name + cutMiddle(id.slice(name.length), left)
+    : cutMiddle(id, style.width - indent);
 }
 
 /** How many rows a terminal needs for some lines. */

@@ -1,4 +1,5 @@
-import { dirname, relative } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
+import { STATE_FOLDER } from '../project/index.ts';
 import type { Problem, Result, SideResult } from '../result/index.ts';
 import { shellLine } from '../text/quote.ts';
 import { plural } from '../text/words.ts';
@@ -77,11 +78,13 @@ export function problemsOf(result: Result): Problem[] {
 
 export function problemText(problems: Problem[], style: Style): string {
   const fit = (line: string) => unbroken(style, line, '  ');
+  const nearby = (hint: string) =>
+    style.isTerminal ? hint.replace(` ${resolve(STATE_FOLDER)}/`, ` ${STATE_FOLDER}/`) : hint;
   return problems
     .map(({ message, hint }) => {
       // Any further lines of a message are another program's.
       const what = `${paint(style, 'red', 'twinrun:')} ${message}`.replace(/.*/, fit);
-      return `${what}\n${hint.replace(/^/gm, '  ').replace(/.+/g, fit)}\n`;
+      return `${what}\n${nearby(hint).replace(/^/gm, '  ').replace(/.+/g, fit)}\n`;
     })
     .join('');
 }

@@ -24,6 +24,8 @@ const OTHER_FIELDS_SHOWN = 5;
 const ORDINARY_VARIABLES_SHOWN = 3;
 const DETAILS_SHOWN = 3;
 const UNRELATED_FAULTS = ['connection-lost', 'host-silent', 'tests-gone'];
+/** On every side, these come from the command line or the source, as with a mistyped path. */
+const NOT_RUN = ['no-tests', 'tests-not-run'];
 const INKS = { differs: 'red', unfrozen: 'yellow', unknown: 'dim', same: 'green', equivalent: 'green' } as const;
 
 /** The six core fields. They are known before any test has run, and never change afterwards. */
@@ -92,21 +94,19 @@ export function sharesLine(view: View, style: Style): boolean {
   const { checks, comparisons, verdict, next, experiments } = view;
   if (style.verbose || checks) return false;
   if (view.check?.suite === 'pass') return true;
-  if (comparisons.some((each) => each.verdict === 'refused') || ranNoTests(view)) return true;
+  if (comparisons.some((each) => each.verdict === 'refused') || isCutOff(view)) return true;
   if (!comparisons.some(({ outcomes }) => outcomes)) return false;
-  return verdict === 'pass' || verdict === 'fail' || isCutOff(view) || !!next || !!experiments || !!style.room;
+  return verdict === 'pass' || verdict === 'fail' || !!next || !!experiments || !!style.room;
 }
 
 /** What kept the run from an answer has nothing to do with how the sides differ. */
-export function isCutOff(view: View): boolean {
-  const { comparisons, verdict } = view;
-  const isUnrelated = ({ error }: Comparison) => !error || UNRELATED_FAULTS.includes(error.code);
-  return verdict === 'incomplete' && (ranNoTests(view) || comparisons.every(isUnrelated));
-}
-
-/** On no side, as with a mistyped path. */
-export function ranNoTests({ sides }: View): boolean {
-  return sides.length > 1 && sides.every(({ error }) => error?.code === 'no-tests');
+export function isCutOff({ comparisons, sides, verdict, error }: View): boolean {
+  if (verdict !== 'incomplete' || comparisons.length === 0) return false;
+  const isOnEverySide = (code: string) => sides.length > 1 && sides.every(({ error }) => error?.code === code);
+  const codes = [error, ...comparisons.map((each) => each.error)].flatMap((each) => each?.code ?? []);
+  const isUnrelated = (code: string) =>
+    UNRELATED_FAULTS.includes(code) || (NOT_RUN.includes(code) && isOnEverySide(code));
+  return codes.length > 0 && codes.every(isUnrelated);
 }
 
 /** A field whose difference refused the comparison always has its row. */

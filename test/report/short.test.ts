@@ -195,6 +195,12 @@ test('a terminal gets a problem broken between words, and its command whole', ()
   expect(problemText([problem], STYLE).split('\n')).toHaveLength(3);
 });
 
+test('an id with long parameters keeps the name of its function', () => {
+  const id = `tests/test_a.py::test_the_name_of_the_function[${'case-'.repeat(40)}end]`;
+  const rows = screenOf(resultOf([{ id, local: 'passed', remote: 'failed' }]));
+  expect(rows.join('\n')).toMatch(/^ {2}tests\/test_a.py::test_the_name_of_the_function\[case.*….*end]$/m);
+});
+
 test('a long diff shows the start of what was removed, and of what was added', () => {
   const lines = (word: string) => many(30, (at) => `${word} ${at}`).join('\n');
   const shown = failureLines({ ...failureOf(lines('a'), lines('b')), message: '' }, { ...STYLE, color: false });
@@ -232,11 +238,14 @@ test('a refusal gives a row to the field that refuses, and one line to the rest'
   expect(text).not.toMatch(/^ {2}(?:packages|umask) /m);
 });
 
-test('a run that lost its connection gets no long advice on how the sides differ', () => {
-  const error = { code: 'connection-lost', message: '', hint: '' };
+test.each(['connection-lost', 'tests-gone', 'no-tests'])('%s gets no long advice on how the sides differ', (code) => {
+  const error = { code, message: '', hint: '' };
   const [comparison] = resultOf([]).comparisons;
-  const comparisons = [{ ...comparison, verdict: 'incomplete' as const, error }];
-  expect(screenOf(resultOf([], { verdict: 'incomplete', comparisons, sides: [] })).length).toBeLessThanOrEqual(20);
+  const comparisons = [{ ...comparison, verdict: 'incomplete' as const, error, outcomes: null }];
+  const sides = ['local', HOST].map((name) => ({ name, receipt: null, exitCode: 0, error, counts: {}, log: null }));
+  const text = resultText(makeResult('compare', 'incomplete', { comparisons, sides }), STYLE);
+  expect(screenRows(text).length, text).toBeLessThanOrEqual(20);
+  expect(text).not.toContain('next:');
 });
 
 test('two short values that the assertion shows get no diff', () => {
