@@ -42,9 +42,9 @@ export default async function init(context: Context): Promise<Output<'wrote' | '
     remote
       ? `  setup:  ${setup.setup}`
       : `To add a server, put this under "hosts":\n${asEntries({ server: { ssh: 'user@host', ...setup } })}`,
-    `That setup line needs ${needs.join(' and ')} on the host.`,
-    'If the host has only python3, write "mirror": true in place of "setup" and "python".',
-    ...(earlier.file && !options.config ? [`In this project it takes the place of ${earlier.file}`] : []),
+    `For that setup line, the host needs ${needs.join(' and ')}.`,
+    'If it has only python3, add "mirror": true to its entry.',
+    ...(earlier.file && !options.config ? [`In this project, the new file takes the place of ${earlier.file}`] : []),
     `next: ${next}`,
   ];
   return { result: makeResult('init', 'pass', { wrote: file, next }), text: () => `${lines.join('\n')}\n` };

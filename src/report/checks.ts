@@ -1,4 +1,4 @@
-import { type Comparison, type SideResult, unfairFields } from '../result/index.ts';
+import { type Comparison, type SideResult, unfairFields, unreadFields } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { groupHosts } from './groups.ts';
 import { columnHeads, columns, paint, pastable, type Style, titled } from './layout.ts';
@@ -45,6 +45,9 @@ export function readinessSection({ checks, comparisons, next }: View, style: Sty
       ...(unfair.length > 0 ? [`differs in ${listed(unfair, 2)}`] : []),
       ...(verdict === 'pass' ? [] : [verdict === 'refused' ? 'compare would refuse' : `${error?.code}`]),
     ];
+    const unread = unreadFields(comparison);
+    if (reasons.length === 0 && unread.length > 0)
+      return `${paint(style, 'yellow', 'not known to be a fair twin')}: ${listed(unread, 2)} could not be read`;
     if (reasons.length === 0) return paint(style, 'green', 'a fair twin');
     return `${paint(style, verdict === 'pass' ? 'yellow' : 'red', 'not a fair twin')}: ${reasons.join('; ')}`;
   };

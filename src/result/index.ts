@@ -14,5 +14,5 @@ export {
   storedTestsSchema,
   type TestsBySide,
 } from './schema.ts';
-export { unfairFields } from './twin.ts';
+export { unfairFields, unreadFields } from './twin.ts';
 export { EXIT_CODES, type Verdict, verdictSchema, worstVerdict } from './verdict.ts';

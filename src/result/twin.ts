@@ -8,6 +8,14 @@ const CODE = ['source', 'packages', 'plugins'];
  * Two random seeds are equally random.
  */
 export function unfairFields({ fields }: Comparison): string[] {
-  const counts = (id: string) => isCore(id) || CODE.includes(id);
   return fields.filter((row) => isDrift(row) && row.status !== 'unfrozen' && counts(row.id)).map(({ id }) => id);
+}
+
+/** Those that would count, had they been read. Many projects have no lock. */
+export function unreadFields({ fields }: Comparison): string[] {
+  return fields.filter(({ id, status }) => status === 'unknown' && id !== 'lock' && counts(id)).map(({ id }) => id);
+}
+
+function counts(id: string): boolean {
+  return isCore(id) || CODE.includes(id);
 }
