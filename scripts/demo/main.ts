@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
@@ -12,6 +12,8 @@ const GOLDEN = 'grey,green,gold';
 const TAGS = 'tests/test_shop.py::test_label';
 const DAY = 'tests/test_shop.py::test_order_day';
 const VAT = 'tests/test_shop.py::test_vat';
+const SHIPPING = 'def shipping(cents: int) -> int:\n    return 0 if cents >= 5000 else 490\n';
+const TEST_SHIPPING = 'def test_shipping():\n    shipping(5000)\n';
 /** A made-up package whose rounding changed in 1.10.0. */
 const RELEASES = ['1.8.2', '1.9.0', '1.9.1', '1.10.0', '1.11.0', '2.0.0'].map((version, index) =>
   moduleOf('roundel', version, `def nearest(x): return ${index < 3 ? 'int(x + 0.5)' : 'round(x)'}\n`),
@@ -32,26 +34,26 @@ const server = await startSsh2Server({
 });
 try {
   await setUp();
-  await step('A laptop and a server disagree.', [], 3, [
+  await step('A laptop and a server disagree.', ['-H', 'box'], 3, [
     /hashseed .* differs[\s\S]*timezone .* differs[\s\S]*Decision[\s\S]*PYTHONHASHSEED=0[\s\S]*TZ=UTC[\s\S]*Outcomes/,
     new RegExp(`${TAGS} +passed +failed[\\s\\S]*${DAY} +passed +failed`),
   ]);
-  await step('With seed, zone and locale frozen, they agree.', ['--freeze'], 0, [/The same on both sides: 4 passed/]);
-  await step('Which difference breaks which test?', ['why'], 3, [
+  await step('With seed, zone and locale frozen, they agree.', ['-H', 'box', '--freeze'], 0, [/The same on both sides: 4 passed/]);
+  await step('Which difference breaks which test?', ['why', '-H', 'box'], 3, [
     new RegExp(`hashseed +confirmed\\n.*\\n +${TAGS}`),
     new RegExp(`timezone +confirmed\\n.*\\n +${DAY}`),
   ]);
-  await giveServer('2.0.0');
-  await step('The server has since upgraded a package.', ['why', '--freeze', '--swap-packages'], 3, [
-    new RegExp(`roundel +confirmed\\n[\\s\\S]*first bad release: roundel 1.10.0[\\s\\S]*${VAT}`),
-  ]);
   await saveJobLog();
   await step(
-    'A CI job has that upgrade too, and its log is all there is.',
+    'A CI job has installed a newer package, and its log is all there is.',
     ['why', '--from', 'ci.log', '--swap-packages'],
     3,
     [/timezone +UTC +unknown +unknown/, new RegExp(`roundel +confirmed\\n.*\\(ci.log\\)[\\s\\S]*${VAT}`)],
   );
+  await patch();
+  await step('The tests of a patch pass. May it be merged?', ['check', '-H', 'second'], 1, [
+    /theater .*test_shipping[\s\S]*unnoticed [\s\S]*rewritten .*test_vat/,
+  ]);
 } catch (error) {
   console.error(`\nThe demo did not go as it should: ${error instanceof Error ? error.message : error}`);
   process.exitCode = 1;
@@ -65,27 +67,41 @@ async function setUp(): Promise<void> {
   mkdirSync(join(folder, 'bin'));
   symlinkSync(resolve(import.meta.dirname, '../../dist/cli/twinrun.js'), join(folder, 'bin/twinrun'));
   for (const tool of ['pip', 'uv'] as const) await serveIndex(python, HOME, tool, RELEASES);
-  await giveServer('1.8.2');
+  const box = { ...server.host, python: await environment('box-venv', '1.8.2'), dir: join(folder, 'box/shop') };
+  const config = { local: { python: await environment('laptop-venv', '1.8.2') }, hosts: { box } };
+  writeFileSync(join(project, 'hosts.json'), JSON.stringify(config));
   console.log(`The example project is in ${project}, and a throwaway SSH server listens on 127.0.0.1:${server.port}.`);
 }
 
-/** Each side has an environment of its own, and the laptop's has roundel 1.8.2. */
-async function giveServer(version: string): Promise<void> {
-  const having = async (side: string, wanted: string) => {
-    const packages = RELEASES.filter((each) => each.version === wanted);
-    return (await makeEnvironment(python, join(folder, `${side}-${wanted}`), packages)).python;
-  };
-  const host = { ...server.host, python: await having('server', version), dir: join(folder, 'server/shop') };
-  const config = { local: { python: await having('laptop', '1.8.2') }, hosts: { server: host } };
-  writeFileSync(join(project, 'hosts.json'), JSON.stringify(config));
+/** The interpreter of a new environment that has this release of roundel. */
+async function environment(name: string, version: string): Promise<string> {
+  const packages = RELEASES.filter((each) => each.version === version);
+  return (await makeEnvironment(python, join(folder, name), packages)).python;
 }
 
 /** What a job would print that installs the newest roundel, and then runs pytest. */
 async function saveJobLog(): Promise<void> {
   const options = { cwd: project, env: { ...laptop, CI: 'true' }, extendEnv: false, reject: false };
-  const { stdout } = await execa(join(folder, 'server-2.0.0/bin/python'), ['-m', 'pytest'], options);
+  const { stdout } = await execa(await environment('job-venv', '2.0.0'), ['-m', 'pytest'], options);
   const lines = ['$ pip install roundel', 'Successfully installed roundel-2.0.0', '$ pytest', stdout, ''];
   writeFileSync(join(project, 'ci.log'), lines.join('\n'));
+}
+
+/** An uncommitted patch that lowers VAT and edits its test, and adds a function with a test that checks nothing. */
+async function patch(): Promise<void> {
+  writeFileSync(join(project, '.gitignore'), '__pycache__/\nci.log\ntest-receipt.json\n');
+  const git = execa({ cwd: project, env: laptop, extendEnv: false });
+  await git`git init -q`;
+  await git`git checkout -q -b main`;
+  await git`git add -A`;
+  await git`git -c user.name=demo -c user.email=demo@example.org commit -q -m Start`;
+  const edit = (path: string, change: (text: string) => string) =>
+    writeFileSync(join(project, path), change(readFileSync(join(project, path), 'utf8')));
+  edit('shop/__init__.py', (text) => `${text.replace('cents / 4', 'cents / 5')}\n\n${SHIPPING}`);
+  edit(
+    'tests/test_shop.py',
+    (text) => `${text.replace('== 63', '== 50').replace('total, vat', 'shipping, total, vat')}\n\n${TEST_SHIPPING}`,
+  );
 }
 
 /** Runs the real CLI, and checks both its exit code and what it printed. */
