@@ -38,7 +38,9 @@ try {
     /hashseed .* differs[\s\S]*timezone .* differs[\s\S]*Decision[\s\S]*PYTHONHASHSEED=0[\s\S]*TZ=UTC[\s\S]*Outcomes/,
     new RegExp(`${TAGS} +passed +failed[\\s\\S]*${DAY} +passed +failed`),
   ]);
-  await step('With seed, zone and locale frozen, they agree.', ['-H', 'box', '--freeze'], 0, [/The same on both sides: 4 passed/]);
+  await step('With seed, zone and locale frozen, they agree.', ['-H', 'box', '--freeze'], 0, [
+    /The same on both sides: 4 passed/,
+  ]);
   await step('Which difference breaks which test?', ['why', '-H', 'box'], 3, [
     new RegExp(`hashseed +confirmed\\n.*\\n +${TAGS}`),
     new RegExp(`timezone +confirmed\\n.*\\n +${DAY}`),
