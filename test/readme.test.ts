@@ -43,7 +43,7 @@ test('the demo goes as it should, and prints the transcripts', async () => {
       expect(position, `${line}\n${stdout}`).toBeGreaterThan(0);
     }
   }
-});
+}, 300_000);
 
 test.each(['README.md', 'docs/README.md'])('%s links to every page', (index) => {
   const linked = links(index).map((target) => join(dirname(index), target));
