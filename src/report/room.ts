@@ -65,6 +65,8 @@ function limitOf({ comparisons, verdict, proof, concerns, next, experiments }: V
   const count = (kind: 'diverging' | 'failing') =>
     new Set(outcomes.flatMap((each) => each[kind].map(({ id }) => id))).size;
   if ((count('diverging') || count('failing')) === 1) return [FAILING_ROWS, TIGHTER];
+  // Only blank lines tell one cause from the next.
+  if (experiments) return [FAILING_ROWS, TIGHTER_FOR_SEVERAL.filter(({ gaps = true }) => gaps)];
   // Otherwise the differences are the only lead, and keep their rows.
-  return next || experiments || verdict === 'fail' ? [FAILING_ROWS, TIGHTER_FOR_SEVERAL] : [ANY, []];
+  return next || verdict === 'fail' ? [FAILING_ROWS, TIGHTER_FOR_SEVERAL] : [ANY, []];
 }

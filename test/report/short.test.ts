@@ -151,7 +151,7 @@ describe('with many diverging tests', () => {
       ({ id }, at) => findingOf(id, { causes: [`env:V${at % 5}`], reproduce: '' }).findings ?? [],
     );
     const text = screenOf(resultOf(rows, { findings, experiments: { runs: 30, stopped: null } })).join('\n');
-    expect(text.match(/8 tests +env:V\d +confirmed/g)).toHaveLength(5);
+    expect(text.match(/\n\n {2}8 tests +env:V\d +confirmed/g)).toHaveLength(5);
   });
 });
 
