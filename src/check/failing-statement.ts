@@ -3,18 +3,14 @@ import type { Survey } from '../prove/index.ts';
 
 const MOST_LINES = 12;
 
-/** The statement of the base's test that fails: from its file, or from the traceback where the failure lies deeper. */
-export async function failingStatement(
-  { place, text }: Failure,
-  { patch, halves }: Survey,
-): Promise<string | undefined> {
-  const [, file = '', line] = /^(.*):(\d+)$/.exec(place ?? '') ?? [];
-  const isTestCode = halves.tests.has(file) || patch.testFolders.some((folder) => file.startsWith(folder));
-  if (isTestCode && patch.baseFiles.has(file))
-    return statementAt((await patch.baseText(file)).split(/\r?\n/).slice(Number(line) - 1));
+/** The statement of the base's test that fails. A long traceback marks it; others give only the deepest line. */
+export async function failingStatement({ place, text }: Failure, { patch, halves }: Survey): Promise<string | undefined> {
   const shown = text?.split('\n') ?? [];
   const marked = shown.findIndex((each) => each.startsWith('> '));
-  return marked < 0 ? undefined : statementAt(shown.slice(marked).map((each) => each.replace(/^>/, ' ')));
+  if (marked >= 0) return statementAt(shown.slice(marked).map((each) => each.replace(/^>/, ' ')));
+  const [, file = '', line] = /^(.*):(\d+)$/.exec(place ?? '') ?? [];
+  const isTestCode = halves.tests.has(file) || patch.testFolders.some((folder) => file.startsWith(folder));
+  return isTestCode ? statementAt((await patch.baseText(file)).split(/\r?\n/).slice(Number(line) - 1)) : undefined;
 }
 
 /** Up to the line that closes the brackets of the first, with the block that it opens. */
