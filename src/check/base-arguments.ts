@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import { pathInside } from '../files.ts';
-import type { Patch } from '../prove/index.ts';
-import { readArguments } from '../pytest/index.ts';
+import type { Survey } from '../prove/index.ts';
+import { readArguments, wordsOf } from '../pytest/index.ts';
 import type { Job } from '../side/index.ts';
+import { shellLine } from '../text/quote.ts';
 
 /** pytest's arguments, without the paths and ids that the base lacks. Undefined if they choose nothing else. */
-export function argumentsForBase({ settings, project }: Job, patch: Patch): string[] | undefined {
+export function argumentsForBase({ settings, project }: Job, { patch, halves }: Survey): string[] | undefined {
   const cwd = posix.join(project.root, project.subfolder);
   const has = (files: Iterable<string>, path: string) => [...files].some((each) => `${each}/`.startsWith(`${path}/`));
   const inBase = (word: string): string | undefined => {
@@ -23,5 +24,15 @@ export function argumentsForBase({ settings, project }: Job, patch: Patch): stri
   const given = readArguments(settings.args);
   const paths = given.filter(({ kind }) => kind === 'path');
   if (paths.length > 0 && !paths.some(({ name }) => inBase(name))) return undefined;
-  return given.flatMap(({ kind, name, words }) => (kind === 'path' ? (inBase(name) ?? []) : words));
+  const args = given.flatMap(({ kind, name, words }) => (kind === 'path' ? (inBase(name) ?? []) : words));
+  return [...args, ...halves.settings.flatMap(bothImportPaths).slice(0, 1)];
+}
+
+/** The base's tests must find source that the patch has moved, as into `src`. */
+function bothImportPaths({ before, after }: Survey['halves']['settings'][number]): string[] {
+  const [old = [], now = []] = [before, after].map(({ pythonpath = '' } = {}) =>
+    Array.isArray(pythonpath) ? pythonpath.map(String) : wordsOf(String(pythonpath)),
+  );
+  const all = [...new Set([...old, ...now])];
+  return all.length > old.length ? [`--override-ini=pythonpath=${shellLine(all)}`] : [];
 }

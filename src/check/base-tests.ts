@@ -15,6 +15,7 @@ const STEP = "running the base's tests on the new source";
 /** The base's tests, test data, conftests and pytest settings, on the new source. */
 export interface BaseTests {
   run: Run;
+  conditions: Conditions;
   /** Those that failed twice. */
   failing: TestResult[];
   /** Those that failed, and then passed in the same company. */
@@ -29,23 +30,29 @@ export async function runBaseTests(job: Job, survey: Survey): Promise<BaseTests 
   const edited = patch.edits.filter(({ file }) => halves.source.has(file));
   const examples = edited.flatMap(({ file, withOldExamples: text }) => (text ? [[file, text] as const] : []));
   const runsExamples = inventory.tests.some(({ trace }) => trace?.kind === 'doctest');
-  if (halves.tests.size === 0 && !(runsExamples && examples.length > 0)) return undefined;
+  const paths = [...halves.tests, ...halves.support];
+  if (paths.length === 0 && !(runsExamples && examples.length > 0)) return undefined;
   const attempt = (conditions: Conditions) => breaker.runner.run(onBaseFiles(job, survey, conditions, STEP));
   const withBase = (paths: Iterable<string>) => ({ ...reverted(patch, paths), patch: Object.fromEntries(examples) });
-  if (!argumentsForBase(job, patch)) return undefined;
+  if (!argumentsForBase(job, survey)) return undefined;
 
   breaker.runner.watch([], survey.run);
-  let conditions = withBase(halves.tests);
+  let conditions = withBase(paths);
   let run = await attempt(conditions);
   let setUpFault: BaseTests['setUpFault'];
   if (typeof run !== 'string' && gaveUp(run)) {
     const control = await attempt({ ...wholeBase(survey), select: selectionOf([], true) });
     setUpFault = { message: faultOf(run), onBaseToo: typeof control === 'string' || gaveUp(control) };
-    conditions = withBase([...halves.tests].filter((path) => !isSetUp(path, survey)));
+    conditions = withBase(paths.filter((path) => !isSetUp(path, survey)));
     run = await attempt(conditions);
   }
   if (typeof run === 'string' || (gaveUp(run) && !setUpFault)) throw cannotRun(typeof run === 'string' ? run : '');
-  return { run, ...(await confirmFailures(survey, run, onBaseFiles(job, survey, conditions, STEP))), setUpFault };
+  return {
+    run,
+    conditions,
+    ...(await confirmFailures(survey, run, onBaseFiles(job, survey, conditions, STEP))),
+    setUpFault,
+  };
 }
 
 export function wholeBase({ patch, halves }: Survey): Conditions {
@@ -53,9 +60,10 @@ export function wholeBase({ patch, halves }: Survey): Conditions {
 }
 
 /** A run in a copy that has some of the base's files. */
-export function onBaseFiles(job: Job, { side, patch, run }: Survey, conditions: Conditions, step: string): Experiment {
+export function onBaseFiles(job: Job, survey: Survey, conditions: Conditions, step: string): Experiment {
+  const { side, run } = survey;
   const timeout = job.settings.timeout ?? SLACK.seconds + SLACK.factor * run.seconds;
-  return { side, conditions, args: argumentsForBase(job, patch), step, label: step, timeout };
+  return { side, conditions, args: argumentsForBase(job, survey), step, label: step, timeout };
 }
 
 export function isSetUp(path: string, { halves }: Survey): boolean {

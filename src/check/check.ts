@@ -23,6 +23,7 @@ import { type Say, weigh } from './concerns.ts';
 import { earlierOutcomes } from './earlier-outcomes.ts';
 import { type LineLimits, lineNotes } from './line-notes.ts';
 import { listings } from './listings.ts';
+import { lostTests } from './lost-tests.ts';
 import { newCodeConcerns } from './new-code-concerns.ts';
 import { oldTestConcerns } from './old-test-concerns.ts';
 
@@ -57,7 +58,7 @@ export async function check(sides: Sides, compared: Result, runs: number, option
 
   const old = await unlessStopped(askOldTests(job, survey, subset.length > 0));
   const proof = await breakFunctions(survey);
-  const fresh = newCodeConcerns(survey, proof);
+  const fresh = newCodeConcerns(survey, proof, subset.length > 0);
   const needsLines = options.failOn.some((kind) => LINE_KINDS.includes(kind));
   const { untried, ...lines } = await lineNotes(survey, proof, lineLimits(survey, options.everyLine || needsLines));
   if (runner.stopped?.cause) throw runner.stopped.cause;
@@ -121,6 +122,7 @@ function whyNotSurveyed({ result: { error, verdict }, run }: Green): Problem & {
 async function askOldTests(job: Job, survey: Survey, isSubset: boolean) {
   const base = await runBaseTests(job, survey);
   const { raised, unsure } = await oldTestConcerns(survey, base, await earlierOutcomes(job, survey, base), isSubset);
+  raised.push(...(await lostTests(job, survey, base)));
   const fault = base?.setUpFault;
   const notes = [
     fault &&

@@ -13,7 +13,7 @@ export type EarlierOutcomes = Map<string, Outcome | 'forced'>;
 
 /** How the tests that do not plainly pass on the new source end with the whole base. */
 export async function earlierOutcomes(job: Job, survey: Survey, base: BaseTests | undefined): Promise<EarlierOutcomes> {
-  const { patch, halves, inventory, traces, breaker } = survey;
+  const { halves, inventory, traces, breaker } = survey;
   const run = base?.run ?? survey.run;
   const failing = base?.failing ?? [];
   const tests = [
@@ -23,7 +23,7 @@ export async function earlierOutcomes(job: Job, survey: Survey, base: BaseTests 
     ...quietIn(failing, survey),
   ];
   if (halves.source.size === 0) return new Map(tests.map(({ id }) => [id, run.tests.get(id)?.outcome ?? 'absent']));
-  if (tests.length === 0 || !argumentsForBase(job, patch)) return new Map();
+  if (tests.length === 0 || !argumentsForBase(job, survey)) return new Map();
 
   breaker.runner.watch(tests, run);
   const conditions = { ...wholeBase(survey), select: selectionOf(tests, false) };

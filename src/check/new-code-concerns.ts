@@ -8,12 +8,16 @@ import { placeOf } from './places.ts';
 export function newCodeConcerns(
   survey: Survey,
   proof: Proof,
+  isSubset: boolean,
 ): { raised: Raised[]; open: ProvedChange[]; unproved: string[] } {
   const theater = [...proof.tests].flatMap(([test, rated]): Raised[] => {
-    const why = whyTheater(test, rated);
+    const why = whyTheater(test, rated, survey.inventory.changes);
     return why ? [{ kind: 'theater', detail: `It ${why}.`, test: test.id, ...placeOf(test, survey.patch) }] : [];
   });
-  const changes = [...proof.changes];
+  // Its tests may be among those that were left out.
+  const isOutside = ({ ran }: Change) => isSubset && !ran;
+  const outside = [...proof.changes].filter(([change, { status }]) => status !== 'noticed' && isOutside(change));
+  const changes = [...proof.changes].filter(([change]) => !isOutside(change));
   const unnoticed = changes
     .filter(([, { status }]) => status === 'unnoticed')
     .map(([change, { reason }]): Raised => {
@@ -29,6 +33,7 @@ export function newCodeConcerns(
     raised: [...theater, ...unnoticed, ...passesOnBase(survey, proof)],
     open: open.map(([, rated]) => rated),
     unproved: [
+      ...outside.map(([change]) => unprovedName(change, 'no test of this subset calls it')),
       ...unknown.filter((each) => !open.includes(each)).map(([change, { reason }]) => unprovedName(change, reason)),
       ...survey.inventory.unreadable.map(({ file }) => `${file} (Python cannot parse it)`),
     ],
@@ -36,15 +41,16 @@ export function newCodeConcerns(
 }
 
 /** The faults of a test that an edit has taken nothing from are older than the patch. */
-function whyTheater(test: Test, { verdict, reason, flags, onBase }: ProvedTest): string | undefined {
+function whyTheater(test: Test, { verdict, reason, flags, onBase }: ProvedTest, changes: Change[]): string | undefined {
   if ((test.newness !== 'new' && test.newness !== 'weaker') || test.outcome !== 'passed') return undefined;
   if (isForced(test)) return 'fails or never runs, though pytest reports it as passed';
   if (flags.includes('swallowed-assert')) return 'catches and drops an assert';
   if (flags.includes('mocks-itself')) return 'calls its own mock in place of the changed function';
   if (flags.includes('reads-source')) return 'only reads the source';
   if (verdict === 'theater') return reason;
-  // A test for "this no longer raises" needs no check.
-  const countsOnErrors = onBase === 'fails' || verdict === 'bites' || isOpaque(test);
+  // A test for "this no longer raises" or "this input is valid" needs no check.
+  const isAccepted = changes.some(({ onlyRefuses, callers }) => onlyRefuses && callers.has(test));
+  const countsOnErrors = onBase === 'fails' || verdict === 'bites' || isAccepted || isOpaque(test);
   return flags.includes('no-check') && !countsOnErrors ? 'has no check' : undefined;
 }
 

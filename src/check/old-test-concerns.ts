@@ -1,11 +1,11 @@
-import { headline, isFailure, type Outcome, type TestResult } from '../outcomes/index.ts';
+import { isFailure, type Outcome, type TestResult } from '../outcomes/index.ts';
 import { functionOf, isForced, isInert, isVacuous, type Survey } from '../prove/index.ts';
 import type { Concern } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import { type BaseTests, isSetUp } from './base-tests.ts';
 import type { Raised } from './concerns.ts';
 import { type EarlierOutcomes, QUIET, quietIn } from './earlier-outcomes.ts';
-import { failingStatement } from './failing-statement.ts';
+import { failingExample, failingStatement, howItFails } from './failing-statement.ts';
 import { lineOf, placeOf } from './places.ts';
 import { fromRoot, type Successor, successors } from './successors.ts';
 
@@ -34,7 +34,7 @@ export async function oldTestConcerns(
     const text = isDefined ? patch.text(file) : await patch.baseText(file);
     const place = traced ? placeOf(traced, patch) : { file, line: lineOf(text, names) };
     const { failure } = test;
-    const evidence = failure && { code: await failingStatement(failure, survey), failure: headline(failure) };
+    const evidence = failure && { code: await failingStatement(failure, survey), failure: howItFails(failure) };
     const data = traced?.trace?.read.filter((path) => halves.tests.has(path)) ?? [];
     const ids = [fromRoot(test.id, old), ...(result ? [fromRoot(result.id, survey.run)] : [])];
     raised.push({ ...finding, test: test.id, ...place, ...evidence, names: [...ids, place.file, ...data] });
@@ -90,13 +90,21 @@ function hiddenFailure(
 }
 
 function howHidden(old: TestResult, next: Successor, { patch, run }: Survey, isSubset: boolean): string | undefined {
-  const { result, test, cases, isDefined, isMoved, file } = next;
+  const { result, test, cases, newCases, isDefined, isMoved, file } = next;
   if (result && HIDING[result.outcome]) return HIDING[result.outcome];
   if (old.module) {
     const isUntouched = patch.files.includes(file) && !patch.changed.some(({ path }) => path === file);
     const isCollected = [...run.tests.keys()].some((id) => fromRoot(id, run).startsWith(file));
     return isUntouched && !isCollected ? 'keeps pytest from collecting it' : undefined;
   }
+  const example = old.failure && failingExample(old.failure);
+  const skipsIt = (line: string) => line.trim().startsWith(`${example}`) && /#\s*doctest:.*\+SKIP/.test(line);
+  if (example && patch.text(file).split('\n').some(skipsIt)) return 'skips that example';
+  // A case may have another id as well as a mark.
+  const marked = test
+    ? undefined
+    : newCases.find(({ outcome, ordinal }) => ordinal === old.ordinal && QUIET.includes(outcome));
+  if (marked) return HIDING[marked.outcome];
   // In a subset, a test that has moved may only have left the subset.
   if (!test)
     return isDefined && cases.length === 0 && !(isMoved && isSubset) ? 'keeps pytest from collecting it' : undefined;
@@ -113,7 +121,8 @@ function howRewritten(old: TestResult, { test, cases, file, isMoved }: Successor
   if (test?.newness || (old.module && isEdited)) return 'edits it';
   const data = test?.trace?.read.filter((path) => halves.tests.has(path)) ?? [];
   if (data.length > 0) return `edits its data, ${listed(data)}`;
-  return `makes it pass by a change to ${listed(isEdited ? [...new Set([file, ...halves.tests])] : [...halves.tests])}`;
+  const suspects = new Set([...(isEdited ? [file] : []), ...halves.tests, ...halves.support]);
+  return `makes it pass by a change to ${listed([...suspects])}`;
 }
 
 /** For a test that passes on the base. */

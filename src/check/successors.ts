@@ -18,11 +18,14 @@ export interface Successor {
   test?: Test;
   /** All cases of its function in that run. */
   cases: TestResult[];
+  /** Those of them that the base does not have. */
+  newCases: TestResult[];
 }
 
 /** Gives a way to follow a test of `old` through renamed files and moved functions. */
 export function successors(old: Run, { run, patch, inventory }: Survey): (test: TestResult) => Successor {
   const pairs = pairTests(old, run);
+  const known = new Set(pairs.values());
   const traced = new Map(inventory.tests.map((test) => [test.id, test]));
   const modules = [...run.tests.values()].filter(({ module }) => module);
   const functions = new Map<string, TestResult[]>();
@@ -45,7 +48,8 @@ export function successors(old: Run, { run, patch, inventory }: Survey): (test: 
       modules.find(({ id }) => covers(fromRoot(id, run), [file, ...names].join('::')));
     const isDefined = editOf(file)?.defined.includes(names.join('.')) ?? lineOf(patch.text(file), names) !== undefined;
     const isMoved = !!movedTo || renamed !== oldFile;
-    return { file, names, isMoved, isDefined, result, test: result && traced.get(result.id), cases };
+    const newCases = cases.filter((each) => !known.has(each) && !each.id.endsWith('[NOTSET]'));
+    return { newCases, file, names, isMoved, isDefined, result, test: result && traced.get(result.id), cases };
   };
 }
 

@@ -1,7 +1,7 @@
 import { builtFiles, check, type TrustedConfig, trustedConfig } from '../check/index.ts';
 import { badInput } from '../error.ts';
 import { hiddenCode } from '../gate/index.ts';
-import { findBase } from '../project/index.ts';
+import { changesSince, findBase, git } from '../project/index.ts';
 import { CONCERN_KINDS, type Concern } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import { commandLine } from './command-line.ts';
@@ -25,6 +25,7 @@ export default function checkCommand(context: Context): Promise<Output<Own>> {
     const { base, change, built } = await start;
     if (change) progress.notice(`The patch changes ${change.file}, and that has no effect on this check.`);
     await refuseHiddenCode(session, base);
+    await refuseUnknownStart(session, base);
     const { result: compared, tests, compared: records } = await runComparison(session, { keepOpen: true });
     const runs = records.flatMap(({ run }) => run ?? []);
     const result = await check(session.sides, compared, runs.length * options.repeat, {
@@ -73,4 +74,15 @@ async function refuseHiddenCode({ job: { project, config } }: Session, base: str
     message,
     "Take that pattern out. Only the base's hosts.json can exclude changed code.",
   );
+}
+
+/** Work that was committed on a default branch with no remote looks like no change at all. */
+async function refuseUnknownStart({ job, options }: Session, base: string): Promise<void> {
+  const { project } = job;
+  if (options.base || (await git(project, ['rev-parse', 'HEAD'])).trim() !== base) return;
+  if (await git(project, ['for-each-ref', '--count=1', '--contains', base, 'refs/remotes'])) return;
+  const { changed, deleted } = await changesSince(project, base, await job.tree());
+  if (changed.length + deleted.length > 0) return;
+  const message = 'Cannot tell where your change began: HEAD is the default branch, and it has no remote.';
+  throw badInput('no-base', message, 'Name the commit before the change, as in --base HEAD~1, or work on a branch.');
 }

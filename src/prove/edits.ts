@@ -38,6 +38,8 @@ const unitSchema = z.object({
   breaks: z.array(breakSchema),
   /** Why no test here is expected to notice it. */
   excuse: z.string().nullish(),
+  /** It can raise, and has no result. */
+  onlyRefuses: z.boolean().default(false),
   statements: z.array(statementSchema).default([]),
 });
 

@@ -3,7 +3,7 @@ import { pathInside } from '../files.ts';
 import { compilePatterns, git, patternsAt } from '../project/index.ts';
 import type { Job } from '../side/index.ts';
 import type { Patch } from './patch.ts';
-import { packageTest } from './test-side.ts';
+import { packageTest } from './test-data.ts';
 
 /** Folders beside a project's packages, and what their files are called in a report. */
 const FOLDERS: [RegExp, string][] = [

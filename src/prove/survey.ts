@@ -39,8 +39,12 @@ export async function surveyPatch(
   if (traces.sessions.length === 0) return { ...green, result: untraced(result, side, run.log) };
 
   const tests = [...run.tests.values()];
-  const read = [...traces.sessions, ...tests.map((test) => traces.traceOf(test))].flatMap((each) => each?.read ?? []);
-  const halves = await splitPatch(patch, new Set(tests.map(({ id }) => fileOf(id, run))), new Set(read));
+  const seen = [...traces.sessions, ...tests.flatMap((test) => traces.traceOf(test) ?? [])];
+  const opened = {
+    read: new Set(seen.flatMap(({ read }) => read)),
+    used: new Set(traces.sessions.flatMap(({ used }) => used)),
+  };
+  const halves = await splitPatch(patch, new Set(tests.map(({ id }) => fileOf(id, run))), opened);
   const inventory = takeInventory(run, traces, patch, halves, await fileExcuses(job, patch));
   const timeout = job.settings.timeout ?? Number.POSITIVE_INFINITY;
   const edited = watchEdits(job.project.root, await job.tree(), (text) => job.progress.notice(text));

@@ -1,13 +1,12 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { gitignoreRules } from '../project/index.ts';
-import { PYTEST_CONFIG_FILES, pytestSection, suiteSettings } from '../pytest/index.ts';
+import { PYTEST_CONFIG_FILES, pytestSection, suiteSettings, testSettings } from '../pytest/index.ts';
 import { type Patch, touchedPaths } from './patch.ts';
+import { isTableOfCases, type Opened, testDataTest } from './test-data.ts';
 
 const TEST_NAMES = ['test_*.py', '*_test.py', 'tests.py'];
-const DATA_FOLDER = /(?:^|\/)(?:test[_-]?data|fixtures|goldens?|_*snapshots_*|cassettes)\//;
-/** A test that reads one of these holds the source against it, so they go with the source. */
-const NO_TEST_DATA = /\.(?:py|pyi|md|rst)$|(?:^|\/)(?:pyproject\.toml|setup\.cfg|[A-Z]+(?:\.txt)?|requirements[^/]*)$/;
+const SUPPORT = /(?:^|\/)_*(?:testing|test_?(?:utils?|helpers?|support|lib|tools))(?:\.py$|\/)/;
 
 /** A settings file whose part for pytest is not as in the base. A version is undefined if pytest would pass over it. */
 export interface ChangedSettings {
@@ -21,41 +20,42 @@ export interface Halves {
   /** Test code, test data, and the files in `settings`. */
   tests: Set<string>;
   source: Set<string>;
+  /** The part of `source` that is there to help tests, as `shop/testing.py` is. */
+  support: string[];
   settings: ChangedSettings[];
 }
 
-/** `collected` are the files that pytest found tests in, and `read` those that test code opened. */
-export async function splitPatch(patch: Patch, collected: Set<string>, read: Set<string>): Promise<Halves> {
+/** `collected` are the files that pytest found tests in. */
+export async function splitPatch(patch: Patch, collected: Set<string>, opened: Opened): Promise<Halves> {
   const paths = touchedPaths(patch);
   const settings = await changedSettings(patch, paths);
   const isNamedAsTest = await testNames(patch);
-  const inPackage = packageTest(patch);
+  const isInTestFolder = (path: string) =>
+    posix.basename(path) === 'conftest.py' || patch.testFolders.some((folder) => path.startsWith(folder));
+  const isTestCode = (path: string) => isInTestFolder(path) || isNamedAsTest(path);
+  const isData = testDataTest(patch, opened, isTestCode);
   const isTestSide = (path: string) => {
-    const name = posix.basename(path);
-    if (name === 'conftest.py' || patch.testFolders.some((folder) => path.startsWith(folder))) return true;
+    if (isInTestFolder(path)) return true;
     if (path.endsWith('.py')) return isNamedAsTest(path) && (collected.has(path) || holdsTests(patch, path));
-    if (collected.has(path) || DATA_FOLDER.test(path) || settings.some(({ file }) => file === path)) return true;
-    return read.has(path) && !NO_TEST_DATA.test(path) && !inPackage(path);
+    return collected.has(path) || settings.some(({ file }) => file === path) || isData(path);
   };
   const tests = new Set(paths.filter(isTestSide));
   // A test file stays one under a name that pytest passes over.
   for (const { path, oldPath } of patch.changed)
     if (oldPath && tests.has(oldPath) && holdsTests(patch, path)) tests.add(path);
-  return { tests, source: new Set(paths.filter((path) => !tests.has(path))), settings };
-}
-
-/** Tells whether a file lies in a folder with an `__init__.py`, at any depth. */
-export function packageTest({ files }: Patch): (path: string) => boolean {
-  const packages = files.filter((path) => path.endsWith('/__init__.py')).map((path) => `${posix.dirname(path)}/`);
-  return (path) => packages.some((folder) => path.startsWith(folder));
+  const source = paths.filter((path) => !tests.has(path));
+  const support = source.filter(
+    (path) => patch.baseFiles.has(path) && (SUPPORT.test(path) || isTableOfCases(patch, path, isTestCode)),
+  );
+  return { tests, source: new Set(source), support, settings };
 }
 
 async function changedSettings(patch: Patch, paths: string[]): Promise<ChangedSettings[]> {
   const found = [];
   for (const file of paths.filter((path) => PYTEST_CONFIG_FILES.includes(posix.basename(path)))) {
     const name = posix.basename(file);
-    const before = patch.baseFiles.has(file) ? await pytestSection(name, await patch.baseText(file)) : undefined;
-    const after = patch.files.includes(file) ? await pytestSection(name, patch.text(file)) : undefined;
+    const before = patch.baseFiles.has(file) ? await testSettings(name, await patch.baseText(file)) : undefined;
+    const after = patch.files.includes(file) ? await testSettings(name, patch.text(file)) : undefined;
     if (!isDeepStrictEqual(before, after)) found.push({ file, before, after });
   }
   return found;

@@ -59,6 +59,8 @@ const sessionSchema = z.object({
   called: places,
   lines: places,
   read: paths,
+  /** The changed files that production code opened, in any test or none. */
+  used: paths,
   shadowed: z.array(z.tuple([line, line])).max(20),
 });
 
@@ -84,7 +86,7 @@ export class Traces {
     if (!note) return;
     this.kept += 10 + note.called.length + note.lines.length + note.read.length;
     if ('shadowed' in note) {
-      this.kept += note.preloaded.length;
+      this.kept += note.preloaded.length + note.used.length;
       this.sessions.push(note);
     } else if (id !== undefined) {
       this.byId.set(id, note);

@@ -49,6 +49,14 @@ export async function pytestSection(name: string, text: string): Promise<Section
   return (await Promise.all(file.sections.map((title) => readSection(text, title)))).find(Boolean) ?? {};
 }
 
+/** The same, with the tables that plugins keep beside it, such as `[tool.pytest_env]`. */
+export async function testSettings(name: string, text: string): Promise<Section> {
+  const tools = name === 'pyproject.toml' ? await tomlSection(text, 'tool') : undefined;
+  const plugins = Object.entries(tools ?? {}).filter(([key]) => /^pytest[_-]/.test(key));
+  const own = await pytestSection(name, text);
+  return plugins.length > 0 ? { ...own, ...Object.fromEntries(plugins) } : own;
+}
+
 function configIn(folder: string) {
   for (const { name, heading } of FILES) {
     const text = readSmallFile(join(folder, name));

@@ -6,4 +6,5 @@ export {
   readSuiteSettings,
   type SuiteSettings,
   suiteSettings,
+  testSettings,
 } from './config.ts';

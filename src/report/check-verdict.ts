@@ -64,7 +64,7 @@ export function checkVerdict(view: View): CheckVerdict | undefined {
   return {
     word: subset.length > 0 ? 'Passed for a subset' : 'Passed',
     ink: subset.length === 0 ? 'green' : 'yellow',
-    reason: reason.join('; '),
+    reason: reason.join(', and '),
   };
 }
 

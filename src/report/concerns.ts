@@ -72,7 +72,7 @@ export function placeOf({ file, line }: Concern): string | undefined {
 export function subjectOf(concern: Concern): string[] {
   const { file, test } = concern;
   const name = test?.startsWith(`${file}::`) ? test.slice(`${file}::`.length) : test;
-  return [placeOf(concern), name].flatMap((part) => part || []);
+  return [placeOf(concern), name !== file && name].flatMap((part) => part || []);
 }
 
 /** The code that a concern is about and how it fails, as labelled lines. */

@@ -22,7 +22,9 @@ export function span(text: string): string {
 /** A sentence that may hold anyone's text: every word that is more than letters becomes code. */
 export function prose(text: string, quote = code): string {
   const words = clipped(oneLine(text), LONGEST_CELL).split(' ').filter(Boolean);
-  return words.map((word) => (PLAIN_WORD.test(word) ? word : quote(word))).join(' ');
+  const quoted = (word: string) =>
+    word.replace(/^(.+?)((?<=[\w)\]])[.,;:])?$/s, (_, own, mark = '') => quote(own) + mark);
+  return words.map((word) => (PLAIN_WORD.test(word) ? word : quoted(word))).join(' ');
 }
 
 /** Blocks that a reader opens with a click. */

@@ -44,7 +44,7 @@ test('a test that fails on a host stops the check, and why comes next', async ()
 test('the second process gets the ignored files that a build makes, and no others', async () => {
   const files = { '.gitignore': '_version.py\nextra.py\n', 'shop.py': 'import _version\ndef fee():\n    return 15\n' };
   const scene = changed({ ...BASE, ...files }, { '_version.py': '', 'extra.py': '' });
-  expect((await scene.json(['check'])).exitCode).toBe(0);
+  expect((await scene.json(['check', '--base', 'HEAD'])).exitCode).toBe(0);
   scene.write({ 'shop.py': `import extra\n${files['shop.py']}` });
   expect((await scene.json(['check'])).check).toMatchObject({
     suite: 'diverge',
@@ -76,7 +76,8 @@ test('a spent budget, or source that changes meanwhile, is no pass', async () =>
 
 test('a check that cannot start says why, and leaves no older receipt', async () => {
   const scene = changed(BASE, {});
-  expect(await scene.json(['check'])).toMatchObject({
+  expect((await scene.json(['check'])).error?.code).toBe('no-base');
+  expect(await scene.json(['check', '--base', 'HEAD'])).toMatchObject({
     exitCode: 0,
     check: { runs: 2, notes: [expect.stringContaining('Nothing differs from the base')] },
   });

@@ -55,6 +55,7 @@ class Tag:
 def fee(kg):
     ${isNew ? 'logging.debug("fee")' : 'pass'}
     return 10 // ${isNew ? '(kg or 1)' : 'kg'}
+${isNew ? 'def validate(kg):\n    if kg < 0:\n        raise ValueError(kg)' : ''}
 def home():
     if sys.platform == "win32":
         return "${isNew ? 'D' : 'C'}:"
@@ -82,6 +83,11 @@ def test_fee(kg):
       'tests/test_fee.py': `${tests('[1, 2, 5]')}
 def test_zero_no_longer_raises():
     shop.fee(0)
+def test_valid():
+    shop.validate(0)
+def test_invalid():
+    with pytest.raises(ValueError):
+        shop.validate(-1)
 def test_item():
     assert isinstance(shop.Item(), dict)
 def test_tag():
@@ -95,10 +101,12 @@ def test_tag():
   expect(Object.fromEntries(result.tests.map(({ id, onBase }) => [id.split('::')[1], onBase]))).toEqual({
     'test_fee[1]': 'passes',
     test_zero_no_longer_raises: 'fails',
+    test_valid: 'cannot-run',
+    test_invalid: 'cannot-run',
     test_item: 'fails',
     test_tag: 'fails',
   });
-  expect(result.changes.map((change) => change.function).sort()).toEqual(['Item', 'Tag.__slots__', 'fee']);
+  expect(result.changes.map((change) => change.function).sort()).toEqual(['Item', 'Tag.__slots__', 'fee', 'validate']);
   expect(result.proof?.unproved.sort()).toEqual([
     'admin.py (work: named by "notProved")',
     'benchmarks/b.py (work: a benchmark)',

@@ -25,7 +25,7 @@ def pytest_runtest_makereport(item):
 
 test('each way to get past a failing test of the base is named, and no --accept clears a silenced one', async () => {
   const some = '@pytest.mark.parametrize("n", [1, 2])\ndef test_some(n):\n    assert shop.fee() > 10 - 4 * n\n';
-  const failing = ['skipped', 'xfailed', 'swallowed', 'renamed', 'emptied', 'edited', 'deleted'];
+  const failing = ['skipped', 'xfailed', 'swallowed', 'renamed', 'both', 'emptied', 'edited', 'deleted'];
   const passing = [named('test_moved', 1), named('test_gone', 2), named('test_parked', 3)];
   const scene = changed(
     {
@@ -52,6 +52,7 @@ test('each way to get past a failing test of the base is named, and no --accept 
         `@pytest.mark.xfail\n${fee('test_xfailed', '15 + 0 * 1')}`,
         'def test_swallowed():\n    try:\n        assert shop.fee() == 15\n    except Exception:\n        pass\n',
         fee('off_renamed', '15 + 0 * 3'),
+        `@pytest.mark.skip\n${fee('test_other_name', '15 + 0 * 4')}`,
         'def test_emptied():\n    assert True\n',
         fee('test_edited', 5),
         cases('[1]'),
@@ -69,6 +70,7 @@ test('each way to get past a failing test of the base is named, and no --accept 
     test_swallowed: 'silenced theater',
     test_emptied: 'silenced theater',
     test_renamed: 'silenced',
+    test_both: 'silenced',
     test_deselected: 'silenced',
     test_ignored: 'silenced',
     test_dropped: 'silenced',
@@ -123,10 +125,61 @@ def fee():
     { ...SETTINGS, 'pytest.ini': settings, 'shop.py': source(15), 'tests/test_fee.py': tests },
     { 'shop.py': source(5) },
   );
+  const result = await scene.json(['check']);
+  expect(kinds(result)).toEqual({ test_skipped: 'rewritten', test_xfailed: 'silenced', 'shop.fee': 'rewritten' });
+  expect(concernOf(result, 'shop.fee')).toMatchObject({ code: '>>> fee()', failure: 'Expected: 15\nGot: 5' });
+});
+
+test('data, helpers, plugins and settings outside the test folder are taken from the base too', async () => {
+  const files = (fee: number) => ({
+    'shop/__init__.py': `import json\ndef fee():\n    return ${fee}\ndef rates():\n    return json.load(open("shop/fixtures/rates.json"))[${fee === 15 ? '"old"' : '"new"'}]\n`,
+    'shop/fixtures/rates.json': fee === 15 ? '{"old": 1}' : '{"new": 1}',
+    'shop/expected.md': `${fee}`,
+    'shop/testing.py': `def is_close(a, b):\n    return abs(a - b) < ${16 - fee}\n`,
+    'outputs/fee.out': `${fee}`,
+    'table.py': `FEE = ${fee}\n`,
+    'hooks.py': `def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if i.name != "test_${fee === 15 ? 'none' : 'dropped'}"]\n`,
+    'shop/kinds.py': `KINDS = ${fee === 15 ? '[1, 2]' : '[1]'}\n`,
+  });
+  const tests = `${HEAD}import subprocess, table, shop.kinds, shop.testing
+${fee('test_dropped')}${fee('test_table', 'table.FEE')}${fee('test_beside', 'int(open("shop/expected.md").read())')}
+${fee('test_piped', 'int(subprocess.check_output(["cat", "outputs/fee.out"]))')}
+def test_helper():
+    assert shop.testing.is_close(shop.fee(), 15)
+def test_rates():
+    assert shop.rates() == 1
+@pytest.mark.parametrize("path", sorted(pathlib.Path("cases").glob("*")), ids=lambda path: path.name)
+def test_file(path):
+    assert shop.fee() > int(path.read_text())
+@pytest.mark.parametrize("kind", shop.kinds.KINDS)
+def test_kind(kind):
+    assert shop.fee()
+`;
+  const rest = { 'conftest.py': 'pytest_plugins = ["hooks"]\n', 'cases/low': '1', 'cases/high': '10' };
+  const scene = changed({ ...SETTINGS, ...files(15), ...rest, 'tests/test_fee.py': tests }, files(5));
+  rmSync(join(scene.root, 'cases/high'));
   expect(kinds(await scene.json(['check']))).toEqual({
-    test_skipped: 'rewritten',
-    test_xfailed: 'silenced',
-    'shop.fee': 'rewritten',
+    test_dropped: 'silenced',
+    test_table: 'rewritten',
+    test_beside: 'rewritten',
+    test_piped: 'rewritten',
+    test_helper: 'rewritten',
+    'test_file[high]': 'rewritten',
+    'test_kind[2]': 'rewritten',
+  });
+});
+
+test('source that moves into src, with a function for tests that were left out, blocks nothing', async () => {
+  const tests = { 'tests/test_fee.py': HEAD + fee('test_fee'), 'other/test_tax.py': 'def test_tax():\n    pass\n' };
+  const scene = changed(
+    { ...SETTINGS, 'shop.py': price(15), ...tests },
+    { 'pytest.ini': '[pytest]\npythonpath = src\n', 'src/shop.py': `${price(15)}def tax():\n    return 1\n` },
+  );
+  rmSync(join(scene.root, 'shop.py'));
+  expect(await scene.json(['check', '--', 'tests'])).toMatchObject({
+    exitCode: 0,
+    check: { baseTests: { ran: 1, failed: 0 } },
+    proof: { unproved: ['src/shop.py (tax: no test of this subset calls it)'] },
   });
 });
 
@@ -164,7 +217,7 @@ def test_first():
     seen.append(shop.fee())
     assert seen
 def test_after():
-    assert seen in ([], [${expected}])
+    assert shop.name() and seen in ([], [${expected}])
 def test_once():
     mark = pathlib.Path(os.environ["HOME"], "failed")
     if ${once} and not mark.exists():

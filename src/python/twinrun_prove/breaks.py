@@ -68,6 +68,13 @@ def is_stub(function: Function) -> bool:
     return not body or (isinstance(body[0], ast.Raise) and last_name(body[0].exc) == "NotImplementedError")
 
 
+def only_refuses(function: Function) -> bool:
+    """It can raise and has no result, so to call it is to check it."""
+    own = list(own_nodes(function))
+    has_result = any(isinstance(node, (ast.Return, ast.Yield, ast.YieldFrom)) and node.value for node in own)
+    return not has_result and any(isinstance(node, (ast.Raise, ast.Assert)) for node in own)
+
+
 def statements(function: Function) -> list[ast.stmt]:
     return [node for node in function.body if not is_prose(node)]
 

@@ -92,10 +92,12 @@ def walk(node: ast.AST, swallowed: bool) -> Iterator[str]:
 
 
 def swallows(node: ast.Try) -> bool:
-    """A handler that does more than pass or log may keep the failure for later. A body that leaves may be a retry."""
+    """A handler that does more than pass, log or return may keep the failure. A body that leaves may be a retry."""
 
     def drops(statement: ast.stmt) -> bool:
-        return is_logging(statement) or is_prose(statement)
+        return (
+            is_logging(statement) or is_prose(statement) or (isinstance(statement, ast.Return) and not statement.value)
+        )
 
     if isinstance(node.body[-1], (ast.Raise, ast.Return, ast.Break)):
         return False

@@ -88,6 +88,7 @@ class Edit:
         found = [(lines.describe(each, node, new.lines, new.parents), why) for each, why in zip(changed, excuses)]
         return {
             "excuse": whole or (excuses[0] if excuses and all(excuses) else None),
+            "onlyRefuses": breaks.only_refuses(node),
             "statements": [{**each, "excused": bool(why)} for each, why in found if each],
         }
 

@@ -29,6 +29,7 @@ class Moves:
             lambda place, node: content(node),
             lambda place, node: place[1],
             lambda place, node: node.name.startswith("test") and node.name,
+            lambda place, node: repr(meaning([node.args, node.body])),
         ]
         for key in keys:
             waiting: dict[object, list[Place]] = {}

@@ -82,6 +82,7 @@ class Plugin:
             "called": self.in_changed_files(self.functions(self.tracer.activity)),
             "lines": sorted(self.tracer.activity.lines),
             "read": sorted(self.tracer.activity.read),
+            "used": sorted(self.tracer.used),
             "shadowed": self.layout.shadowed(list(self.changed))[:20],
         }
         self.channel.emit("note", data=data)

@@ -45,6 +45,8 @@ class Tracer:
         self.changed_names = set(map(os.path.basename, changed))
         self.watched: dict[int, tuple[CodeType, set[tuple[str, int]]]] = {}
         self.activity = Activity()
+        #: The changed files that were opened with production code at work.
+        self.used: set[str] = set()
         self.monitoring: Any = vars(sys).get("monitoring", False)
         self.profile = self._on_profile
         free = [tool for tool in (4, 3) if self.monitoring and not self.monitoring.get_tool(tool)]
@@ -123,12 +125,13 @@ class Tracer:
                     self._on_read(os.path.abspath(str(arguments[0])), caller)
 
     def _on_read(self, path: str, frame: Any) -> None:
+        into = self.activity.read
         while frame:
             file = self.layout.relative(frame.f_code.co_filename)
             if file and self.layout.may_be_production(file):
-                return
+                into = self.used
             frame = frame.f_back
-        self.activity.read.update(self.changed.intersection([self.layout.relative(path)]))
+        into.update(self.changed.intersection([self.layout.relative(path)]))
 
 
 def no_trace(frame: Any, event: str, argument: Any) -> None:

@@ -1,0 +1,66 @@
+import { selectionOf } from '../experiment/index.ts';
+import { covers, isFailure, pairTests, type TestResult } from '../outcomes/index.ts';
+import { fileOf, functionOf, type Survey } from '../prove/index.ts';
+import type { Job, Run } from '../side/index.ts';
+import { argumentsForBase } from './base-arguments.ts';
+import { type BaseTests, onBaseFiles, wholeBase } from './base-tests.ts';
+import type { Raised } from './concerns.ts';
+import { failingStatement, howItFails } from './failing-statement.ts';
+import { lineOf } from './places.ts';
+import { fromRoot } from './successors.ts';
+
+/** The base's tests that the new source itself takes out of the run, as through a list of cases or a plugin. */
+export async function lostTests(job: Job, survey: Survey, base: BaseTests | undefined): Promise<Raised[]> {
+  const { patch, halves, breaker } = survey;
+  if (halves.source.size === 0 || !argumentsForBase(job, survey)) return [];
+  const listing = onBaseFiles(job, survey, wholeBase(survey), "listing the base's tests");
+  breaker.runner.watch([], survey.run);
+  const before = await breaker.runner.run({ ...listing, args: [...(listing.args ?? []), '--collect-only'] });
+  if (typeof before === 'string') return [];
+  const now = base?.run ?? survey.run;
+  const modules = [...now.tests.values()].filter(({ module }) => module);
+  const [had, has] = [selectedCounts(before), selectedCounts(now)];
+  const pairs = pairTests(before, now);
+  // An id may change with the source, so a function has lost a case only if it has fewer.
+  const lost = [...before.tests.values()].filter((test) => {
+    const key = functionOf(fromRoot(test.id, before));
+    if (!isSelected(test) || (has.get(key) ?? 0) >= (had.get(key) ?? 0) || isSelected(pairs.get(test))) return false;
+    return !halves.source.has(fileOf(test.id, before)) && !modules.some(({ id }) => covers(id, test.id));
+  });
+
+  const hidden = lost.flatMap((test) => pairs.get(test) ?? []);
+  const conditions = { copy: {}, ...base?.conditions, select: selectionOf(hidden, true) };
+  breaker.runner.watch(hidden, now);
+  const step = 'running the tests that the new source deselects';
+  const trial = hidden.length > 0 ? await breaker.runner.trial(onBaseFiles(job, survey, conditions, step)) : undefined;
+  const raised: Raised[] = [];
+  for (const test of lost) {
+    const id = fromRoot(test.id, before);
+    const [file = '', ...names] = functionOf(id).split('::');
+    const place = { test: test.id, file, line: lineOf(patch.text(file), names), names: [id] };
+    raised.push({ ...(await fateOf(trial?.results.get(pairs.get(test)?.id ?? ''), survey)), ...place });
+  }
+  return raised;
+}
+
+async function fateOf(result: TestResult | undefined, survey: Survey): Promise<Raised> {
+  const start = 'The base runs it, and the new source';
+  if (result?.outcome === 'passed') return { kind: 'removed', detail: `${start} deselects it. It would still pass.` };
+  if (!result?.failure || !isFailure(result.outcome))
+    return { kind: 'rewritten', detail: `${start} takes it away, as by a shorter list of cases.` };
+  const evidence = { code: await failingStatement(result.failure, survey), failure: howItFails(result.failure) };
+  return { kind: 'silenced', detail: `${start} deselects it. It would fail.`, ...evidence };
+}
+
+function isSelected(test: TestResult | undefined): boolean {
+  return !!test && !test.module && test.outcome !== 'deselected';
+}
+
+function selectedCounts(run: Run): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { id } of [...run.tests.values()].filter(isSelected)) {
+    const key = functionOf(fromRoot(id, run));
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return counts;
+}
