@@ -53,10 +53,11 @@ function checkRows({ check, subset = [], stale = [] }: Gate, style: Style): stri
     verdict === 'pass'
       ? paint(style, isWhole && stale.length === 0 ? 'green' : 'yellow', passed)
       : paint(style, 'red', `did not pass (exit code ${EXIT_CODES[verdict]})`);
+  const by = accepted.join() === accept.join() ? '' : `, by --accept ${shortList(style, accept)}`;
   const cleared = accepted.length > 0 ? shortList(style, accepted) : 'no test';
   return [
     ...titled(style, 'Check', `${answer}, on the change since ${base.slice(0, 12)}`),
-    ...titled(style, 'Accepted', accept.length > 0 ? `${cleared}, by --accept ${shortList(style, accept)}` : []),
+    ...titled(style, 'Accepted', accept.length > 0 ? `${cleared}${by}` : []),
   ];
 }
 

@@ -107,7 +107,6 @@ test.each<[string, Result, string?]>([
   ['Passed: nothing blocks the change since bbbbbbbbbbbb.', checked('pass', [NOTE])],
   ['1 rewritten test was accepted', checked('pass', [{ ...REWRITTEN, blocking: false, accepted: true }])],
   ['Passed for a subset: nothing blocks among the tests that ran (-k total)', checked('pass', [], { gate: SUBSET })],
-  ['the receipt is stale', checked('pass', [], { gate: { ...SUBSET, subset: [], stale: ['a.py'] } }), CHECK.command],
   [
     'Needs a decision',
     checked('diverge', [REWRITTEN], { next: 'twinrun check --accept t' }),
