@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import Table from 'cli-table3';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { listed } from '../text/words.ts';
@@ -34,22 +35,24 @@ const CODES = {
 } as const;
 export type Ink = keyof typeof CODES;
 
+const BORDERS =
+  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle';
+const NO_BORDERS = Object.fromEntries(BORDERS.split(' ').map((name) => [name, '']));
+
 export function paint(style: Style, ink: Ink | undefined, text: string): string {
   return style.color && ink && text ? `\x1b[${CODES[ink][0]}m${text}\x1b[${CODES[ink][1]}m` : text;
 }
 
 /** Rows beside a label, in columns of fixed widths, so that rows printed later still line up. Cells wrap, uncut. */
 export function columns(label: string, widths: number[], rows: string[][]): string[] {
-  const lines = rows.flatMap((row) => {
-    const cells = widths.map((width, index) => wrap(row[index] ?? '', index < widths.length - 1 ? width - 2 : width));
-    const line = (_: unknown, at: number) =>
-      widths.map((width, index) => pad(cells[index]?.[at] ?? '', width)).join('');
-    return Array.from({ length: Math.max(...cells.map(({ length }) => length)) }, line);
+  const table = new Table({
+    chars: NO_BORDERS,
+    colWidths: [LABEL_WIDTH, ...widths],
+    style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [], compact: true },
   });
-  return withLabel(
-    label,
-    lines.map((line) => (' '.repeat(LABEL_WIDTH) + line).trimEnd()),
-  );
+  const rooms = widths.map((width, index) => (index < widths.length - 1 ? width - 2 : width));
+  table.push(...rows.map((row) => ['', ...rooms.map((room, index) => wrap(row[index] ?? '', room).join('\n'))]));
+  return withLabel(label, table.toString().replace(/ +$/gm, '').split('\n'));
 }
 
 /** The first row of such columns. */
