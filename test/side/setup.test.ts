@@ -76,7 +76,7 @@ async function followHint(scene: Scene, env: Record<string, string>, tools: Reco
   });
   const { error } = await scene.json();
   expect(error?.code).toBe('pytest-missing');
-  const lines = JSON.parse(`{${error?.hint.replace(/^.*\n/, '')}}`);
+  const lines = JSON.parse(`{${error?.hint.replace(/^.*hosts\.json:\n/s, '')}}`);
   scene.configure({ hosts: { box: { ...host, dir, ...lines } } });
   const result = await scene.json();
   expect(result.error).toBeNull();
