@@ -20,9 +20,13 @@ export interface Ended {
 }
 
 /** Runs a program with no input, to its end. Never rejects. */
-export function runProgram(program: string, args: string[], options: ExecFileOptions): Promise<Ended> {
+export function runProgram(
+  program: string,
+  args: string[],
+  options: ExecFileOptions & { encoding?: BufferEncoding },
+): Promise<Ended> {
   return new Promise<Ended>((resolve) => {
-    execFile(program, args, { ...options, encoding: 'utf8' }, (error, stdout, stderr) => {
+    execFile(program, args, { ...options, encoding: options.encoding ?? 'utf8' }, (error, stdout, stderr) => {
       const exitCode = error ? error.code : 0;
       resolve({ exitCode: typeof exitCode === 'number' ? exitCode : undefined, stdout, stderr, error });
     }).stdin?.destroy();

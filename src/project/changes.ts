@@ -1,6 +1,6 @@
 import { badInput, type TwinrunError } from '../error.ts';
 import { decodeText } from '../text/decode.ts';
-import { git, gitMissing, isGitInstalled } from './git.ts';
+import { bytesAt, git, gitMissing, isGitInstalled } from './git.ts';
 import { OWN_FILES } from './names.ts';
 import type { Project } from './root.ts';
 import type { Tree } from './tree.ts';
@@ -68,7 +68,7 @@ export async function filesAt(project: Project, commit: string): Promise<string[
 
 /** Empty if the commit has no such file. */
 export async function textAt(project: Project, commit: string, path: string): Promise<string> {
-  return decodeText(Buffer.from(await git(project, ['cat-file', 'blob', `${commit}:${path}`], [0, 128])));
+  return decodeText(await bytesAt(project, commit, path));
 }
 
 /** A list of patterns in the hosts.json of a commit. */

@@ -23,6 +23,11 @@ export async function git({ root }: { root: string }, args: string[], okCodes = 
   }
 }
 
+/** A file of a commit, in whatever encoding it has. Empty if there is none. */
+export async function bytesAt({ root }: { root: string }, commit: string, path: string): Promise<Buffer> {
+  return Buffer.from(await run(root, ['cat-file', 'blob', `${commit}:${path}`], [0, 128], {}, 'latin1'), 'latin1');
+}
+
 export function isGitInstalled(): boolean {
   return findProgram('git') !== undefined;
 }
@@ -56,12 +61,18 @@ function copyToTemp(index: string): string {
   }
 }
 
-async function run(root: string, args: string[], okCodes: number[], variables = {}): Promise<string> {
+async function run(
+  root: string,
+  args: string[],
+  okCodes: number[],
+  variables = {},
+  encoding?: 'latin1',
+): Promise<string> {
   const inherited = Object.entries(process.env).filter(([name]) => !INHERITED.test(name));
   const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
   // A file-system monitor is a daemon that would outlive the command.
   const argv = ['-c', 'core.fsmonitor=', '-c', 'core.quotePath=false', ...args];
-  const options = { cwd: root, env: { ...env, ...variables }, maxBuffer: 400 * 1024 * 1024 };
+  const options = { cwd: root, env: { ...env, ...variables }, maxBuffer: 400 * 1024 * 1024, encoding };
   const { exitCode, stdout, stderr, error } = await runProgram('git', argv, options);
   if (okCodes.includes(exitCode ?? -1)) return stdout;
   throw explain(error, stderr, root, args);

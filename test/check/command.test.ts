@@ -21,7 +21,7 @@ test("the patch's hosts.json has no say, and the caller's cannot hide changed co
     exitCode: 1,
     check: { suite: 'fail', settings: [{ file: 'hosts.json', detail: 'is new, so the check did not use it' }] },
   });
-  scene.write({ 'hosts.json': JSON.stringify({ local }) });
+  scene.write({ 'hosts.json': Buffer.from(`\uFEFF${JSON.stringify({ local })}`, 'utf16le') });
   scene.git('commit', '-qm', 'Configure', 'hosts.json');
   scene.write({ 'hosts.json': sly });
   expect(await scene.json(['check'])).toMatchObject({
