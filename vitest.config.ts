@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 /** These start pytest thousands of times, and test what twinrun decides rather than how it gets into pytest. */
 const MANY_RUNS = [
-  'test/{why,check,packages,mirror,rebuild,rates,shake,cli,report,transport}/*.test.ts',
+  'test/{why,check,gate,experiment,loop,packages,mirror,rebuild,rates,shake,cli,report,transport}/*.test.ts',
   'test/readme.test.ts',
 ];
 const quick = process.env.TWINRUN_TEST_QUICK_PYTHON;

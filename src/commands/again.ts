@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { badInput } from '../error.ts';
 import { chooseAgain, isUsable } from '../loop/index.ts';
 import type { Project } from '../project/index.ts';
+import { readArguments } from '../pytest/index.ts';
 import type { Result } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import { type Asked, REPEATED, readAsked } from './asked.ts';
@@ -34,7 +35,10 @@ export async function withLastRun(given: Context): Promise<Context> {
       : 'every test, since none differed or failed last time';
   progress.notice(`Running ${tests}: ${line}${where}`);
   if (!isUsable(choice)) return context;
+  const stillLeavesOut =
+    !!asked?.unanswered.length && readArguments(options.args).some(({ kind }) => kind === 'selects' || kind === 'path');
   const newArguments =
+    stillLeavesOut ||
     JSON.stringify([options.args, subfolder]) !== JSON.stringify([asked?.options.args, asked?.subfolder]);
   return { ...context, again: { ...choice, newArguments } };
 }

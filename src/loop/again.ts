@@ -9,7 +9,7 @@ import { listed, plural } from '../text/words.ts';
 import type { Choice, ChosenTest } from './choice.ts';
 
 export interface Again extends Choice {
-  /** pytest has other arguments than last time, which may leave some of the tests out. */
+  /** pytest has other arguments than when the tests last ran, which may leave some of the tests out. */
   newArguments: boolean;
 }
 

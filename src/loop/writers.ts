@@ -60,8 +60,10 @@ export class Writers {
     if (!open.some((change) => this.isInDoubt(change, writes))) return open;
     const [onHosts, tracked] = await Promise.all([witnesses.writtenOnHosts(), witnesses.tracked()]);
     const left = open.filter((change) => !(this.isInDoubt(change, writes) && onHosts.has(change.path)));
+    // With no other program at work, a file that is edited here alone is the user's, however often that happens.
+    const mayBeOutput = ({ path, kind }: Change) => !isCode(path) && (writes.incomplete || kind !== 'edited');
     const guessed = left.filter(
-      (change) => !isCode(change.path) && !tracked.has(change.path) && this.streakOf(change) > DOUBT_AFTER,
+      (change) => mayBeOutput(change) && !tracked.has(change.path) && this.streakOf(change) > DOUBT_AFTER,
     );
     const fresh = guessed.filter((change) => this.streakOf(change) === DOUBT_AFTER + 1);
     if (fresh.length > 0) this.onGuess(fresh.map(({ path }) => path));

@@ -67,11 +67,33 @@ export async function gather({ here, side, store, platforms, asking }: Ends, job
   if (open(fitting).length > 0 && !(await mayMeetStrangers(local, store)))
     await install(fitting, new Consent(job, side, { swapPackages: true }), QUICK_CALLS);
   await copy(fitting);
+  await replaceOtherCode(
+    installed.filter(({ name }) => fitting.includes(name) && !own.includes(name)),
+    local,
+    store,
+  );
   const reasonFor = await install(order.names, asking);
   const doubtful = [...ownCopies, ...order.names].filter((name) => unsure.includes(name));
   await copy(unsure, true);
   for (const name of order.names) order.giveUp(`${misfit}, and ${reasonFor(name)}`, (each) => each === name);
   return { obstacles: order.obstacles, doubtful };
+}
+
+/** A release can be built again under the same version, so an earlier copy or the index may have other code. */
+async function replaceOtherCode(wanted: Package[], local: Packages, store: Packages): Promise<void> {
+  const { packages } = await store.fetch(
+    wanted.map(({ name, version }) => [name, version]),
+    false,
+  );
+  const other = wanted.filter(
+    ({ name, code }) => code && packages.some((each) => each.name === name && each.code !== code),
+  );
+  if (other.length > 0)
+    await store.copyFrom(
+      local,
+      other.map(({ name }) => name),
+      false,
+    );
 }
 
 /** Names that are private to this machine's index may be a stranger's in the public one. */

@@ -79,8 +79,7 @@ function sidesText({ arms, tallies, sidesDiffer, worse = 0, leansTo, suspects = 
   const rates = `it fails ${tallies.map((tally, index) => `${rateText(tally)} on ${arms[index]?.name}`).join(', and ')}`;
   const left = suspects.length > 0 ? `; suspects: ${listed(suspects, 6)}` : '';
   if (!isSearched) return `${rates}; the search for a cause was cut short${left}`;
-  if (sidesDiffer)
-    return `${rates}; it is worse on ${arms[worse].name}, and no difference between the sides was shown to be the reason${left}`;
+  if (sidesDiffer) return `${rates}; it is worse on ${arms[worse].name}, but the reason was not found${left}`;
   if (leansTo !== undefined)
     return `${rates}; it may be worse on ${arms[leansTo].name}, but these runs are too few to tell`;
   if (failures < FEWEST_FAILURES) return `${rates}; that is too rare for these runs to tell whether the sides differ`;

@@ -165,9 +165,9 @@ export function shortId(style: Style, id: string, indent: number): string {
   // The function's name says more than its parameters do.
   const [name = ''] = id.split('[', 1);
   const left = style.width - indent - widthOf(name);
-  return left >= FEWEST_FOR_PARAMETERS
-    ? name + cutMiddle(id.slice(name.length), left)
-    : cutMiddle(id, style.width - indent);
+  if (left >= FEWEST_FOR_PARAMETERS) return name + cutMiddle(id.slice(name.length), left);
+  const parameters = cutMiddle(id.slice(name.length), FEWEST_FOR_PARAMETERS);
+  return cutMiddle(name, style.width - indent - widthOf(parameters)) + parameters;
 }
 
 /** How many rows a terminal needs for some lines. */

@@ -38,6 +38,8 @@ const packageSchema = z.object({
   /** It is an editable install of a folder in the project. */
   ofProject: z.boolean(),
   fromIndex: z.boolean(),
+  /** A digest of its Python files; empty if unknown. */
+  code: z.string().max(20),
   /** The wheel tags of compiled code, which are none if it only runs where it is. Null for pure Python. */
   builtFor: lines(100).nullable(),
 });

@@ -71,7 +71,7 @@ test.each([
 ])('prove calls a failure %s by its control run', async (reaction, fails) => {
   const [red, green] = [true, false].map((outcome) => simulatedSide('local', {}, () => outcome).side);
   const run = (options) => (fails(options.conditions.patch['shop.py']) ? red : green).run(options);
-  const breaker = new Breaker({ ...green, run }, { tests: new Map(), seconds: 0 } as Run, OPTIONS);
+  const breaker = new Breaker(new Runner(OPTIONS), { ...green, run }, { tests: new Map(), seconds: 0 } as Run, 1);
   const broken = { kind: 'old' as const, label: 'old body', first: 1, last: 1, lines: ['broken'] };
   const unit = {
     kind: 'function' as const,
@@ -83,7 +83,7 @@ test.each([
     breaks: [],
   };
 
-  const reactions = await breaker.try(unit, broken, [{ ...TEST, trace: undefined, isNew: true }]);
+  const reactions = await breaker.try(unit, broken, [{ ...TEST, trace: undefined, newness: 'new' }]);
 
   expect([...reactions.values()]).toEqual([reaction]);
 });

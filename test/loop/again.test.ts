@@ -58,6 +58,15 @@ test('a test that has gone is no pass, even when another case takes its place, a
   expect(await scene.json(['--again'])).toMatchObject(gone);
 });
 
+test('a test that the arguments still leave out is not said to be gone', async () => {
+  const tests = (passes: string) => `def test_one():\n    assert ${passes}\ndef test_two():\n    assert False\n`;
+  const scene = new Scene({ 'test_a.py': tests('False') });
+  await scene.twinrun(['run']);
+  await scene.twinrun(['--again', '--', '-k', 'one']);
+  scene.write({ 'test_a.py': tests('True') });
+  expect(await scene.json(['--again'])).toMatchObject({ exitCode: 0, again: { tests: 1, gone: [] } });
+});
+
 test('--again does not go with --from', async () => {
   const { code, err } = await new Scene({}, { git: false }).twinrun(['why', '--again', '--from', 'ci.log']);
   expect([code, err]).toEqual([2, expect.stringContaining('--again does not go with it')]);

@@ -37,7 +37,8 @@ test.each<[string, Case, string]>([
   ['made.py', { kind: 'touched' }, 'stop show show show show'],
   ['rates.json', { tracked: true }, 'stop stop redo redo redo'],
   ['rates.json', { tracked: true, onHost: true }, 'stop stop show show show'],
-  ['out.txt', {}, 'stop stop redo show show'],
+  ['out.txt', { otherPrograms: true }, 'stop stop redo show show'],
+  ['fixture.txt', {}, 'stop stop redo redo redo'],
   ['out.txt', { kind: 'added' }, 'stop stop redo show show'],
 ])('%s %j', async (path, facts, expected) => {
   expect(await fates(path, facts)).toBe(expected);

@@ -1,8 +1,8 @@
-import { symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { machine } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { type MadeUp, makeEnvironment, moduleOf, serveIndex } from '../../scripts/packages/index.ts';
+import { type MadeUp, makeEnvironment, moduleOf, serveIndex, writePackages } from '../../scripts/packages/index.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
 import { minorOf, pythonOf } from '../support/pythons.ts';
 import { PYTHON } from '../support/scene.ts';
@@ -83,4 +83,18 @@ test('with another Python minor it needs --allow, and then gets what only that P
       { package: 'absent', reason: 'user needs it there but not here, and its index has no wheel that fits' },
     ],
   });
+});
+
+test('a release that is installed again with other code is copied again', async () => {
+  const { scene, local } = await bareHost(
+    { 'test_a.py': 'import plain\ndef test_a():\n    assert plain.ORIGIN == "one"\n' },
+    [],
+  );
+  const verdictWith = async (origin: string) => {
+    await writePackages(PYTHON, 'install', local.site, [from(origin, 'plain')]);
+    const record = join(local.site, 'plain-1.dist-info/RECORD');
+    writeFileSync(record, readFileSync(record, 'utf8').replace('.py,', `.py,sha256=${origin}`));
+    return (await scene.json(['--mirror'])).verdict;
+  };
+  expect([await verdictWith('one'), await verdictWith('other')]).toEqual(['pass', 'fail']);
 });

@@ -87,6 +87,13 @@ class Distribution:
             self.site if self.info.endswith(".egg-info") and self.read("SOURCES.txt") and is_source(self.site) else None
         )
 
+    def code_digest(self) -> str:
+        """Of its Python files, by the hashes in its RECORD. Empty without any."""
+        from zlib import crc32
+
+        lines = sorted(line for line in self.read("RECORD").splitlines() if ".py,sha" in line and line[:3] != "../")
+        return str(crc32("".join(lines).encode("utf-8", "replace"))) if lines else ""
+
     def is_from_index(self) -> bool:
         """conda's direct_url.json names a build folder, and does not mean a local install."""
         return not self.read("direct_url.json") or "conda" in self.read("INSTALLER")

@@ -229,6 +229,7 @@ class Packages:
                 "requiresPython": "".join(dist.header("Requires-Python")[:1]),
                 "editable": dist.is_editable(),
                 "ofProject": files.is_inside(dist.editable_folder() or "/", self.root),
+                "code": dist.code_digest(),
                 "fromIndex": dist.is_from_index(),
                 # conda's and Debian's builds lean on libraries outside the package, so no tag speaks for them.
                 "builtFor": ([] if "conda" in dist.read("INSTALLER") else dist.tags()) if dist.is_compiled() else None,

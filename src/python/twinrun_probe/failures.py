@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import pprint
 import re
 import traceback
@@ -66,7 +65,8 @@ def output_of(report: Any, most: int) -> str:
 def compared(left: object, right: object) -> list[str]:
     """The two sides of a failed `==`. Long ones are cut so that their first difference stays."""
     texts = [shown(left), shown(right)]
-    start = len(os.path.commonprefix(texts)) - LEAD_CHARS
+    unequal = (index for index, (one, other) in enumerate(zip(*texts)) if one != other)
+    start = next(unequal, min(map(len, texts))) - LEAD_CHARS
     if start > 0 and max(map(len, texts)) > MESSAGE_CHARS:
         texts = [f"...{from_whole_word(text[start:])}" for text in texts]
     return [shortened(text, MESSAGE_CHARS) for text in texts]
