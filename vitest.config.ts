@@ -1,11 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
-/** These start pytest thousands of times, and test what twinrun decides rather than how it gets into pytest. */
-const MANY_RUNS = [
-  'test/{why,check,gate,experiment,loop,packages,mirror,rebuild,rates,shake,cli,report,transport}/*.test.ts',
-  'test/readme.test.ts',
-];
+/** These test how twinrun gets into pytest and what it sees there, so they get the newest Python. The rest get a quick one. */
+const INSIDE_PYTEST = ['test/{suites,prove,receipt,outcomes}/*.test.ts'];
 const quick = process.env.TWINRUN_TEST_QUICK_PYTHON;
+const env = quick ? { TWINRUN_TEST_PYTHON: quick } : {};
 const limits = { testTimeout: 180_000, hookTimeout: 60_000 };
 
 export default defineConfig({
@@ -14,8 +12,8 @@ export default defineConfig({
     // Tests mostly wait on real processes, so even a small machine gains from a few workers.
     maxWorkers: 3,
     projects: [
-      { test: { ...limits, name: 'many runs', include: MANY_RUNS, env: quick ? { TWINRUN_TEST_PYTHON: quick } : {} } },
-      { test: { ...limits, name: 'others', include: ['test/**/*.test.ts'], exclude: MANY_RUNS } },
+      { test: { ...limits, name: 'quick', include: ['test/**/*.test.ts'], exclude: INSIDE_PYTEST, env } },
+      { test: { ...limits, name: 'inside pytest', include: INSIDE_PYTEST } },
     ],
   },
 });

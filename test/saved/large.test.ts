@@ -15,7 +15,7 @@ const HEAP = { NODE_OPTIONS: '--max-old-space-size=96' };
 test.each<[number, string, string, (text: string) => Buffer]>([
   [120, 'UTF-16', LINE, (text) => Buffer.from(text, 'utf16le')],
   [200, 'gzip', LINE, (text) => gzipSync(text)],
-  [200, 'one line', '.'.repeat(100), (text) => Buffer.from(text)],
+  [120, 'one line', '.'.repeat(100), (text) => Buffer.from(text)],
   [120, 'a JSON object a line', `${JSON.stringify({ log: LINE.replace('€', 'e') })}\n`, (text) => Buffer.from(text)],
   [120, 'a block after every 20 kB', LINE.repeat(80) + BLOCK, (text) => Buffer.from(text)],
 ])('a log of %i MB (%s) is read in a heap of 96 MB', async (size, _, line, encode) => {

@@ -16,7 +16,7 @@ from .wire import OUTPUT, Message, Refusal, Wire
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 INTERRUPT_GRACE, TERMINATE_GRACE = 2.0, 0.5
-GATHER_MS, TRICKLE_BYTES = 80, 4096
+GATHER_MS, TRICKLE_BYTES, AFTER_BULK = 80, 4096, 1.0
 
 groups: set[int] = set()
 
@@ -47,7 +47,7 @@ class Command:
         self.stopping = False
         self.send_output: Callable[[bytes], None] = lambda chunk: wire.send(OUTPUT, chunk)
         self.end_pauses: Callable[[], None] = lambda: None
-        self._trickling = False
+        self._trickling, self._bulk_at = False, -AFTER_BULK
         try:
             self.process = subprocess.Popen(
                 argv,
@@ -86,7 +86,10 @@ class Command:
             hangup.poll(GATHER_MS)
         ready = select.select(self.pipes, [], [], 0.02 if self.pipes else 0.001)[0]
         chunk = os.read(ready[0], 1 << 18) if ready else b""
-        self._trickling = 0 < len(chunk) < TRICKLE_BYTES
+        if len(chunk) >= TRICKLE_BYTES:
+            self._bulk_at = time.monotonic()
+        # A wait after each dot would hold up tests that fill the pipe.
+        self._trickling = bool(chunk) and time.monotonic() - self._bulk_at > AFTER_BULK
         if chunk:
             self.send_output(chunk)
         elif ready:
