@@ -138,7 +138,7 @@ test.each([
   ['a broken conftest', { 'conftest.py': '1 / 0' }, 4, ['conftest.py error'], 'ZeroDivisionError'],
   [
     'pytest.exit',
-    { 'test_a.py': TWO.replace('FIRST', 'pytest.exit("", 0)') },
+    { 'test_a.py': TWO.replace('FIRST', 'pytest.exit("stop", 0)') },
     0,
     ['test_a.py::test_a not-run'],
     undefined,
