@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { pathInside } from '../files.ts';
+import { groupBy } from '../group-by.ts';
 import type { Project } from '../project/index.ts';
 import { functionOf } from '../prove/index.ts';
 import { CONCERN_KINDS, type Concern, type Verdict } from '../result/index.ts';
@@ -69,13 +70,10 @@ function withPath(id: string, spell: (path: string) => string): string {
 
 /** The cases of one function that share a fate are one concern. */
 function byFunction(concerns: Concern[]): Concern[] {
-  const groups = new Map<unknown, Concern[]>();
-  for (const each of concerns) {
-    const key = each.test ? JSON.stringify([each.kind, each.accepted, functionOf(each.test)]) : each;
-    if (!groups.get(key)?.push(each)) groups.set(key, [each]);
-  }
-  return [...groups.values()].flatMap(([first, ...rest]) => {
-    if (!first?.test || rest.length === 0) return first ?? [];
+  const fateOf = (each: Concern) =>
+    each.test ? [each.kind, each.accepted, functionOf(each.test)] : concerns.indexOf(each);
+  return groupBy(concerns, fateOf).map(([first, ...rest]) => {
+    if (!first.test || rest.length === 0) return first;
     const test = functionOf(first.test);
     const detail = `${first.detail} This holds for ${rest.length + 1} cases, such as ${first.test.slice(test.length)}.`;
     return { ...first, test, detail };

@@ -7,7 +7,7 @@ import { type BaseTests, onBaseFiles, wholeBase } from './base-tests.ts';
 import type { Raised } from './concerns.ts';
 import { failingStatement, howItFails } from './failing-statement.ts';
 import { lineOf } from './places.ts';
-import { fromRoot } from './successors.ts';
+import { casesByFunction, fromRoot } from './successors.ts';
 
 /** The base's tests that the new source itself takes out of the run, as through a list of cases or a plugin. */
 export async function lostTests(job: Job, survey: Survey, base: BaseTests | undefined): Promise<Raised[]> {
@@ -19,12 +19,14 @@ export async function lostTests(job: Job, survey: Survey, base: BaseTests | unde
   if (typeof before === 'string') return [];
   const now = base?.run ?? survey.run;
   const modules = [...now.tests.values()].filter(({ module }) => module);
-  const [had, has] = [selectedCounts(before), selectedCounts(now)];
+  const selected = (run: Run) => casesByFunction([...run.tests.values()].filter(isSelected), run);
+  const [had, has] = [selected(before), selected(now)];
   const pairs = pairTests(before, now);
   // An id may change with the source, so a function has lost a case only if it has fewer.
   const lost = [...before.tests.values()].filter((test) => {
     const key = functionOf(fromRoot(test.id, before));
-    if (!isSelected(test) || (has.get(key) ?? 0) >= (had.get(key) ?? 0) || isSelected(pairs.get(test))) return false;
+    if (!isSelected(test) || (has.get(key)?.length ?? 0) >= (had.get(key)?.length ?? 0) || isSelected(pairs.get(test)))
+      return false;
     return !halves.source.has(fileOf(test.id, before)) && !modules.some(({ id }) => covers(id, test.id));
   });
 
@@ -54,13 +56,4 @@ async function fateOf(result: TestResult | undefined, survey: Survey): Promise<R
 
 function isSelected(test: TestResult | undefined): boolean {
   return !!test && !test.module && test.outcome !== 'deselected';
-}
-
-function selectedCounts(run: Run): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const { id } of [...run.tests.values()].filter(isSelected)) {
-    const key = functionOf(fromRoot(id, run));
-    counts.set(key, (counts.get(key) ?? 0) + 1);
-  }
-  return counts;
 }

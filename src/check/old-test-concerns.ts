@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import { isFailure, type Outcome, type TestResult } from '../outcomes/index.ts';
 import { functionOf, isForced, isInert, isVacuous, type Survey } from '../prove/index.ts';
 import type { Concern } from '../result/index.ts';
@@ -50,16 +51,14 @@ export async function oldTestConcerns(
     const detail = `It passes on the base, whose file now fails to load, and the patch ${HIDING[test.outcome]}.`;
     if (earlier.get(test.id) === 'passed') await raise(test, { kind: 'silenced', detail });
   }
-  const passing = new Map<string, TestResult[]>();
   for (const test of old.tests.values()) {
     const finding = earlier.get(test.id) === 'passed' && quietedBySource(test, successorOf(test));
     if (finding) await raise(test, finding);
-    const key = functionOf(test.id);
-    if (base && test.outcome === 'passed' && !passing.get(key)?.push(test)) passing.set(key, [test]);
   }
-  for (const [id, [first, ...rest]] of passing) {
-    const detail = first && whyRemoved(rest.length + 1, successorOf(first), isSubset);
-    if (detail) await raise({ ...first, id }, { kind: 'removed', detail });
+  const passing = base ? [...old.tests.values()].filter(({ outcome }) => outcome === 'passed') : [];
+  for (const [first, ...rest] of groupBy(passing, ({ id }) => functionOf(id))) {
+    const detail = whyRemoved(rest.length + 1, successorOf(first), isSubset);
+    if (detail) await raise({ ...first, id: functionOf(first.id) }, { kind: 'removed', detail });
   }
   return { raised, unsure };
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import { covers, pairTests, type TestResult } from '../outcomes/index.ts';
 import { fileOf, functionOf, type Survey, type Test } from '../prove/index.ts';
 import type { Run } from '../side/index.ts';
@@ -28,11 +29,7 @@ export function successors(old: Run, { run, patch, inventory }: Survey): (test: 
   const known = new Set(pairs.values());
   const traced = new Map(inventory.tests.map((test) => [test.id, test]));
   const modules = [...run.tests.values()].filter(({ module }) => module);
-  const functions = new Map<string, TestResult[]>();
-  for (const test of run.tests.values()) {
-    const key = functionOf(fromRoot(test.id, run));
-    if (!functions.get(key)?.push(test)) functions.set(key, [test]);
-  }
+  const functions = casesByFunction(run.tests.values(), run);
   const editOf = (path: string) => patch.edits.find(({ file }) => file === path);
 
   return (test) => {
@@ -51,6 +48,12 @@ export function successors(old: Run, { run, patch, inventory }: Survey): (test: 
     const newCases = cases.filter((each) => !known.has(each) && !each.id.endsWith('[NOTSET]'));
     return { newCases, file, names, isMoved, isDefined, result, test: result && traced.get(result.id), cases };
   };
+}
+
+/** Each function's id starts at the project root. */
+export function casesByFunction(tests: Iterable<TestResult>, run: Run): Map<string, TestResult[]> {
+  const keyOf = ({ id }: TestResult) => functionOf(fromRoot(id, run));
+  return new Map(groupBy(tests, keyOf).map((cases) => [keyOf(cases[0]), cases]));
 }
 
 /** An id whose file starts at the project root. */

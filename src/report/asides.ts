@@ -1,5 +1,5 @@
+import { groupBy } from '../group-by.ts';
 import { listed } from '../text/words.ts';
-import { groupBy } from './groups.ts';
 import { clipped, cut, firstFew, LABEL_WIDTH, labelled, paint, type Style, titled } from './layout.ts';
 import { roomOf } from './room.ts';
 import type { View } from './view.ts';

@@ -1,7 +1,7 @@
+import { groupBy } from '../group-by.ts';
 import { briefDecision, type Decision, isCore, isDrift } from '../receipt/index.ts';
 import type { Comparison } from '../result/index.ts';
 import { listed } from '../text/words.ts';
-import { groupBy } from './groups.ts';
 import { columnHeads, columns, cut, LABEL_WIDTH, pastable, type Style, titled, widthOf } from './layout.ts';
 import { isCutOff, isRefusing, provedFields, sharesLine, shownDecisions } from './receipts.ts';
 import { roomOf } from './room.ts';

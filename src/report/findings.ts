@@ -1,7 +1,7 @@
+import { groupBy } from '../group-by.ts';
 import { headline } from '../outcomes/index.ts';
 import type { Finding } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
-import { groupBy } from './groups.ts';
 import {
   clipped,
   cut,

@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import type { TestRow } from '../outcomes/index.ts';
 import { type Decision, isCore, isDrift } from '../receipt/index.ts';
 import type { Result, SideResult, Verdict } from '../result/index.ts';
@@ -8,7 +9,7 @@ import { noDecision } from './decisions.ts';
 import { failureLines } from './failure.ts';
 import { findingSection } from './findings.ts';
 import { gateSection } from './gate.ts';
-import { groupBy, groupHosts } from './groups.ts';
+import { groupHosts } from './groups.ts';
 import type { Style } from './layout.ts';
 import { blocks, code, fenced, folded, prose, table } from './markup.ts';
 import { countsText } from './matrix.ts';

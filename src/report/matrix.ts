@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import {
   type BriefFailure,
   type Counts,
@@ -10,7 +11,6 @@ import {
 } from '../outcomes/index.ts';
 import { grouped, listed, plural } from '../text/words.ts';
 import { failureLines } from './failure.ts';
-import { groupBy } from './groups.ts';
 import { cut, firstFew, indented, pad, paint, type Style, shortId, widthOf } from './layout.ts';
 import { roomOf } from './room.ts';
 

@@ -1,10 +1,10 @@
 import { dirname, relative, resolve } from 'node:path';
+import { groupBy } from '../group-by.ts';
 import { STATE_FOLDER } from '../project/index.ts';
 import type { Problem, Result, SideResult } from '../result/index.ts';
 import { shellLine } from '../text/quote.ts';
 import { plural } from '../text/words.ts';
 import { aside } from './asides.ts';
-import { groupBy } from './groups.ts';
 import { paint, type Style, shortList, unbroken } from './layout.ts';
 import { speller, type View } from './view.ts';
 

@@ -1,7 +1,7 @@
+import { groupBy } from '../group-by.ts';
 import { headline } from '../outcomes/index.ts';
 import type { ProvedChange, ProvedTest } from '../result/index.ts';
 import { plural } from '../text/words.ts';
-import { groupBy } from './groups.ts';
 import {
   clipped,
   firstFew,

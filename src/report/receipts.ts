@@ -1,7 +1,8 @@
+import { groupBy } from '../group-by.ts';
 import { type FieldRow, isCore, isDrift, isOrdinaryVariable } from '../receipt/index.ts';
 import type { Comparison } from '../result/index.ts';
 import { plural } from '../text/words.ts';
-import { groupBy, groupHosts } from './groups.ts';
+import { groupHosts } from './groups.ts';
 import {
   clipped,
   columnHeads,

@@ -1,10 +1,10 @@
+import { groupBy } from '../group-by.ts';
 import { headline, isFailure, type Outcome, pairTests, type TestResult, type TestRow } from '../outcomes/index.ts';
 import type { Decision, FieldRow } from '../receipt/index.ts';
 import type { Comparison, Concern, Result, TestsBySide } from '../result/index.ts';
 import { evidenceOf, placeOf, sortConcerns } from './concerns.ts';
 import { failureText } from './failure.ts';
 import { findingText } from './findings.ts';
-import { groupBy } from './groups.ts';
 import { type JunitSuite, junitXml } from './junit.ts';
 import { problemsOf } from './notes.ts';
 import { reportedFields } from './receipts.ts';
