@@ -4,12 +4,10 @@ import { type Experiment, selectionOf } from '../experiment/index.ts';
 import { isFailure, type TestResult } from '../outcomes/index.ts';
 import { reverted, type Survey } from '../prove/index.ts';
 import type { Conditions } from '../receipt/index.ts';
-import type { Job, Run } from '../side/index.ts';
+import { gaveUp, type Run } from '../side/index.ts';
 import { lastLines } from '../text/words.ts';
-import { argumentsForBase } from './base-arguments.ts';
+import type { BaseRuns } from './base-runs.ts';
 
-/** A run of the base's tests may take this much longer than the patch's own before it counts as hung. */
-const SLACK = { seconds: 60, factor: 5 };
 const STEP = "running the base's tests on the new source";
 
 /** The base's tests, test data, conftests and pytest settings, on the new source. */
@@ -20,53 +18,59 @@ export interface BaseTests {
   failing: TestResult[];
   /** Those that failed, and then passed in the same company. */
   flaky: TestResult[];
-  /** Why pytest gave up on the base's conftests or settings. The tests then ran under the patch's. */
-  setUpFault?: { message: string; onBaseToo: boolean };
+  setUpFault?: SetUpFault;
+}
+
+/** Why pytest gave up with all of the base's test files. */
+export interface SetUpFault {
+  message: string;
+  onBaseToo: boolean;
+  /** The paths that then stayed as the patch has them, conftests and settings first. */
+  kept: string[];
 }
 
 /** Undefined where they are the patch's own tests, which have just passed. */
-export async function runBaseTests(job: Job, survey: Survey): Promise<BaseTests | undefined> {
+export async function runBaseTests(survey: Survey, runs: BaseRuns): Promise<BaseTests | undefined> {
   const { patch, halves, breaker, inventory } = survey;
   const edited = patch.edits.filter(({ file }) => halves.source.has(file));
   const examples = edited.flatMap(({ file, withOldExamples: text }) => (text ? [[file, text] as const] : []));
   const runsExamples = inventory.tests.some(({ trace }) => trace?.kind === 'doctest');
   const paths = [...halves.tests, ...halves.support];
   if (paths.length === 0 && !(runsExamples && examples.length > 0)) return undefined;
-  const attempt = (conditions: Conditions) => breaker.runner.run(onBaseFiles(job, survey, conditions, STEP));
-  const withBase = (paths: Iterable<string>) => ({ ...reverted(patch, paths), patch: Object.fromEntries(examples) });
-  if (!argumentsForBase(job, survey)) return undefined;
 
   breaker.runner.watch([], survey.run);
-  let conditions = withBase(paths);
-  let run = await attempt(conditions);
-  let setUpFault: BaseTests['setUpFault'];
-  if (typeof run !== 'string' && gaveUp(run)) {
-    const control = await attempt({ ...wholeBase(survey), select: selectionOf([], true) });
-    setUpFault = { message: faultOf(run), onBaseToo: typeof control === 'string' || gaveUp(control) };
-    conditions = withBase(paths.filter((path) => !isSetUp(path, survey)));
-    run = await attempt(conditions);
-  }
-  if (typeof run === 'string' || (gaveUp(run) && !setUpFault)) throw cannotRun(typeof run === 'string' ? run : '');
-  return {
-    run,
-    conditions,
-    ...(await confirmFailures(survey, run, onBaseFiles(job, survey, conditions, STEP))),
-    setUpFault,
+  const attempt = async (conditions: Conditions) => {
+    const run = await breaker.runner.run(runs.experiment(conditions, STEP));
+    if (typeof run === 'string') throw cannotRun(run);
+    return run;
   };
+  let fault: Omit<SetUpFault, 'kept'> | undefined;
+  let message = '';
+  for (const old of lessAndLess(paths, survey)) {
+    const conditions = { ...reverted(patch, old), patch: Object.fromEntries(examples) };
+    const run = await attempt(conditions);
+    if (!gaveUp(run)) {
+      const kept = paths.filter((path) => !old.includes(path));
+      kept.sort((a, b) => Number(isSetUp(b, survey)) - Number(isSetUp(a, survey)));
+      const failures = await confirmFailures(survey, run, runs.experiment(conditions, STEP));
+      return { run, conditions, ...failures, setUpFault: fault && { ...fault, kept } };
+    }
+    message = faultOf(run);
+    fault ??= { message, onBaseToo: gaveUp(await attempt({ ...runs.wholeBase, select: selectionOf([], true) })) };
+  }
+  throw cannotRun(message);
 }
 
-export function wholeBase({ patch, halves }: Survey): Conditions {
-  return reverted(patch, [...halves.tests, ...halves.source]);
+/** What to take from the base: all, then not the set-up or the new files that it may need, and then only the tests. */
+function lessAndLess(paths: string[], survey: Survey): string[][] {
+  const { patch, halves } = survey;
+  const isModule = (path: string) => halves.modules.has(path);
+  const withoutSetUp = paths.filter((path) => isModule(path) || (patch.baseFiles.has(path) && !isSetUp(path, survey)));
+  const choices = [paths, withoutSetUp, paths.filter(isModule)];
+  return choices.filter((choice, index) => choice.length !== choices[index - 1]?.length);
 }
 
-/** A run in a copy that has some of the base's files. */
-export function onBaseFiles(job: Job, survey: Survey, conditions: Conditions, step: string): Experiment {
-  const { side, run } = survey;
-  const timeout = job.settings.timeout ?? SLACK.seconds + SLACK.factor * run.seconds;
-  return { side, conditions, args: argumentsForBase(job, survey), step, label: step, timeout };
-}
-
-export function isSetUp(path: string, { halves }: Survey): boolean {
+function isSetUp(path: string, { halves }: Survey): boolean {
   return posix.basename(path) === 'conftest.py' || halves.settings.some(({ file }) => file === path);
 }
 
@@ -86,12 +90,7 @@ async function confirmFailures({ breaker: { runner } }: Survey, run: Run, whole:
   return { failing, flaky: failed.filter((test) => !failing.includes(test)) };
 }
 
-/** It never got to the tests, or a hook of the project's crashed it. */
-function gaveUp({ collected, ended, sessions }: Run): boolean {
-  return !collected || (ended !== 'timeout' && sessions.some((status) => status === 3 || status === 4));
-}
-
-function faultOf({ tail, tests, problem }: Run): string {
+export function faultOf({ tail, tests, problem }: Run): string {
   const failure = [...tests.values()].find(({ failure, module }) => module && failure)?.failure;
   const errors = tail.split('\n').filter((line) => /^E |\berror: |^ERROR: (?!usage)|^INTERNALERROR> \w/.test(line));
   return failure?.message ?? errors.at(-1)?.replace(/^E\s+/, '') ?? problem?.message ?? lastLines(tail, 1);

@@ -2,7 +2,6 @@ import { incomplete } from '../error.ts';
 import { unlessStopped } from '../experiment/index.ts';
 import { subsetOfRun } from '../gate/index.ts';
 import { isFailure } from '../outcomes/index.ts';
-import { changesSince, git } from '../project/index.ts';
 import {
   breakFunctions,
   type Green,
@@ -18,6 +17,7 @@ import { type Check, makeResult, type Problem, type Result, type Verdict, withEr
 import type { Job, Sides } from '../side/index.ts';
 import { printable } from '../text/printable.ts';
 import { listed, plural } from '../text/words.ts';
+import { baseRuns } from './base-runs.ts';
 import { type BaseTests, runBaseTests } from './base-tests.ts';
 import { type Say, weigh } from './concerns.ts';
 import { earlierOutcomes } from './earlier-outcomes.ts';
@@ -33,6 +33,7 @@ const LINE_KINDS = ['untested-line', 'weak-check'];
 
 export interface CheckOptions extends SurveyOptions, Say, Pick<Check, 'settings' | 'notes'> {
   base: string;
+  head: Pick<Check, 'commit' | 'uncommitted'>;
   /** Break every changed line, however long it takes. */
   everyLine: boolean;
   /** This command, with these values for --accept. */
@@ -42,7 +43,7 @@ export interface CheckOptions extends SurveyOptions, Say, Pick<Check, 'settings'
 /** Asks the questions before a merge. `compared` is the result of the patch's own tests on every side. */
 export async function check(sides: Sides, compared: Result, runs: number, options: CheckOptions): Promise<Result> {
   const { job } = sides;
-  const facts = await factsOf(job, compared, runs, options);
+  const facts = factsOf(job, compared, runs, options);
   const result = (more: Partial<Check>) => ({ ...compared, concerns: [], check: { ...facts, ...more } });
   if (compared.verdict !== 'pass') return result({});
 
@@ -92,14 +93,11 @@ export async function check(sides: Sides, compared: Result, runs: number, option
   return error && verdict !== 'fail' ? withError(answered, error) : answered;
 }
 
-async function factsOf(job: Job, compared: Result, runs: number, options: CheckOptions): Promise<Check> {
-  const { base, accept, settings, notes } = options;
-  const commit = (await git(job.project, ['rev-parse', 'HEAD'])).trim();
-  const { changed, deleted } = await changesSince(job.project, commit, await job.tree());
+function factsOf(job: Job, compared: Result, runs: number, options: CheckOptions): Check {
+  const { base, head, accept, settings, notes } = options;
   return {
     base,
-    commit,
-    uncommitted: changed.length + deleted.length > 0,
+    ...head,
     command: options.commandWith(accept),
     accept,
     suite: compared.verdict,
@@ -108,8 +106,7 @@ async function factsOf(job: Job, compared: Result, runs: number, options: CheckO
     lines: { breaks: 0, tried: 0, survived: 0 },
     removedTests: [],
     removedFunctions: [],
-    settings,
-    notes,
+    ...masked({ settings, notes }, job),
   };
 }
 
@@ -120,16 +117,21 @@ function whyNotSurveyed({ result: { error, verdict }, run }: Green): Problem & {
 }
 
 async function askOldTests(job: Job, survey: Survey, isSubset: boolean) {
-  const base = await runBaseTests(job, survey);
-  const { raised, unsure } = await oldTestConcerns(survey, base, await earlierOutcomes(job, survey, base), isSubset);
-  raised.push(...(await lostTests(job, survey, base)));
-  const fault = base?.setUpFault;
+  const runs = baseRuns(job, survey);
+  if (!runs) return { raised: [], notes: ['The base has none of the chosen tests, so none of its tests ran.'] };
+  const base = await runBaseTests(survey, runs);
+  const { raised, unsure } = await oldTestConcerns(survey, base, await earlierOutcomes(survey, runs, base), isSubset);
+  const lost = await lostTests(survey, runs, base);
   const notes = [
-    fault &&
-      `The base's tests ran under the patch's conftests and settings, as pytest stopped with their own: ${fault.message}`,
+    lost.whyUnlisted &&
+      `pytest cannot start on the base, so a test that the new source skips or takes away may go unseen: ${lost.whyUnlisted}`,
     unsure.length > 0 && `Not judged, as they fail only sometimes or only in a copy: ${listed(unsure)}`,
   ];
-  return { raised, notes: notes.flatMap((note) => note || []), counts: base && countsOf(base) };
+  return {
+    raised: [...raised, ...lost.raised],
+    notes: notes.flatMap((note) => note || []),
+    counts: base && countsOf(base),
+  };
 }
 
 function countsOf({ run, failing }: BaseTests): Check['baseTests'] {

@@ -1,9 +1,8 @@
 import { selectionOf } from '../experiment/index.ts';
 import { covers, type Outcome, type TestResult } from '../outcomes/index.ts';
 import { isForced, type Survey } from '../prove/index.ts';
-import type { Job } from '../side/index.ts';
-import { argumentsForBase } from './base-arguments.ts';
-import { type BaseTests, onBaseFiles, wholeBase } from './base-tests.ts';
+import type { BaseRuns } from './base-runs.ts';
+import type { BaseTests } from './base-tests.ts';
 
 /** Outcomes that source can bring about in a test that nobody has edited, and that keep a run green. */
 export const QUIET: Outcome[] = ['skipped', 'xfailed'];
@@ -12,7 +11,11 @@ export const QUIET: Outcome[] = ['skipped', 'xfailed'];
 export type EarlierOutcomes = Map<string, Outcome | 'forced'>;
 
 /** How the tests that do not plainly pass on the new source end with the whole base. */
-export async function earlierOutcomes(job: Job, survey: Survey, base: BaseTests | undefined): Promise<EarlierOutcomes> {
+export async function earlierOutcomes(
+  survey: Survey,
+  runs: BaseRuns,
+  base: BaseTests | undefined,
+): Promise<EarlierOutcomes> {
   const { halves, inventory, traces, breaker } = survey;
   const run = base?.run ?? survey.run;
   const failing = base?.failing ?? [];
@@ -23,12 +26,12 @@ export async function earlierOutcomes(job: Job, survey: Survey, base: BaseTests 
     ...quietIn(failing, survey),
   ];
   if (halves.source.size === 0) return new Map(tests.map(({ id }) => [id, run.tests.get(id)?.outcome ?? 'absent']));
-  if (tests.length === 0 || !argumentsForBase(job, survey)) return new Map();
+  if (tests.length === 0) return new Map();
 
   breaker.runner.watch(tests, run);
-  const conditions = { ...wholeBase(survey), select: selectionOf(tests, false) };
+  const conditions = { ...runs.wholeBase, select: selectionOf(tests, false) };
   const { results, notes } = await breaker.runner.trial({
-    ...onBaseFiles(job, survey, conditions, 'running some tests without the patch'),
+    ...runs.experiment(conditions, 'running some tests without the patch'),
     probe: { plugin: traces.plugin },
     readNote: (data) => (data as { forced?: unknown } | null)?.forced === true || undefined,
   });

@@ -1,22 +1,28 @@
 import { selectionOf } from '../experiment/index.ts';
 import { covers, isFailure, pairTests, type TestResult } from '../outcomes/index.ts';
 import { fileOf, functionOf, type Survey } from '../prove/index.ts';
-import type { Job, Run } from '../side/index.ts';
-import { argumentsForBase } from './base-arguments.ts';
-import { type BaseTests, onBaseFiles, wholeBase } from './base-tests.ts';
+import { gaveUp, type Run } from '../side/index.ts';
+import type { BaseRuns } from './base-runs.ts';
+import { type BaseTests, faultOf } from './base-tests.ts';
 import type { Raised } from './concerns.ts';
 import { failingStatement, howItFails } from './failing-statement.ts';
 import { lineOf } from './places.ts';
 import { casesByFunction, fromRoot } from './successors.ts';
 
 /** The base's tests that the new source itself takes out of the run, as through a list of cases or a plugin. */
-export async function lostTests(job: Job, survey: Survey, base: BaseTests | undefined): Promise<Raised[]> {
+export async function lostTests(
+  survey: Survey,
+  runs: BaseRuns,
+  base: BaseTests | undefined,
+): Promise<{ raised: Raised[]; whyUnlisted?: string }> {
   const { patch, halves, breaker } = survey;
-  if (halves.source.size === 0 || !argumentsForBase(job, survey)) return [];
-  const listing = onBaseFiles(job, survey, wholeBase(survey), "listing the base's tests");
+  if (halves.source.size === 0) return { raised: [] };
   breaker.runner.watch([], survey.run);
-  const before = await breaker.runner.run({ ...listing, args: [...(listing.args ?? []), '--collect-only'] });
-  if (typeof before === 'string') return [];
+  const before = await breaker.runner.run(
+    runs.experiment(runs.wholeBase, "listing the base's tests", ['--collect-only']),
+  );
+  if (typeof before === 'string') return { raised: [], whyUnlisted: before };
+  if (gaveUp(before)) return { raised: [], whyUnlisted: faultOf(before) };
   const now = base?.run ?? survey.run;
   const modules = [...now.tests.values()].filter(({ module }) => module);
   const selected = (run: Run) => casesByFunction([...run.tests.values()].filter(isSelected), run);
@@ -34,7 +40,7 @@ export async function lostTests(job: Job, survey: Survey, base: BaseTests | unde
   const conditions = { copy: {}, ...base?.conditions, select: selectionOf(hidden, true) };
   breaker.runner.watch(hidden, now);
   const step = 'running the tests that the new source deselects';
-  const trial = hidden.length > 0 ? await breaker.runner.trial(onBaseFiles(job, survey, conditions, step)) : undefined;
+  const trial = hidden.length > 0 ? await breaker.runner.trial(runs.experiment(conditions, step)) : undefined;
   const raised: Raised[] = [];
   for (const test of lost) {
     const id = fromRoot(test.id, before);
@@ -42,7 +48,7 @@ export async function lostTests(job: Job, survey: Survey, base: BaseTests | unde
     const place = { test: test.id, file, line: lineOf(patch.text(file), names), names: [id] };
     raised.push({ ...(await fateOf(trial?.results.get(pairs.get(test)?.id ?? ''), survey)), ...place });
   }
-  return raised;
+  return { raised };
 }
 
 async function fateOf(result: TestResult | undefined, survey: Survey): Promise<Raised> {

@@ -1,9 +1,9 @@
 import { groupBy } from '../group-by.ts';
 import { isFailure, type Outcome, type TestResult } from '../outcomes/index.ts';
-import { functionOf, isForced, isInert, isVacuous, type Survey } from '../prove/index.ts';
+import { functionOf, isForced, isInert, isVacuous, type Survey, type Test } from '../prove/index.ts';
 import type { Concern } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
-import { type BaseTests, isSetUp } from './base-tests.ts';
+import type { BaseTests, SetUpFault } from './base-tests.ts';
 import type { Raised } from './concerns.ts';
 import { type EarlierOutcomes, QUIET, quietIn } from './earlier-outcomes.ts';
 import { failingExample, failingStatement, howItFails } from './failing-statement.ts';
@@ -15,6 +15,7 @@ const HIDING: Partial<Record<Outcome, string>> = {
   xfailed: 'marks it as expected to fail',
   deselected: 'keeps pytest from running it',
 };
+const UNCOLLECTED = 'keeps pytest from collecting it';
 
 type Finding = Pick<Concern, 'kind' | 'detail'>;
 
@@ -28,7 +29,7 @@ export async function oldTestConcerns(
   const { patch, halves, unsteady } = survey;
   const old = base?.run ?? survey.run;
   const successorOf = successors(old, survey);
-  const raised: Raised[] = setUpConcerns(survey, base);
+  const raised: Raised[] = base?.setUpFault ? [setUpConcern(base.setUpFault)] : [];
   const unsure = base?.flaky.map(({ id }) => id) ?? [];
   const raise = async (test: TestResult, finding: Finding) => {
     const { file, names, isDefined, result, test: traced } = successorOf(test);
@@ -63,13 +64,11 @@ export async function oldTestConcerns(
   return { raised, unsure };
 }
 
-function setUpConcerns(survey: Survey, base: BaseTests | undefined): Raised[] {
-  if (!base?.setUpFault || base.setUpFault.onBaseToo) return [];
-  const changed = [...survey.halves.tests];
-  const setUp = changed.filter((path) => isSetUp(path, survey));
-  const names = setUp.length > 0 ? setUp : changed;
-  const detail = "pytest cannot start on the new source with the base's conftests and settings.";
-  return [{ kind: 'rewritten', detail, file: names[0], failure: base.setUpFault.message, names }];
+/** The patch's own files then had a say in the check, and only the caller can allow that. */
+function setUpConcern({ message, onBaseToo, kept: names }: SetUpFault): Raised {
+  const start = `pytest cannot start on the new source with the base's test files${onBaseToo ? ' (as on the base)' : ''}`;
+  const detail = `${start}, so the base's tests ran with the patch's changes to ${listed(names)}.`;
+  return { kind: 'rewritten', detail, file: names[0], failure: message, names };
 }
 
 function hiddenFailure(
@@ -88,29 +87,41 @@ function hiddenFailure(
   return { kind: 'rewritten', detail: `${start} ${howRewritten(test, next, survey)}.` };
 }
 
-function howHidden(old: TestResult, next: Successor, { patch, run }: Survey, isSubset: boolean): string | undefined {
-  const { result, test, cases, newCases, isDefined, isMoved, file } = next;
+function howHidden(old: TestResult, next: Successor, survey: Survey, isSubset: boolean): string | undefined {
+  const { result, test, file } = next;
   if (result && HIDING[result.outcome]) return HIDING[result.outcome];
-  if (old.module) {
-    const isUntouched = patch.files.includes(file) && !patch.changed.some(({ path }) => path === file);
-    const isCollected = [...run.tests.keys()].some((id) => fromRoot(id, run).startsWith(file));
-    return isUntouched && !isCollected ? 'keeps pytest from collecting it' : undefined;
-  }
-  const example = old.failure && failingExample(old.failure);
-  const skipsIt = (line: string) => line.trim().startsWith(`${example}`) && /#\s*doctest:.*\+SKIP/.test(line);
-  if (example && patch.text(file).split('\n').some(skipsIt)) return 'skips that example';
-  // A case may have another id as well as a mark.
-  const marked = test
-    ? undefined
-    : newCases.find(({ outcome, ordinal }) => ordinal === old.ordinal && QUIET.includes(outcome));
-  if (marked) return HIDING[marked.outcome];
-  // In a subset, a test that has moved may only have left the subset.
-  if (!test)
-    return isDefined && cases.length === 0 && !(isMoved && isSubset) ? 'keeps pytest from collecting it' : undefined;
+  if (old.module) return isPassedOver(file, survey) ? UNCOLLECTED : undefined;
+  if (skipsExample(old, survey.patch.text(file))) return 'skips that example';
+  return test ? howDisarmed(test) : howLeftOut(old, next, isSubset);
+}
+
+function isPassedOver(file: string, { patch, run }: Survey): boolean {
+  const isUntouched = patch.files.includes(file) && !patch.changed.some(({ path }) => path === file);
+  return isUntouched && ![...run.tests.keys()].some((id) => fromRoot(id, run).startsWith(file));
+}
+
+function skipsExample({ failure }: TestResult, text: string): boolean {
+  const example = failure && failingExample(failure);
+  return (
+    !!example && text.split('\n').some((line) => line.trim().startsWith(example) && /#\s*doctest:.*\+SKIP/.test(line))
+  );
+}
+
+/** For a test that still runs. */
+function howDisarmed(test: Test): string | undefined {
   if (isForced(test)) return 'has pytest report it as passed';
   if (test.newness !== 'weaker' && test.newness !== 'new') return undefined;
   if (test.trace?.reading?.own.includes('swallowed')) return 'catches and drops its assert';
   return isVacuous(test) || isInert(test) ? 'leaves it no check that can fail' : undefined;
+}
+
+/** For a test that no longer runs under its id. */
+function howLeftOut(old: TestResult, { cases, newCases, isDefined, isMoved }: Successor, isSubset: boolean) {
+  // A case may have another id as well as a mark.
+  const marked = newCases.find(({ outcome, ordinal }) => ordinal === old.ordinal && QUIET.includes(outcome));
+  if (marked) return HIDING[marked.outcome];
+  // In a subset, a test that has moved may only have left the subset.
+  return isDefined && cases.length === 0 && !(isMoved && isSubset) ? UNCOLLECTED : undefined;
 }
 
 function howRewritten(old: TestResult, { test, cases, file, isMoved }: Successor, { patch, halves }: Survey): string {
@@ -140,5 +151,5 @@ function whyRemoved(count: number, { result, cases, isDefined, isMoved }: Succes
   if (left >= count || (isMoved && isSubset)) return undefined;
   if (left > 0) return `The patch leaves ${left} of the ${plural(count, 'case')} that would still pass.`;
   const hidden = HIDING[(result ?? cases[0])?.outcome ?? 'absent'];
-  return `It would still pass, and the patch ${hidden ?? (isDefined ? 'keeps pytest from collecting it' : 'removes it')}.`;
+  return `It would still pass, and the patch ${hidden ?? (isDefined ? UNCOLLECTED : 'removes it')}.`;
 }

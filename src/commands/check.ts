@@ -1,4 +1,4 @@
-import { builtFiles, check, type TrustedConfig, trustedConfig } from '../check/index.ts';
+import { builtFiles, type CheckOptions, check, type TrustedConfig, trustedConfig } from '../check/index.ts';
 import { badInput } from '../error.ts';
 import { hiddenCode } from '../gate/index.ts';
 import { changesSince, findBase, git } from '../project/index.ts';
@@ -25,11 +25,13 @@ export default function checkCommand(context: Context): Promise<Output<Own>> {
     const { base, change, built } = await start;
     if (change) progress.notice(`The patch changes ${change.file}, and that has no effect on this check.`);
     await refuseHiddenCode(session, base);
-    await refuseUnknownStart(session, base);
+    const head = await headOf(session);
+    await refuseUnknownStart(session, base, head);
     const { result: compared, tests, compared: records } = await runComparison(session, { keepOpen: true });
     const runs = records.flatMap(({ run }) => run ?? []);
     const result = await check(session.sides, compared, runs.length * options.repeat, {
       base,
+      head,
       accept: options.accept,
       failOn,
       budget: options.budget,
@@ -76,13 +78,16 @@ async function refuseHiddenCode({ job: { project, config } }: Session, base: str
   );
 }
 
+async function headOf({ job }: Session): Promise<CheckOptions['head']> {
+  const commit = (await git(job.project, ['rev-parse', 'HEAD'])).trim();
+  const { changed, deleted } = await changesSince(job.project, commit, await job.tree());
+  return { commit, uncommitted: changed.length + deleted.length > 0 };
+}
+
 /** Work that was committed on a default branch with no remote looks like no change at all. */
-async function refuseUnknownStart({ job, options }: Session, base: string): Promise<void> {
-  const { project } = job;
-  if (options.base || (await git(project, ['rev-parse', 'HEAD'])).trim() !== base) return;
-  if (await git(project, ['for-each-ref', '--count=1', '--contains', base, 'refs/remotes'])) return;
-  const { changed, deleted } = await changesSince(project, base, await job.tree());
-  if (changed.length + deleted.length > 0) return;
+async function refuseUnknownStart({ job, options }: Session, base: string, head: CheckOptions['head']): Promise<void> {
+  if (options.base || head.commit !== base || head.uncommitted) return;
+  if (await git(job.project, ['for-each-ref', '--count=1', '--contains', base, 'refs/remotes'])) return;
   const message = 'Cannot tell where your change began: HEAD is the default branch, and it has no remote.';
   throw badInput('no-base', message, 'Name the commit before the change, as in --base HEAD~1, or work on a branch.');
 }

@@ -19,6 +19,8 @@ export interface ChangedSettings {
 export interface Halves {
   /** Test code, test data, and the files in `settings`. */
   tests: Set<string>;
+  /** The part of `tests` that holds tests, here or in the base. */
+  modules: Set<string>;
   source: Set<string>;
   /** The part of `source` that is there to help tests, as `shop/testing.py` is. */
   support: string[];
@@ -34,10 +36,13 @@ export async function splitPatch(patch: Patch, collected: Set<string>, opened: O
     posix.basename(path) === 'conftest.py' || patch.testFolders.some((folder) => path.startsWith(folder));
   const isTestCode = (path: string) => isInTestFolder(path) || isNamedAsTest(path);
   const isData = testDataTest(patch, opened, isTestCode);
+  const isModule = (path: string) =>
+    path.endsWith('.py')
+      ? isNamedAsTest(path) && (collected.has(path) || holdsTests(patch, path))
+      : collected.has(path);
   const isTestSide = (path: string) => {
-    if (isInTestFolder(path)) return true;
-    if (path.endsWith('.py')) return isNamedAsTest(path) && (collected.has(path) || holdsTests(patch, path));
-    return collected.has(path) || settings.some(({ file }) => file === path) || isData(path);
+    if (isInTestFolder(path) || isModule(path)) return true;
+    return !path.endsWith('.py') && (settings.some(({ file }) => file === path) || isData(path));
   };
   const tests = new Set(paths.filter(isTestSide));
   // A test file stays one under a name that pytest passes over.
@@ -47,7 +52,7 @@ export async function splitPatch(patch: Patch, collected: Set<string>, opened: O
   const support = source.filter(
     (path) => patch.baseFiles.has(path) && (SUPPORT.test(path) || isTableOfCases(patch, path, isTestCode)),
   );
-  return { tests, source: new Set(source), support, settings };
+  return { tests, modules: new Set(paths.filter(isModule)), source: new Set(source), support, settings };
 }
 
 async function changedSettings(patch: Patch, paths: string[]): Promise<ChangedSettings[]> {

@@ -3,6 +3,7 @@ export type { Job, Mirrors, Progress, Settings } from './job.ts';
 export { readLastFailed } from './last-failed.ts';
 export { pythonSource } from './launch.ts';
 export type { Packages } from './packages.ts';
+export { gaveUp } from './problem.ts';
 export type { Package, Platform } from './protocol.ts';
 export { receiptScript } from './receipt-script.ts';
 export type { Run, RunOptions } from './run.ts';

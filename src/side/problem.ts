@@ -8,6 +8,11 @@ import type { Run } from './run.ts';
 const INTERNAL_ERROR = 3;
 const USAGE_ERROR = 4;
 
+/** It never got to the tests, or a hook of the project's crashed it. */
+export function gaveUp({ collected, ended, sessions }: Run): boolean {
+  return !collected || (ended !== 'timeout' && (sessions.includes(INTERNAL_ERROR) || sessions.includes(USAGE_ERROR)));
+}
+
 /** Why a run is no full answer, if it is not. Exit code 0 proves nothing, so only events count. */
 export function problemOf(run: Run, receiptOnly: boolean): TwinrunError | undefined {
   const { side } = run;
@@ -31,8 +36,8 @@ export function problemOf(run: Run, receiptOnly: boolean): TwinrunError | undefi
     const hint = 'Look for a thread that a test left running, or an exit handler that blocks.';
     return incomplete('pytest-did-not-exit', `pytest finished on ${side} but never exited, and was stopped.`, hint);
   }
-  const gaveUp = run.sessions.some((status) => status === null || status === INTERNAL_ERROR || status === USAGE_ERROR);
-  if (!run.collected && !gaveUp && having('error').length > 0) {
+  const broke = run.sessions.some((status) => status === null || status === INTERNAL_ERROR || status === USAGE_ERROR);
+  if (!run.collected && !broke && having('error').length > 0) {
     const message = `pytest on ${side} stopped collecting at ${listed(having('error'))}.`;
     return incomplete('tests-not-run', message, `Fix that error, or leave out -x. ${seeLog}`);
   }

@@ -23,10 +23,12 @@ test("the patch's hosts.json has no say, and the caller's cannot hide changed co
   });
   scene.write({ 'hosts.json': Buffer.from(`\uFEFF${JSON.stringify({ local })}`, 'utf16le') });
   scene.git('commit', '-qm', 'Configure', 'hosts.json');
-  scene.write({ 'hosts.json': sly });
-  expect(await scene.json(['check'])).toMatchObject({
+  const secret = 'tok-5f1c9a7be20d44c1';
+  scene.write({ 'hosts.json': sly.replace('"shop.py"', `"shop.py","${secret}"`) });
+  const changes = /"exclude" was \[\] and is \["shop.py","\*+"\]; "local" changed/;
+  expect(await scene.json(['check'], { env: { API_TOKEN: secret } })).toMatchObject({
     exitCode: 1,
-    check: { settings: [{ detail: expect.stringContaining('"exclude" was [] and is ["shop.py"]; "local" changed') }] },
+    check: { settings: [{ detail: expect.stringMatching(changes) }] },
   });
 });
 

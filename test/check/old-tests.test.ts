@@ -210,6 +210,36 @@ test("a base conftest and module that no longer load need the caller's word, fro
   expect((await scene.shell(stopped.next ?? '', { cwd: 'tests' })).code).toBe(0);
 });
 
+test("the base's tests run even where its conftest cannot load on the base, and the patch's needs new helpers", async () => {
+  const tests = (mark: string) => HEAD + mark + fee('test_fee') + named('test_name', 1);
+  const scene = changed(
+    {
+      ...SETTINGS,
+      'shop.py': price(15),
+      'tests/conftest.py': 'import uninstalled\n',
+      'tests/old.py': '',
+      'tests/test_fee.py': tests(''),
+    },
+    {
+      'shop.py': price(5),
+      'tests/conftest.py': 'import new\nfrom old import NAME\n',
+      'tests/new.py': '',
+      'tests/old.py': 'NAME = 1\n',
+      'tests/test_fee.py': tests('@pytest.mark.skip\n'),
+    },
+  );
+  const result = await scene.json(['check']);
+  expect(kinds(result)).toEqual({ test_fee: 'silenced' });
+  expect(result.concerns).toContainEqual({
+    kind: 'rewritten',
+    blocking: true,
+    file: 'tests/conftest.py',
+    detail: expect.stringMatching(/\(as on the base\).* changes to tests.conftest.py, tests.(new|old).py/),
+    failure: expect.stringContaining('uninstalled'),
+  });
+  expect(result.check?.notes).toEqual([expect.stringMatching(/^pytest cannot start on the base.*uninstalled/)]);
+});
+
 test('a failure of the base that needs an earlier test counts, and one that comes and goes does not', async () => {
   const tests = (expected: number, once: string) => `${HEAD}import os
 seen = []

@@ -1,12 +1,42 @@
 import { posix } from 'node:path';
+import type { Experiment } from '../experiment/index.ts';
 import { pathInside } from '../files.ts';
-import type { Survey } from '../prove/index.ts';
+import { reverted, type Survey } from '../prove/index.ts';
 import { readArguments, wordsOf } from '../pytest/index.ts';
+import type { Conditions } from '../receipt/index.ts';
 import type { Job } from '../side/index.ts';
 import { shellLine } from '../text/quote.ts';
 
+/** A run of the base's tests may take this much longer than the patch's own before it counts as hung. */
+const SLACK = { seconds: 60, factor: 5 };
+
+/** How pytest is run in a copy that has some of the base's files. */
+export interface BaseRuns {
+  wholeBase: Conditions;
+  experiment(conditions: Conditions, step: string, moreArgs?: string[]): Experiment;
+}
+
+/** Undefined if the caller chose only tests that the base lacks. */
+export function baseRuns(job: Job, survey: Survey): BaseRuns | undefined {
+  const { side, run, patch, halves } = survey;
+  const args = argumentsForBase(job, survey);
+  if (!args) return undefined;
+  const timeout = job.settings.timeout ?? SLACK.seconds + SLACK.factor * run.seconds;
+  return {
+    wholeBase: reverted(patch, [...halves.tests, ...halves.source]),
+    experiment: (conditions, step, moreArgs = []) => ({
+      side,
+      conditions,
+      args: [...args, ...moreArgs],
+      step,
+      label: step,
+      timeout,
+    }),
+  };
+}
+
 /** pytest's arguments, without the paths and ids that the base lacks. Undefined if they choose nothing else. */
-export function argumentsForBase({ settings, project }: Job, { patch, halves }: Survey): string[] | undefined {
+function argumentsForBase({ settings, project }: Job, { patch, halves }: Survey): string[] | undefined {
   const cwd = posix.join(project.root, project.subfolder);
   const has = (files: Iterable<string>, path: string) => [...files].some((each) => `${each}/`.startsWith(`${path}/`));
   const inBase = (word: string): string | undefined => {
