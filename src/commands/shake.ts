@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
-import { posix } from 'node:path';
 import { runAlone } from '../compare/index.ts';
 import { incomplete, type TwinrunError } from '../error.ts';
 import { selectionOf } from '../experiment/index.ts';
 import { changesSince, findBase } from '../project/index.ts';
+import { fileOf } from '../prove/index.ts';
 import { type Conditions, LOCALE_KINDS } from '../receipt/index.ts';
 import { makeResult, type Result, withError } from '../result/index.ts';
 import { SHAKEN_FIELDS, shake as shakeSide } from '../shake/index.ts';
@@ -61,8 +61,7 @@ async function changedTests({ job, options }: Session, side: Side): Promise<Cond
   const paths = new Set(changed.map(({ path }) => path));
   const run = await side.run({ conditions: { select: { tests: [], ordered: false } } });
   if (!run.collected && run.problem) throw run.problem;
-  const fileOf = (id: string) => posix.join(run.rootdir, id.split('::', 1)[0] ?? '');
-  const tests = [...run.tests.values()].filter(({ id }) => paths.has(fileOf(id)));
+  const tests = [...run.tests.values()].filter(({ id }) => paths.has(fileOf(id, run)));
   if (tests.length > 0) return { select: selectionOf(tests, false) };
   const hint = 'Name an older commit, as in --changed HEAD~1, or drop --changed.';
   throw incomplete('no-tests', 'No test file has changed, so there is nothing to shake.', hint);

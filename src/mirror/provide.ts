@@ -32,8 +32,7 @@ export async function provide(side: Side, options: MirrorOptions): Promise<void>
   }
   const { build } = await import('./build.ts');
   side.mirror = await build(side, options);
-  side.mirrorRecord = recordOf(stamp, side.mirror);
-  await side.mirroring.finish(side.mirrorRecord);
+  await side.mirroring.finish(recordOf(stamp, side.mirror));
 }
 
 /** For a side that has been synced again: nothing was installed here since, and nobody has replaced its mirror. */
@@ -44,12 +43,12 @@ export function isCurrent(side: Side, job: Job): boolean {
 
 /** For a host without pytest. If it is to have no mirror, this notes its tools, which the suggested `setup` goes by. */
 export async function offer(side: Side, { ask }: Pick<MirrorOptions, 'ask'>): Promise<boolean> {
-  const { name, localPython } = side;
+  const { name, localPython, mirroring } = side;
   if (!localPython?.hasPytest) return false;
   const question = `${name} has no pytest. May twinrun make an environment like yours there? It installs your packages from the index that ${name} uses, or copies them from here.`;
   if (await ask?.(question)) return true;
   const minor = localPython.version.join('.');
   const programs = [...SETUP_PROGRAMS, `python${minor}`];
-  side.tools = await side.mirroring.survey({ wanted: `CPython ${minor}`, named: side.host?.python ?? null }, programs);
+  mirroring.tools = await mirroring.survey({ wanted: `CPython ${minor}`, named: side.host?.python ?? null }, programs);
   return false;
 }

@@ -35,7 +35,7 @@ export function recordOf(stamp: string, mirror: Mirror): string {
 }
 
 /** What the host says that it has, if that was made for this stamp. */
-export function recorded({ mirrorRecord }: Side, stamp: string): Mirror | undefined {
-  const record = recordSchema.safeParse(orNothing(() => JSON.parse(mirrorRecord))).data;
+export function recorded({ mirroring }: Side, stamp: string): Mirror | undefined {
+  const record = recordSchema.safeParse(orNothing(() => JSON.parse(mirroring.record))).data;
   return record?.stamp === stamp ? record.mirror : undefined;
 }

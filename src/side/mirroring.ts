@@ -10,6 +10,11 @@ type Search = Pick<PythonSearch, 'wanted' | 'named'>;
 
 /** The requests that make a mirror on one side, in their order. `mirror/` decides what goes into it. */
 export class Mirroring {
+  /** What the workspace says of the last mirror that was made. */
+  record = '';
+  /** What a host without pytest has for installing it. */
+  tools: Reply<'mirror.survey'> | undefined;
+
   constructor(
     private readonly agent: Agent,
     private readonly login: Pick<OwnEnvironment, 'env' | 'searchLogin'>,
@@ -40,6 +45,7 @@ export class Mirroring {
 
   /** Each later `sync` gives the record back. */
   async finish(record: string): Promise<void> {
+    this.record = record;
     await this.agent.request('mirror.finish', { record });
   }
 

@@ -51,12 +51,12 @@ function installHint(side: Side, job: Job): string {
 }
 
 /** A host's `tools` were looked for if it could have had a mirror. */
-function offering({ tools }: Side, { mirrors }: Job, other: string): string {
+function offering({ mirroring: { tools } }: Side, { mirrors }: Job, other: string): string {
   const offer = `Add ${mirrors.request}, and twinrun makes an environment like yours there.`;
   return tools ? `${offer}\nOr ${other}` : other.replace(/^./, (first) => first.toUpperCase());
 }
 
-function targetOf({ localPython, tools }: Side): SetupTarget {
+function targetOf({ localPython, mirroring: { tools } }: Side): SetupTarget {
   const minor = localPython?.version.join('.');
   if (!tools) return { minor };
   const { python, programs } = tools;

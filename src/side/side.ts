@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { Host } from '../config/index.ts';
 import { TwinrunError } from '../error.ts';
-import { brokenPins, isCacheOrEnvironment, onlyInstalls, readLock, STATE_FOLDER, type Tree } from '../project/index.ts';
-import type { Conditions, Receipt } from '../receipt/index.ts';
+import { isCacheOrEnvironment, onlyInstalls, STATE_FOLDER, type Tree } from '../project/index.ts';
 import type { Mirror } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import type { Agent } from './agent.ts';
+import { Completion } from './completion.ts';
 import { envChanges } from './environment.ts';
 import type { Job } from './job.ts';
 import { agentSources } from './launch.ts';
@@ -32,11 +32,9 @@ export class Side {
   /** Null when none could be run. */
   python: Python | null = null;
   packages: Packages | undefined;
-  /** The one that `python` belongs to, and what the workspace says of the last that was made. */
+  /** The one that `python` belongs to. */
   mirror: Mirror | undefined;
-  mirrorRecord = '';
-  /** What a host without pytest has for installing it. */
-  tools: Reply<'mirror.survey'> | undefined;
+  readonly mirroring: Mirroring;
   /** What it holds beyond the tree, caches and environments aside. */
   extras: string[] = [];
   /** Those of them that this machine has with other content. */
@@ -50,7 +48,7 @@ export class Side {
   private differing: string[] = [];
   private setupStamp: string | null = null;
   private readonly clones = new Map<string, Promise<Reply<'clone'>>>();
-  private readonly locks = new Map<string, ReturnType<typeof readLock>>();
+  private readonly completion: Completion;
 
   /** `host` is undefined for the user's own checkout. `skew` is how many seconds its clock is ahead. */
   constructor(
@@ -58,8 +56,11 @@ export class Side {
     readonly host: Host | undefined,
     private readonly agent: Agent,
     private readonly job: Job,
-    private readonly skew: Promise<number>,
-  ) {}
+    skew: Promise<number>,
+  ) {
+    this.mirroring = new Mirroring(agent, { env: envChanges(job, host), searchLogin: !this.onThisMachine });
+    this.completion = new Completion(this, job, skew);
+  }
 
   get onThisMachine(): boolean {
     return !this.host || this.host.route.kind === 'process';
@@ -69,10 +70,6 @@ export class Side {
   get borrowsPython(): boolean {
     const { host, job } = this;
     return host?.route.kind === 'process' && !host.setup && host.sync && !job.mirrors.isFor(host);
-  }
-
-  get mirroring(): Mirroring {
-    return new Mirroring(this.agent, { env: envChanges(this.job, this.host), searchLogin: !this.onThisMachine });
   }
 
   /** Brings a workspace up to date, without what earlier tests left in it. A checkout is only looked at. */
@@ -97,7 +94,7 @@ export class Side {
     const manifest = manifestOf(this.tree);
     const { root, digest, buckets, setup, mirror } = await opened;
     if (!this.root) job.progress.step(this.name, `workspace ${root}`);
-    [this.root, this.setupStamp, this.mirrorRecord] = [root, setup, mirror];
+    [this.root, this.setupStamp, this.mirroring.record] = [root, setup, mirror];
     if (!buckets || digest === manifest.digest) return;
     job.progress.count(this.name, 'syncing');
     const sent = await sendChanges(agent, this.tree, manifest, buckets);
@@ -191,7 +188,7 @@ export class Side {
     if (request.environment) await this.packages?.installed();
     if (request.revert) await this.compareWithClone(request.revert.commit);
     const recording = new Recording(job.secrets, options, (receipt) =>
-      this.complete(receipt, tree, options.conditions),
+      this.completion.complete(receipt, { tree, differing: this.differing, conditions: options.conditions }),
     );
     const reply = agent.request('run', request, recording);
     const stop = () => agent.stopRun();
@@ -235,28 +232,5 @@ export class Side {
   requirePytest(): void {
     const fault = missingPytest(this, this.job);
     if (fault) throw fault;
-  }
-
-  /** Adds what is known from outside the process. */
-  private async complete(receipt: Receipt, tree: Tree, conditions: Conditions = {}): Promise<void> {
-    const { job } = this;
-    const isShown = (path: string) => !conditions.copy?.hide?.includes(path);
-    receipt.source = { digest: tree.digest, differing: this.differing, foreign: [] };
-    receipt.ignored_file = this.extras.filter(isShown);
-    const differing = this.differingExtras.filter(isShown);
-    delete receipt.ignored_content;
-    if (differing.length > 0) receipt.ignored_content = differing;
-    if (this.onThisMachine && job.openFiles === undefined) delete receipt.limits;
-    for (const variable of Object.values(receipt.env ?? {})) variable.value &&= job.secrets.mask(variable.value);
-    const shifted = conditions.clock && receipt.clock;
-    receipt.clock = { ...shifted, skew: (await this.skew) + (shifted?.moved ?? 0) };
-    if (!receipt.lock?.hash || !receipt.packages) return;
-    // A host names its lock files, so only those of the tree are read here.
-    const named = Object.keys(receipt.lock.files ?? {});
-    const files = named.filter((path) => !this.host || tree.entries.some((entry) => entry.path === path));
-    const reading = this.locks.get(files.join()) ?? readLock(job.project.root, files);
-    this.locks.set(files.join(), reading);
-    const { pins, unreadable } = await reading;
-    Object.assign(receipt.lock, { broken: brokenPins(pins, receipt.packages.versions), unreadable });
   }
 }
