@@ -27,7 +27,8 @@ export function changeSection({ sides, verdict }: View, style: Style): string[] 
       return { name, sentence: `${what} ${by ? `and stayed so after ${by}` : 'by a conftest or plugin'}` };
     }),
   );
-  if (changes.length === 0 || (verdict === 'pass' && roomOf(style).rows === 1)) return [];
+  const { rows, extras } = roomOf(style);
+  if (changes.length === 0 || !extras || (verdict === 'pass' && rows === 1)) return [];
   const everywhere = (group: unknown[]) => Number(group.length === sides.length);
   const groups = groupBy(changes, ({ sentence }) => sentence)
     .sort((a, b) => everywhere(a) - everywhere(b))

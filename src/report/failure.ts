@@ -32,11 +32,15 @@ export function failureText(failure: BriefFailure): string {
 /** The place is never what is cut off. */
 function titleLines(failure: BriefFailure, style: Style, side?: string): string[] {
   const title = `${side ? `${side}: ` : ''}${clipped(headline(failure), style.verbose ? 2000 : 200)}`;
-  const { rows } = roomOf(style);
+  const { rows, extras } = roomOf(style);
   const width = style.width - INDENT;
   if (!failure.place) return indented(style, INDENT, title, rows);
   const place = (most: number) =>
     paint(style, 'dim', `(${style.verbose ? failure.place : cutMiddle(failure.place ?? '', most - 2)})`);
+  if (!extras) {
+    const end = ` ${place(width >> 1)}`;
+    return [' '.repeat(INDENT) + cut(title, width - widthOf(end)) + end];
+  }
   const whole = indented(style, INDENT, `${title} ${place(width)}`);
   if (whole.length <= Math.min(rows, style.room ? 2 : rows)) return whole;
   return [...indented(style, INDENT, title, 1), ...indented(style, INDENT, place(width))];

@@ -20,6 +20,8 @@ import { roomOf } from './room.ts';
 import type { View } from './view.ts';
 
 const TESTS_SHOWN = 3;
+/** Enough for two causes with their values, or for two rates. */
+const FEWEST_SENTENCE_ROWS = 4;
 /** A finding's detail speaks of failing, which is not what every outcome does. */
 const VERBS: Record<string, string> = { failed: 'fails', error: 'fails', timeout: 'hangs', crashed: 'crashes' };
 
@@ -27,9 +29,23 @@ const VERBS: Record<string, string> = { failed: 'fails', error: 'fails', timeout
 export function findingSection(view: View, style: Style): string[] {
   const { experiments, findings, comparisons } = view;
   if (!experiments) return [];
-  const entries = groupBy(findings, sameness)
-    .sort((a, b) => b.length - a.length)
-    .flatMap((group) => groupLines(group, view, style));
+  const ofOneHost = groupBy(findings, (finding) => [finding.host, finding.side, finding.counts, sameness(finding)]);
+  // Hosts share an entry where they have the same answer for the same tests.
+  const isApart = style.verbose || comparisons.length < 2;
+  const entries = groupBy(ofOneHost, (group) => [
+    sameness(group[0]),
+    group.map(({ test }) => test),
+    isApart && group[0],
+  ])
+    .sort(([a], [b]) => b.length - a.length)
+    .flatMap((groups) =>
+      groupLines(
+        groups[0],
+        groups.map(([{ host }]) => host),
+        view,
+        style,
+      ),
+    );
   const lines =
     comparisons.length > 0
       ? [...titled(style, 'Causes', comparedSummary(view)), ...entries, ...ruledOutLines(findings, style)]
@@ -50,18 +66,15 @@ export function findingText(finding: Finding): string {
 }
 
 function sameness(finding: Finding) {
-  const { host, side, kind, causes, detail, reproduce, counts, polluters } = finding;
+  const { kind, causes, detail, reproduce, polluters } = finding;
   // The victims of one polluter are one finding, even where no single line breaks them all.
   return [
-    host,
-    side,
     kind,
     causes,
     detail,
     finding.outcome,
     polluters.length > 0 || reproduce,
     kind === 'unexplained' && finding.failure?.type,
-    counts,
     furtherLines(finding),
   ];
 }
@@ -125,12 +138,21 @@ function comparedSummary(view: View): string {
   return `${causes}, ${narrowed}${flaky}${count('unexplained')} unexplained, ${runs}.`;
 }
 
-function groupLines(group: [Finding, ...Finding[]], { comparisons, findings }: View, style: Style): string[] {
-  const [{ test, host, side, kind, detail, reproduce, counts, outcome, failure }] = group;
+function groupLines(
+  group: [Finding, ...Finding[]],
+  hosts: string[],
+  { comparisons, findings }: View,
+  style: Style,
+): string[] {
+  const [{ test, side, kind, detail, reproduce, counts, outcome, failure }] = group;
   const { rows } = roomOf(style);
   const ink = kind === 'confirmed' ? 'red' : 'yellow';
   const cause = style.room ? cut(causeText(group[0]), style.width - 30) : causeText(group[0]);
-  const title = [paint(style, 'bold', cause), paint(style, ink, kind), comparisons.length > 1 && `against ${host}`];
+  const title = [
+    paint(style, 'bold', cause),
+    paint(style, ink, kind),
+    comparisons.length > 1 && `against ${listed(hosts)}`,
+  ];
   const lines = [
     ...[detail, ...furtherLines(group[0])].map((line) => line.replace(/\bfails\b/g, VERBS[outcome] ?? `is ${outcome}`)),
     ...Object.entries(style.verbose ? (counts ?? {}) : {}).map(([name, each]) => `${name}: ${countsText(each)}`),
@@ -138,22 +160,37 @@ function groupLines(group: [Finding, ...Finding[]], { comparisons, findings }: V
   // In a comparison the outcomes above have the failure, and the id too if there is only one.
   if (failure && (comparisons.length === 0 || style.verbose))
     lines.push(paint(style, 'dim', `${side}: ${clipped(headline(failure), style.verbose ? 2000 : 120)}`));
-  const ids = rows <= 2 && findings.length === 1 ? [] : group;
+  const ids = rows <= 2 && findings.every((each) => each.test === test) ? [] : group;
   const isFile = comparisons.some(({ outcomes }) => outcomes?.diverging.some((row) => row.module && row.id === test));
   const rest = (count: number) => paint(style, 'dim', `    and ${count} more`);
   return [
     '',
     ...labelled(style, `  ${plural(group.length, isFile ? 'file' : 'test')}`, title.filter(Boolean).join('  ')),
-    ...firstFew(style, lines, rows > 1 ? lines.length : 4, (line) => indented(style, 4, line, rows), rest),
+    ...sentenceLines(lines, style),
     ...firstFew(style, ids, TESTS_SHOWN, (each) => `    ${shortId(style, each.test, 4)}`, rest),
     ...(reproduce ? [reproduceLine(reproduce, style)] : []),
   ];
 }
 
+/** Where rows are short, each sentence gets one before any gets another. The first is never left out. */
+function sentenceLines(sentences: string[], style: Style): string[] {
+  const { rows, finding } = roomOf(style);
+  const kept = sentences.length > finding ? sentences.slice(0, Math.max(1, finding - 1)) : sentences;
+  const hidden = sentences.length - kept.length;
+  const rest = hidden > 0 ? [paint(style, 'dim', `    and ${hidden} more (--verbose)`)] : [];
+  const needs = kept.map((each) => indented(style, 4, each, Math.max(rows, FEWEST_SENTENCE_ROWS)).length);
+  for (let over = needs.reduce((sum, each) => sum + each, rest.length) - finding; over > 0; over--) {
+    const longest = needs.lastIndexOf(Math.max(...needs));
+    needs[longest] = Math.max(1, (needs[longest] ?? 0) - 1);
+  }
+  return [...kept.flatMap((each, at) => indented(style, 4, each, needs[at])), ...rest];
+}
+
 /** Half a command is of no use, so one that is too long for the screen is left to --verbose. */
 function reproduceLine(command: string, style: Style): string {
   const line = pastable(style, 'reproduce', command, 4);
-  if (rowsOf(line, style) <= Math.max(3, roomOf(style).rows)) return line;
+  const { rows, finding } = roomOf(style);
+  if (rowsOf(line, style) <= Math.min(Math.max(3, rows), finding)) return line;
   return `    to reproduce it, see the command in: ${paint(style, 'cyan', 'twinrun show --verbose')}`;
 }
 

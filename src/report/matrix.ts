@@ -89,9 +89,10 @@ function explanation(cells: Cell[], names: string[], style: Style): string[] {
   const kinds = new Set(groups.map(([{ failure }]) => `${failure.type} ${failure.place}`));
   const areUnlike = kinds.size > 1 && cells.every(({ outcome }) => outcome && isFailure(outcome));
   const sides = (group: typeof failed) => (groups.length > 1 ? listed(group.map(({ name }) => name)) : undefined);
+  const { extras } = roomOf(style);
   return [
-    ...repeats,
-    ...(areUnlike ? [paint(style, 'yellow', '    the failures are not the same')] : []),
+    ...(extras ? repeats : []),
+    ...(areUnlike && extras ? [paint(style, 'yellow', '    the failures are not the same')] : []),
     ...groups.flatMap((group) => failureLines(group[0].failure, style, sides(group))),
   ];
 }

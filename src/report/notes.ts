@@ -6,6 +6,7 @@ import { shellLine } from '../text/quote.ts';
 import { plural } from '../text/words.ts';
 import { aside } from './asides.ts';
 import { paint, type Style, shortList, unbroken } from './layout.ts';
+import { roomOf } from './room.ts';
 import { speller, type View } from './view.ts';
 
 /** What is worth knowing about the runs and changes no verdict. */
@@ -35,7 +36,8 @@ export function noteSection({ sides, comparisons, withheld, verdict, log: read }
   // A local run that was stopped because no host could be used has nothing to tell.
   const compared = comparisons.length === 0 || comparisons.some(({ fields }) => fields.length > 0);
   const log = sides.find((side) => side.log && (compared || side.error))?.log;
-  if (log && verdict !== 'pass') lines.push(`${paint(style, 'bold', 'Logs')}           ${relative('.', dirname(log))}`);
+  if (log && verdict !== 'pass' && roomOf(style).extras)
+    lines.push(`${paint(style, 'bold', 'Logs')}           ${relative('.', dirname(log))}`);
   return lines;
 }
 

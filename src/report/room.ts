@@ -15,19 +15,38 @@ export interface Room {
   groups: number;
   /** How many of those groups have their failure shown. */
   explained: number;
+  /** Rows for all the sentences of one finding. */
+  finding: number;
+  /** What says less than a finding: counts of repeats, a failure's second row, changes after start-up, the logs. */
+  extras: boolean;
 }
 
 const ALL_PASS_ROWS = 20;
 const FAILING_ROWS = 36;
 const ANY = Number.POSITIVE_INFINITY;
 
-const AMPLE: Room = { details: 8, rows: ANY, asides: ANY, gaps: true, groups: 10, explained: ANY };
+const AMPLE: Room = {
+  details: 8,
+  rows: ANY,
+  asides: ANY,
+  gaps: true,
+  groups: 10,
+  explained: ANY,
+  finding: ANY,
+  extras: true,
+};
+const TIGHTEST = { details: 0, rows: 1, asides: 0, gaps: false };
 const TIGHTER: Partial<Room>[] = [
   { details: 5, rows: 6, asides: 2 },
   { details: 3, rows: 4, asides: 1 },
   { details: 3, rows: 4, asides: 1, gaps: false },
   { details: 2, rows: 2, asides: 0, gaps: false },
-  { details: 0, rows: 1, asides: 0, gaps: false },
+  TIGHTEST,
+];
+/** The finding is the answer, so it gives way last. */
+const TIGHTER_FOR_FINDING: Partial<Room>[] = [
+  ...TIGHTER,
+  ...[12, 8, 6, 4, 2, 1].map((finding) => ({ ...TIGHTEST, extras: false, finding })),
 ];
 /** Several tests give up their failures first, and then their rows. What experiments found is never cut. */
 const TIGHTER_FOR_SEVERAL: Partial<Room>[] = [
@@ -64,7 +83,8 @@ function limitOf({ comparisons, verdict, proof, concerns, next, experiments }: V
   if (verdict === 'pass') return [ALL_PASS_ROWS, TIGHTER];
   const count = (kind: 'diverging' | 'failing') =>
     new Set(outcomes.flatMap((each) => each[kind].map(({ id }) => id))).size;
-  if ((count('diverging') || count('failing')) === 1) return [FAILING_ROWS, TIGHTER];
+  if ((count('diverging') || count('failing')) === 1)
+    return [FAILING_ROWS, experiments ? TIGHTER_FOR_FINDING : TIGHTER];
   // Only blank lines tell one cause from the next.
   if (experiments) return [FAILING_ROWS, TIGHTER_FOR_SEVERAL.filter(({ gaps = true }) => gaps)];
   // Otherwise the differences are the only lead, and keep their rows.

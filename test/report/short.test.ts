@@ -2,13 +2,16 @@ import { describe, expect, test } from 'vitest';
 import type { BriefFailure, TestRow } from '../../src/outcomes/index.ts';
 import { compareReceipts, type Receipt } from '../../src/receipt/index.ts';
 import { failureLines } from '../../src/report/failure.ts';
-import { earlyText, problemsOf, problemText, resultText } from '../../src/report/index.ts';
+import { closingText, earlyText, problemsOf, problemText, resultText } from '../../src/report/index.ts';
 import { type Finding, makeResult, type Result } from '../../src/result/index.ts';
 import { screenRows } from './screen.ts';
 
 const STYLE = { width: 80, color: true, verbose: false };
 const CORE = ['hashseed', 'timezone', 'locale', 'cwd', 'lock', 'interpreter'];
 const HOST = 'a-server-with-a-very-long-name.in-some-region.example.org';
+const TWO_CAUSES =
+  'passes in Europe/Berlin (+01:00), fails in Asia/Tokyo (+09:00); passes with A_VARIABLE unset, fails with A_VARIABLE true';
+const RATES = `passes in UTC, fails in JST-9, though only sometimes: it fails 14 of 30 (28 to 66%) with that, and 0 of 30 (0 to 12%) without`;
 const many = <Item>(count: number, make: (at: number) => Item) => Array.from({ length: count }, (_, at) => make(at));
 
 /** Two of these differ in every core field, at length, and in dozens of others. */
@@ -134,6 +137,34 @@ describe.each([
   });
 });
 
+describe('with one diverging test and a long answer', () => {
+  const id = `tests/${'folder/'.repeat(20)}test_a.py::test_a`;
+  const row: TestRow = { id, local: 'passed', remote: 'failed', remoteFailure: failureOf('a\nb', 'c\nd') };
+  const alternatives = many(4, (at) => ({ causes: [`env:V${at}`], detail: 'words '.repeat(40) }));
+
+  test.each<[string, Partial<Finding>, RegExp]>([
+    ['two causes', { detail: TWO_CAUSES }, /passes in Europe.*fails with A_VARIABLE true/],
+    ['alternatives', { detail: TWO_CAUSES, alternatives }, /passes in Europe.*env:V0.*env:V3/],
+    ['rates', { kind: 'flaky', detail: RATES }, /fails 14 of 30.*0 of 30/],
+    ['suspects', { kind: 'narrowed', detail: `suspects: ${many(90, (at) => `V${at}`).join('; ')}` }, /suspects: V0/],
+  ])('why keeps to 36 rows after a question, with two failures, repeats and %s', (_, parts, kept) => {
+    const repeats = { localRepeats: { error: 5 }, remoteRepeats: { passed: 2, failed: 3 } };
+    const both: TestRow = {
+      ...row,
+      ...repeats,
+      local: 'error',
+      localFailure: { ...failureOf('', ''), type: 'OSError' },
+    };
+    const experiments = { runs: 30, stopped: 'the budget of 600 seconds is spent' };
+    const more = { ...findingOf(id, parts), experiments, next: 'twinrun why --swap-packages' };
+    for (const taken of [0, 6]) {
+      const rows = screenOf(resultOf([both], more), taken);
+      expect(rows.length + taken, rows.join('\n')).toBeLessThanOrEqual(36);
+      if (taken === 0) expect(rows.join(' ').replace(/ +/g, ' ')).toMatch(kept);
+    }
+  });
+});
+
 describe('with many diverging tests', () => {
   const rows = many(40, (at): TestRow => {
     const remoteFailure = { ...failureOf(`left ${at}\n`.repeat(9), 'right\n'.repeat(9)), place: `test_a.py:${at}` };
@@ -174,6 +205,26 @@ describe('with several hosts', () => {
       remoteFailure: failureOf('a', 'b'),
     };
     expect(screenOf(fleet([row], sides, { next: 'twinrun why' })).length).toBeLessThanOrEqual(36);
+  });
+
+  test('hosts with the same answer from why share its entry', () => {
+    const row: TestRow = { id: 'test_a.py::test_a', local: 'passed', remote: 'failed' };
+    const findings = many(6, (at) => {
+      const causes = [at < 5 ? 'timezone' : 'locale'];
+      return findingOf(row.id, { host: `h${at}`, side: `h${at}`, causes }).findings ?? [];
+    });
+    const rows = screenOf(
+      fleet(
+        [row],
+        many(6, () => 1),
+        { ...findingOf(row.id, {}), findings: findings.flat() },
+      ),
+    );
+    expect(rows.length, rows.join('\n')).toBeLessThanOrEqual(36);
+    expect(rows.filter((each) => each.includes('confirmed'))).toEqual([
+      '  1 test       timezone  confirmed  against h0, h1, h2 and 2 more',
+      '  1 test       locale  confirmed  against h5',
+    ]);
   });
 
   test('a value that only some have is shown with their names', () => {
@@ -253,6 +304,25 @@ test('two short values that the assertion shows get no diff', () => {
   const lines = (message: string) => failureLines({ ...failure, message }, { ...STYLE, color: false });
   expect(lines('assert 2 == 1')).toEqual(['    AssertionError: assert 2 == 1']);
   expect(lines('wrong day')).toEqual(['    AssertionError: wrong day', '    - 1', '    + 2']);
+});
+
+test('doctor calls no host a fair twin while a field that counts could not be read', () => {
+  const verdictOn = (...unread: (keyof Receipt)[]) => {
+    const whole = { ...receipt(0), source: { digest: 'a', differing: [], foreign: [] }, plugins: [] };
+    const there = Object.fromEntries(Object.entries(whole).filter(([key]) => !unread.some((each) => each === key)));
+    const comparison = { host: 'box', verdict: 'pass' as const, error: null, outcomes: null };
+    const comparisons = [{ ...comparison, ...compareReceipts(whole, there) }];
+    const { sides } = resultOf([]);
+    return closingText(makeResult('doctor', 'pass', { sides, comparisons }), {
+      ...STYLE,
+      width: 200,
+      color: false,
+    }).trim();
+  };
+  expect(verdictOn('lock', 'umask')).toBe('Verdict        box is a fair twin');
+  expect(verdictOn('timezone', 'packages')).toBe(
+    'Verdict        box is not known to be a fair twin: timezone, packages could not be read',
+  );
 });
 
 test('a file that was not collected is not counted as a test', () => {
