@@ -8,6 +8,7 @@ export interface MadeUp {
   version: string;
   files: Record<string, string>;
   requires?: string[];
+  requiresPython?: string;
   entryPoints?: string;
   tag?: string;
 }

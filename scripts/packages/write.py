@@ -13,6 +13,8 @@ def contents(package: dict[str, Any]) -> dict[str, str]:
     name, version = package["name"], package["version"]
     info = f"{name.replace('-', '_')}-{version}.dist-info"
     requirements = "".join(f"Requires-Dist: {line}\n" for line in package.get("requires", []))
+    if "requiresPython" in package:
+        requirements += f"Requires-Python: {package['requiresPython']}\n"
     files = {
         **package["files"],
         f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requirements}",

@@ -2,11 +2,12 @@ import { type Experiment, inCopy, type Trial } from '../experiment/index.ts';
 import type { Swaps } from '../packages/index.ts';
 import { type Conditions, combine, type Receipt, seedMove } from '../receipt/index.ts';
 import { isRandom, observe, type Recipe, SEEDS_TRIED, seedThatGives, type Target } from '../search/index.ts';
+import type { Side } from '../side/index.ts';
 import type { Selections } from './selections.ts';
 
 /** One of the two sides that were compared. */
 export interface ComparedSide {
-  side: Experiment['side'];
+  side: Experiment['side'] & Partial<Pick<Side, 'onThisMachine' | 'python' | 'root' | 'mirror'>>;
   where: 'local' | 'remote';
   /** From the first run. */
   receipt: Receipt;

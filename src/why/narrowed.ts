@@ -11,6 +11,7 @@ import {
 } from '../search/index.ts';
 import { listed } from '../text/words.ts';
 import { type Baselines, recipeOf, sharedSeed, startsClean } from './baselines.ts';
+import { describeMissing, missingModule } from './missing-module.ts';
 import { describeSlowness, type Slowness, tookLonger } from './speed.ts';
 import { describeLead, openLeads, pluginNotes, variablesRead } from './traces.ts';
 import { describeSuspects } from './versions.ts';
@@ -45,7 +46,10 @@ export function narrowed(
   const read = [failing, passing].flatMap(({ trial }) => variablesRead(target, trial)).map((name) => `env:${name}`);
   const unread = fields.filter((id) => failing.trial.trace && id.startsWith('env:') && !read.includes(id));
   const likelier = fields.filter((id) => !unread.includes(id));
-  const causes = [...new Set([...fieldsOf(leadMoves), ...(slow ? ['speed'] : []), ...likelier, ...unread])];
+  const missing = missingModule(target, baselines);
+  const aboutMissing = missing && describeMissing(missing, baselines, packages.length > 0);
+  const first = [...(missing?.file ? ['module'] : []), ...fieldsOf(leadMoves), ...(slow ? ['speed'] : [])];
+  const causes = [...new Set([...first, ...likelier, ...unread])];
   const moved = [...sharedSeed(baselines), ...fieldsOf(made)];
   const ruledOut = moved.filter((field) => !causes.includes(field) && isCleared(field));
   const recipe = {
@@ -56,7 +60,7 @@ export function narrowed(
     const where = ranInPlace(baselines)
       ? "no copy gives that outcome, so look at the project's own path, and at the temp folder"
       : 'nor does any program or file that it was seen to use, which leaves services, and what compiled code or another program reads';
-    const detail = `it differs every time, and no difference in the receipts accounts for that; ${where}`;
+    const detail = `it differs every time, and no difference in the receipts accounts for that; ${aboutMissing ?? where}`;
     return { kind: 'unexplained', causes, detail, ruledOut, recipe };
   }
   const values = likelier.map((field) => {
@@ -68,12 +72,14 @@ export function narrowed(
   });
   const names = listed(unread.map((id) => id.slice('env:'.length)));
   const suspects = [
+    ...(missing?.file ? [aboutMissing] : []),
     ...leads.slice(0, LEADS_SHOWN).map(describeLead),
     ...(leads.length > LEADS_SHOWN ? [`${leads.length - LEADS_SHOWN} more like these`] : []),
     ...(slow ? [describeSlowness(slow, baselines)] : []),
     ...values,
     ...(unread.length > 0 ? [`${names}, which the test was not seen to read`] : []),
     ...pluginNotes(causes, baselines, packages),
+    ...(missing && !missing.file && packages.length === 0 ? [aboutMissing] : []),
   ];
   const detail = `${packages.length > 0 ? 'suspects that no rerun has cleared' : 'suspects that twinrun cannot change'}: ${suspects.join('; ')}`;
   return {
@@ -111,9 +117,8 @@ export function suspectsAfter(baselines: Baselines, broken: Search, mended?: Sea
       return fieldsOf(made).includes('interpreter') && wasAlike(pythonOf);
     return id === 'listing_order' || (clean && isOnlyPartlyMoved(id) && fieldsOf(made).includes(id));
   };
-  const differing = compareReceipts(passing.receipt, failing.receipt)
-    .fields.filter(({ id, status }) => status === 'differs' && !isSpent(id) && !isCleared(id))
-    .map(({ id }) => COVERED_BY[id] ?? id);
+  const rows = differingRows(baselines);
+  const differing = rows.filter(({ id }) => !isSpent(id) && !isCleared(id)).map(({ cause }) => cause);
   // A lead is a suspect by itself, and says nothing of the rest of its field.
   const ofFields = (moves: Move[]) => fieldsOf(moves.filter(({ conditions }) => !conditions.hide));
   const exactly = ofFields(made.filter((move) => !move.approximate));
@@ -127,9 +132,25 @@ function ranInPlace({ failing, passing }: Baselines): boolean {
   return !failing.base.copy || !passing.base.copy;
 }
 
-function describeField(field: string, { failing, passing }: Baselines): string {
-  const rows = compareReceipts(passing.receipt, failing.receipt).fields;
-  const row = rows.find(({ id, status }) => status === 'differs' && (COVERED_BY[id] ?? id) === field);
+/** Each with the cause that speaks for it. Under the same Python, `sys.path` speaks for itself. */
+function differingRows({ failing, passing }: Baselines) {
+  const rows = compareReceipts(passing.receipt, failing.receipt).fields.filter(({ status }) => status === 'differs');
+  const isSamePython = !rows.some(({ id }) => id === 'interpreter' || id === 'python_build');
+  return rows.map((row) => ({
+    ...row,
+    cause: row.id === 'sys_path' && isSamePython ? row.id : (COVERED_BY[row.id] ?? row.id),
+  }));
+}
+
+function describeField(field: string, baselines: Baselines): string {
+  const { failing, passing } = baselines;
+  const row = differingRows(baselines).find(({ cause }) => cause === field);
+  if (row?.id === 'sys_path' && row.details?.length) {
+    const entries = row.details.map(({ local, remote }) =>
+      remote === '-' ? `${local} only on ${passing.side.name}` : `${remote} only on ${failing.side.name}`,
+    );
+    return `sys.path has ${listed(entries)}`;
+  }
   if (!row || row.local === row.remote) return `${field} differs`;
   return `${row.local} on ${passing.side.name} against ${row.remote} on ${failing.side.name}`;
 }

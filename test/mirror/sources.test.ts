@@ -35,22 +35,35 @@ test("the host's index comes first, but never for a package from a folder", asyn
   expect(result.sides[1]?.receipt?.ignored_file).toContain('prepared');
 });
 
-test('why names a local build that does not load there, and with a private index here, what fits is copied', async () => {
+test('why names a local build that does not load there and a module of no package, and with a private index here, what fits is copied', async () => {
   const built = (name: string, more = {}) =>
     moduleOf(name, '1', '', { files: { [`${name}/__init__.py`]: '', ...more }, tag: `py3-none-linux_${machine()}` });
   const here = [built('sound'), built('faulty', { 'faulty/_core.so': 'no library' })];
-  const { scene } = await bareHost({ 'test_a.py': 'import sound\ndef test_a(): import faulty\n' }, here);
+  const tests =
+    'import sound\ndef test_a(): import faulty\ndef test_b(): import loose\ndef test_c(): import kit.part\n';
+  const { scene, local } = await bareHost({ 'test_a.py': tests }, here);
+  writeFiles(local.site, { 'loose.py': '', 'kit.pth': `${scene.base}/lib\n` });
+  writeFiles(scene.base, { 'lib/kit/part.py': '' });
+  const onlyHere = (name: string, file: string) => ({
+    kind: 'narrowed',
+    causes: ['module', 'sys_path'],
+    detail: expect.stringMatching(`box finds no module ${name}, and local has ${file} .*mirror.*/lib only on local`),
+  });
   await serveIndex(PYTHON, scene.home, 'pip', [moduleOf('private', '1')]);
 
   const { out, err } = await scene.twinrun(['why', '--mirror', '--freeze', '--json']);
   expect(JSON.parse(out)).toMatchObject({
-    findings: [{ test: 'test_a.py::test_a', kind: 'confirmed', packages: ['faulty'] }],
+    findings: [
+      { test: 'test_a.py::test_a', kind: 'confirmed', packages: ['faulty'] },
+      onlyHere('loose', `${local.site}/loose.py`),
+      onlyHere('kit', `${scene.base}/lib/kit`),
+    ],
     sides: [{}, { mirror: { unmatched: [{ package: 'faulty', reason: expect.stringContaining('does not load') }] } }],
   });
   expect(err.match(/asking its index.*/g)).toEqual(['asking its index for 2 packages']);
 });
 
-test('with another Python minor it needs --allow, and then gets what only that Python requires', async (context) => {
+test('with another Python minor it needs --allow, and then gets what only that Python requires, and no package that refuses it', async (context) => {
   const other = pythonOf('middle', context);
   const [minor, tools] = [minorOf(other), makeFolder()];
   const onlyThere = `python_version != "${minor}"`;
@@ -60,7 +73,10 @@ test('with another Python minor it needs --allow, and then gets what only that P
   });
   for (const [name, path] of Object.entries({ python3: python, sh: '/bin/sh' })) symlinkSync(path, join(tools, name));
   const user = from('here', 'user', { requires: [`shim>=1; ${onlyThere}`, `absent; ${onlyThere}`] });
-  const local = await makeEnvironment(other, join(scene.base, 'other'), [user], PYTHON);
+  const picky = from('here', 'picky', { requiresPython: `==${minor}.*` });
+  // It is installed here against its own word, so that word counts for nothing.
+  const forced = from('here', 'forced', { requiresPython: '<3' });
+  const local = await makeEnvironment(other, join(scene.base, 'other'), [user, picky, forced], PYTHON);
   scene.configure({ local: { python: local.python } });
   const uv = join(dirname(pythonOf('plugins', context)), 'uv');
   const startsUv = `import os, sys\ndef main(): os.execv("${uv}", sys.argv)\n`;
@@ -80,6 +96,7 @@ test('with another Python minor it needs --allow, and then gets what only that P
   expect(allowed.sides[1]?.mirror).toMatchObject({
     otherPython: expect.stringContaining('uv could not get one'),
     unmatched: [
+      { package: 'picky', reason: `it needs Python ==${minor}.*` },
       { package: 'absent', reason: 'user needs it there but not here, and its index has no wheel that fits' },
     ],
   });
