@@ -16,12 +16,19 @@ export class TwinrunError extends Error {
   readonly code: string;
   readonly hint: string;
   readonly verdict: ErrorVerdict;
+  /** The user's file that has to be mended, by the name to show. */
+  file: string | undefined;
 
   constructor({ code, message, hint, verdict, cause }: ErrorDetails) {
     super(message, { cause });
     this.code = code;
     this.hint = hint;
     this.verdict = verdict;
+  }
+
+  about(file: string): this {
+    this.file = file;
+    return this;
   }
 }
 

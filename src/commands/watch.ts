@@ -60,6 +60,6 @@ async function read(context: Context, hasBegun: boolean, earlier?: Reading): Pro
     });
   } catch (error) {
     if (!hasBegun || !(error instanceof TwinrunError)) throw error;
-    return { fault: error, settings: error.message };
+    return { fault: error, settings: error.message, faultyFile: error.file };
   }
 }

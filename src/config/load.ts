@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { badInput, messageOf } from '../error.ts';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { badInput, messageOf, TwinrunError } from '../error.ts';
 import { statsOf, withHome } from '../files.ts';
 import { decodeText } from '../text/decode.ts';
 import type { Config, Host } from './host.ts';
@@ -24,7 +24,12 @@ export function loadConfig({
   // A dangling link counts as there, so that it is reported and not passed over.
   const usual = [...(root ? [join(root, 'hosts.json')] : []), userFile(env)];
   const file = given === undefined ? usual.find(statsOf) : resolve(withHome(given));
-  return file ? parseConfig(file, read(file)) : { local: { env: {} }, hosts: [], include: [], exclude: [] };
+  if (!file) return { local: { env: {} }, hosts: [], include: [], exclude: [] };
+  try {
+    return parseConfig(file, read(file));
+  } catch (error) {
+    throw error instanceof TwinrunError ? error.about(basename(file)) : error;
+  }
 }
 
 /** `name` is what errors call the text. */

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { isCode, isLeftByTools, type Tree } from '../project/index.ts';
 
 export interface Change {
@@ -13,6 +14,15 @@ export interface Source {
   /** The settings, or why there is no tree. */
   settings: string;
   settingsFile?: string;
+  /** The one that keeps the source or the settings from being read. */
+  faultyFile?: string;
+}
+
+/** The names for a change that two trees cannot show: new settings, or a fault that has come or gone. */
+export function settingsChanged(before: Source, after: Source): string[] {
+  if (before.settings === after.settings) return [];
+  if (before.tree && after.tree) return [basename(after.settingsFile ?? 'hosts.json')];
+  return [...new Set([before, after].flatMap(({ tree, faultyFile }) => (tree ? [] : (faultyFile ?? 'the project'))))];
 }
 
 /** The files that differ between two trees. An editor's swap files and backups do not count. */

@@ -1,6 +1,5 @@
-import { basename } from 'node:path';
 import { listed } from '../text/words.ts';
-import { type Change, changesBetween, type Source } from './changes.ts';
+import { type Change, changesBetween, type Source, settingsChanged } from './changes.ts';
 import { Lookout, type Reader } from './lookout.ts';
 import { type Witnesses, Writers, type Writes } from './writers.ts';
 
@@ -41,11 +40,6 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
   function changesOf(before: S, after: S, written?: Set<string>): Change[] {
     const files = before.tree && after.tree ? changesBetween(before.tree, after.tree, written) : [];
     return files.filter(({ path }) => !options.isOwnOutput(path));
-  }
-
-  function settingsChanged(before: S, after: S): string[] {
-    if (before.settings === after.settings) return [];
-    return [before.tree && after.tree ? basename(after.settingsFile ?? 'hosts.json') : 'the project'];
   }
 
   /** Follows the source while an attempt runs, and stops it on a save. `saved` is empty if its result holds. */

@@ -15,11 +15,13 @@ export function unreadable(path: string, error: unknown): TwinrunError | undefin
     return path.includes('\uFFFD') ? notUtf8(`The name ${JSON.stringify(path)}`, path) : undefined;
   }
   const message = `Cannot read ${JSON.stringify(path || '.')} in the project: ${messageOf(error)}.`;
-  return badInput('unreadable-file', message, `Make it readable, or ${leaveOut([path])}`, error);
+  return badInput('unreadable-file', message, `Make it readable, or ${leaveOut([path])}`, error).about(path || '.');
 }
 
 export function notUtf8(subject: string, path: string): TwinrunError {
-  return badInput('file-name-not-utf8', `${subject} is not valid UTF-8.`, `Rename it, or ${leaveOut([path])}`);
+  return badInput('file-name-not-utf8', `${subject} is not valid UTF-8.`, `Rename it, or ${leaveOut([path])}`).about(
+    path,
+  );
 }
 
 export function sourceChanged(path: string, cause?: unknown): TwinrunError {

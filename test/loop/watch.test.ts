@@ -129,11 +129,14 @@ test('setup and hosts.json are followed, a broken one can be mended, and a close
   expect(scene.read(`${scene.base}/installed`)).toBe('# tides\n');
 
   scene.configure({ colour: true });
-  expect((await loop.next()).exitCode).toBe(2);
+  expect(await loop.next()).toMatchObject({ exitCode: 2, round: { changed: ['hosts.json'] } });
+  await expect.poll(() => loop.text.err, PATIENT).toMatch(/Changed: hosts.json\ntwinrun: .*hosts.json:1:\d+: .*colour/);
   scene.configure({ colour: undefined, hosts: { box: { ...scene.config.hosts.box, env: { TZ: 'JST-9' } } } });
   expect((await loop.next('error')).comparisons[0]?.fields).toContainEqual(
     expect.objectContaining({ id: 'timezone', status: 'differs' }),
   );
+
+  expect(loop.text.err).not.toContain('the project');
 
   loop.child.stdout.destroy();
   scene.write({ 'notes.txt': '' });
