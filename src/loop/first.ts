@@ -7,11 +7,19 @@ const MOST_SHOWN = 3;
 const LONGEST_MESSAGE = 160;
 
 /** What a round says of the tests that it ran first, while the whole suite is yet to run. */
-export function firstLines({ verdict, comparisons, again }: Result): string[] {
+export function firstLines({ verdict, comparisons, again, sides }: Result): string[] {
   const rows = comparisons.flatMap(({ host, outcomes }) =>
     [...(outcomes?.diverging ?? []), ...(outcomes?.failing ?? [])].map((row) => ({ host, ...row })),
   );
-  if (verdict === 'pass') return [`Now passing: the ${plural(again?.tests ?? 0, 'test')} that differed or failed.`];
+  const { passed, skipped, xfailed } = sides[0]?.counts ?? {};
+  const tests = `the ${plural(again?.tests ?? 0, 'test')} that differed or failed`;
+  if (verdict === 'pass' && !skipped && !xfailed) return [`Now passing: ${tests}.`];
+  const counts = Object.entries({ passed, skipped, xfailed }).flatMap(([name, count]) =>
+    count ? `${count} ${name}` : [],
+  );
+  const agrees =
+    rows.length === 0 && !again?.gone.length && comparisons.every(({ outcomes }) => outcomes?.notRun === 0);
+  if (agrees && (skipped || xfailed)) return [`Of ${tests}, now ${counts.join(', ')}.`];
   const lines = rows.slice(0, MOST_SHOWN).flatMap(({ id, host, local, remote, localFailure, remoteFailure }) => {
     const message = (isFailure(remote) ? remoteFailure : localFailure)?.message.split('\n', 1)[0];
     return [

@@ -20,4 +20,5 @@ export {
   testResultSchema,
 } from './outcome.ts';
 export { covers, type Located, missingResult, pairTests, translateId } from './pair.ts';
+export { skipHint } from './skips.ts';
 export { stableId, stableText } from './volatile.ts';

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { incomplete, refused, type TwinrunError } from '../error.ts';
-import { countOutcomes, isFailure, type Outcome } from '../outcomes/index.ts';
+import { countOutcomes, isFailure, type Outcome, skipHint } from '../outcomes/index.ts';
 import { lastLines, listed, plural } from '../text/words.ts';
 import type { Run } from './run.ts';
 
@@ -77,16 +77,12 @@ function unfinished(run: Run, seeLog: string): TwinrunError | undefined {
     );
   }
   if (failed || counts.passed || counts.xfailed || counts.xpassed) return undefined;
-  const why = counts.skipped
-    ? 'every test was skipped'
+  const [why, hint] = counts.skipped
+    ? ['every test was skipped', skipHint([...run.tests.values()])]
     : counts.deselected
-      ? 'every test was deselected'
-      : 'pytest found none';
-  return incomplete(
-    'no-tests',
-    `No tests ran on ${run.side}: ${why}.`,
-    'Check the folder that you are in, and the arguments after --.',
-  );
+      ? ['every test was deselected', "Check -k, -m and --deselect, after -- and in pytest's addopts."]
+      : ['pytest found none', 'Check the folder that you are in, and the arguments after --.'];
+  return incomplete('no-tests', `No tests ran on ${run.side}: ${why}.`, hint);
 }
 
 function noReceipt(run: Run, output: string): TwinrunError {

@@ -67,6 +67,18 @@ test('a test that the arguments still leave out is not said to be gone', async (
   expect(await scene.json(['--again'])).toMatchObject({ exitCode: 0, again: { tests: 1, gone: [] } });
 });
 
+test('a test that is now skipped is no pass, and its reason is told once', async () => {
+  const scene = new Scene({ 'test_cart.py': cart('False') });
+  await scene.twinrun(['run']);
+  scene.write({ 'test_cart.py': cart('pytest.skip("needs a till")') });
+  const { code, err } = await scene.twinrun(['--again', '--parallel']);
+  expect([code, ...err.slice(err.indexOf('\ntwinrun:')).trim().split('\n')]).toEqual([
+    5,
+    'twinrun: What differed or failed last time is now skipped: test_cart.py::test_zone',
+    '  pytest says "needs a till". A skip is no pass: remove it, or give the test what it needs.',
+  ]);
+});
+
 test('--again does not go with --from', async () => {
   const { code, err } = await new Scene({}, { git: false }).twinrun(['why', '--again', '--from', 'ci.log']);
   expect([code, err]).toEqual([2, expect.stringContaining('--again does not go with it')]);

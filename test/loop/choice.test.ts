@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { judge } from '../../src/judge/index.ts';
-import { chooseAgain, concludeAgain, isUsable } from '../../src/loop/index.ts';
-import type { Outcome, TestResult } from '../../src/outcomes/index.ts';
+import { chooseAgain, concludeAgain, firstLines, isUsable } from '../../src/loop/index.ts';
+import { countOutcomes, type Outcome, type TestResult } from '../../src/outcomes/index.ts';
 import { makeResult } from '../../src/result/index.ts';
 import type { Run } from '../../src/side/index.ts';
 import { makeFolder } from '../support/folder.ts';
@@ -86,4 +86,14 @@ test.each<[string, Tests, boolean, string, string[], string[]]>([
   const concluded = concludeAgain({ ...choice, newArguments }, result, runs, makeFolder({ 'b.py': '' }));
   expect([concluded.result.verdict, concluded.result.again?.gone]).toEqual([verdict, gone]);
   expect(concluded.unanswered.map(({ id }) => id)).toEqual(unanswered);
+});
+
+test.each<[Tests, string]>([
+  [{ 'a::x': 'passed', 'a::y': 'passed' }, 'Now passing: the 2 tests that differed or failed.'],
+  [{ 'a::x': 'passed', 'a::y': 'skipped' }, 'Of the 2 tests that differed or failed, now 1 passed, 1 skipped.'],
+  [{ 'a::x': 'xfailed', 'a::y': 'xfailed' }, 'Of the 2 tests that differed or failed, now 2 xfailed.'],
+])('a watch calls only a pass a pass: %j', (tests, line) => {
+  const { result } = compared(tests);
+  const sides = result.sides.map((side) => ({ ...side, counts: countOutcomes(Object.values(tests)) }));
+  expect(firstLines({ ...result, sides, again: { tests: 2, gone: [] } })).toEqual([line]);
 });
