@@ -1,6 +1,7 @@
 import { incomplete } from '../error.ts';
 import { SETUP_PROGRAMS } from '../project/index.ts';
 import type { Job, Side } from '../side/index.ts';
+import { plural } from '../text/words.ts';
 import { recorded, recordOf, stampOf } from './record.ts';
 
 export interface MirrorOptions {
@@ -33,6 +34,8 @@ export async function provide(side: Side, options: MirrorOptions): Promise<void>
   const { build } = await import('./build.ts');
   side.mirror = await build(side, options);
   await side.mirroring.finish(recordOf(stamp, side.mirror));
+  const { python, packages } = side.mirror;
+  job.progress.notice(`Made a mirror on ${side.name}, with ${python} and ${plural(packages, 'package')}.`);
 }
 
 /** For a side that has been synced again: nothing was installed here since, and nobody has replaced its mirror. */

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { moduleOf, writePackages } from '../../scripts/packages/index.ts';
 import type { Result } from '../../src/result/index.ts';
 import { FILES, fingerprint, levy } from '../packages/scenes.ts';
+import { screenRows } from '../report/screen.ts';
 import { writeFiles } from '../support/folder.ts';
 import { field, PYTHON } from '../support/scene.ts';
 import { PATIENT } from '../support/watch.ts';
@@ -45,7 +46,8 @@ test('a yes on a terminal gives a host with no index a mirror, which is reused u
   });
   await terminal.answer('box has no pytest. May twinrun make an environment like yours there?', 'y\r');
   await terminal.ended;
-  const screen = terminal.screen().replace(/\s+/g, ' ');
+  const screen = screenRows(terminal.screen()).join(' ').replace(/\s+/g, ' ');
+  expect(screen).toMatch(/Made a mirror on box, with CPython 3\S+ and \d+ packages\. Receipts/);
   expect(screen).toContain('The same on both sides: 2 passed');
   expect(screen).toContain('box: the mirror lacks alien 3, sibling 1');
 
