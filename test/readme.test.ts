@@ -1,7 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { moduleOf } from '../scripts/packages/index.ts';
+import { bareHost } from './mirror/scenes.ts';
+import { PATIENT } from './support/watch.ts';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const PAGES = readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`);
@@ -21,29 +24,75 @@ const anchors = (page: string) =>
       .replaceAll(' ', '-'),
   );
 
+/** Each line of a transcript is in the output, in that order. */
+function expectPrinted(lines: string[], output: string): void {
+  // The server's seed, UTF-8 mode and the number of runs depend on the version of Python, and the lists of
+  // other differences on the machine.
+  const general = (line: string) =>
+    line
+      .replace(/(also differ|Ruled out by rerun:) .*/, '$1')
+      .replaceAll(' (UTF-8 mode)', '')
+      .replace(/\d+/g, '0')
+      .replace(/ +/g, ' ');
+  const printed = output.split('\n').map(general);
+  let position = 0;
+  expect(lines.length).toBeGreaterThan(1);
+  for (const line of lines.filter((each) => each !== '…')) {
+    position = printed.indexOf(general(line), position) + 1;
+    expect(position, `${line}\n${output}`).toBeGreaterThan(0);
+  }
+}
+
 test('the demo goes as it should, and prints the transcripts', async () => {
   expect(read('README.md')).toContain('npm run demo');
   // Without its pre-script, which would rebuild dist/ under the other tests.
   const { stdout } = await execa('npm', ['run', '--ignore-scripts', 'demo'], { cwd: ROOT });
 
-  // The server's seed, UTF-8 mode and the number of runs depend on the version of Python.
-  const general = (line: string) => line.replaceAll(' (UTF-8 mode)', '').replace(/\d+/g, '0').replace(/ +/g, ' ');
-  const steps = stdout.split(/^(?=\$ twinrun)/m).map((step) => step.split('\n').map(general));
+  const steps = stdout.split(/^(?=\$ twinrun)/m);
   const shown = [
     ...transcripts('README.md'),
     ...transcripts('docs/guide-ci.md'),
     ...transcripts('docs/guide-merge.md').slice(0, 1),
   ];
   expect(shown).toHaveLength(5);
-  for (const lines of shown) {
-    const printed = steps.find(([command]) => command === lines[0]) ?? [];
-    let position = 0;
-    for (const line of lines.filter((each) => each !== '…')) {
-      position = printed.indexOf(general(line), position) + 1;
-      expect(position, `${line}\n${stdout}`).toBeGreaterThan(0);
-    }
-  }
+  for (const lines of shown) expectPrinted(lines, steps.find((step) => step.startsWith(`${lines[0]}\n`)) ?? stdout);
 }, 300_000);
+
+test('the commands of the guide to a server print its transcripts', async () => {
+  const page = 'docs/guide-server.md';
+  const roundel = moduleOf('roundel', '1', 'def nearest(x): return int(x + 0.5)\n');
+  const { scene } = await bareHost({}, [roundel], { TZ: 'Asia/Tokyo' }, '.venv');
+  cpSync(join(ROOT, 'scripts/demo/project'), scene.root, { recursive: true });
+  // The guide has one fault, and the demo's other is in the order of a set.
+  const broken = scene.read('shop/__init__.py').replace('set(colours)', 'colours');
+  const [, before = '', after = ''] = /```diff\n-(.*)\n\+(.*)/.exec(read(page)) ?? [];
+  const mended = broken.replace(before, after).replace('import datetime', 'import datetime, timezone');
+  const save = (text: string) => scene.write({ 'shop/__init__.py': text });
+  const env = { TZ: 'Europe/Berlin' };
+  const [compare = [], why = [], again = [], watch = []] = transcripts(page);
+  const follow = async ([command = '', ...lines]: string[]) =>
+    expectPrinted(lines, (await scene.shell(`${command.slice(2)} 2>&1`, { env })).out);
+
+  save(broken);
+  await follow(compare);
+  await follow(why);
+  save(mended);
+  await follow(again);
+
+  save(broken);
+  const child = scene.spawn('sh', ['-c', `exec ${watch[0]?.slice(2)} 2>&1`], { env });
+  let text = '';
+  child.stdout.on('data', (chunk) => {
+    text += chunk;
+  });
+  const rounds = () => text.split('Waiting for a save').length - 1;
+  await expect.poll(rounds, PATIENT).toBe(1);
+  save(mended);
+  await expect.poll(rounds, PATIENT).toBe(2);
+  child.kill('SIGINT');
+  await child;
+  expectPrinted(watch.slice(1), text);
+});
 
 test.each(['README.md', 'docs/README.md'])('%s links to every page', (index) => {
   const linked = links(index).map((target) => join(dirname(index), target));

@@ -7,12 +7,9 @@ import { PYTHON, Scene } from '../support/scene.ts';
 import { available, startOpenSsh } from '../support/ssh-servers.ts';
 
 /** A project with an environment of its own, and a host `box` whose Python has no pytest. Neither has an index. */
-export async function bareHost(files: Files, here: MadeUp[], env: Record<string, string> = {}) {
-  const scene = new Scene({ '.gitignore': '__pycache__\n', ...files });
-  const [local, python] = await Promise.all([
-    makeEnvironment(PYTHON, join(scene.base, 'here'), here),
-    barePython(scene),
-  ]);
+export async function bareHost(files: Files, here: MadeUp[], env: Record<string, string> = {}, venv = '../here') {
+  const scene = new Scene({ '.gitignore': '__pycache__\n.venv\n', ...files });
+  const [local, python] = await Promise.all([makeEnvironment(PYTHON, join(scene.root, venv), here), barePython(scene)]);
   scene.configure({ local: { python: local.python } });
   const start = available.openssh ? startOpenSsh : undefined;
   const host = await scene.addHost('box', { env: { IS_HOST: '1', ...env }, start, entry: { python } });

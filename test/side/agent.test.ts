@@ -30,6 +30,32 @@ ${code}`;
   return JSON.parse((await execa(PYTHON, ['-B', '-c', source], { env })).stdout);
 }
 
+test('output is gathered while it trickles, and no longer once a test has printed much', async () => {
+  // Each piece is printed when the one before has arrived, and the clock stands still.
+  const waited = await withLocales(
+    undefined,
+    `import select, time, types
+from twinrun_agent.processes import Command
+fifo = os.environ["PYTHONPATH"] + "/fifo"
+os.mkfifo(fifo)
+pieces, waits, seen = [b".", b".", b"x" * 4096, b".", b"."], [], []
+time.monotonic = lambda: 100.0
+select.poll = lambda: types.SimpleNamespace(register=lambda *_: None, poll=waits.append)
+wire = types.SimpleNamespace(check=lambda: None, stop_requested=False)
+command = Command(wire, ["cat", fifo], "/", dict(os.environ), {})
+out = open(fifo, "wb", 0)
+def arrived(_):
+    seen.append(bool(waits))
+    waits.clear()
+    out.write(pieces.pop(0)) if pieces else out.close()
+command.send_output = arrived
+out.write(pieces.pop(0))
+command.follow()
+print(json.dumps(seen))`,
+  );
+  expect(waited).toEqual([false, true, true, false, false]);
+});
+
 test('the probe does not write into a file that took the number of its descriptor', async () => {
   const scene = new Scene({
     'test_daemon.py': `import os

@@ -128,7 +128,7 @@ export class Scene {
     return ran(await this.spawn('sh', ['-c', line], options));
   }
 
-  private spawn(program: string, args: string[], { env, cwd = '.', input = '' }: CallOptions) {
+  spawn(program: string, args: string[], { env, cwd = '.', input = '' }: CallOptions) {
     const child = execa(program, args, {
       cwd: resolve(this.root, cwd),
       env: { ...this.env, ...env },
