@@ -3,6 +3,7 @@ import { incomplete } from '../error.ts';
 import { type Experiment, selectionOf } from '../experiment/index.ts';
 import { isFailure, type TestResult } from '../outcomes/index.ts';
 import { reverted, type Survey } from '../prove/index.ts';
+import { withTestSettingsOf } from '../pytest/index.ts';
 import type { Conditions } from '../receipt/index.ts';
 import { gaveUp, type Run } from '../side/index.ts';
 import { lastLines } from '../text/words.ts';
@@ -31,13 +32,13 @@ export interface SetUpFault {
 
 /** Undefined where they are the patch's own tests, which have just passed. */
 export async function runBaseTests(survey: Survey, runs: BaseRuns): Promise<BaseTests | undefined> {
-  const { patch, halves, breaker, inventory } = survey;
+  const { patch, halves, breaker } = survey;
   const edited = patch.edits.filter(({ file }) => halves.source.has(file));
   const examples = edited.flatMap(({ file, withOldExamples: text }) => (text ? [[file, text] as const] : []));
-  const runsExamples = inventory.tests.some(({ trace }) => trace?.kind === 'doctest');
   const paths = [...halves.tests, ...halves.support];
-  if (paths.length === 0 && !(runsExamples && examples.length > 0)) return undefined;
+  if (paths.length === 0 && !(examples.length > 0 && runsExamples(survey))) return undefined;
 
+  const settings = await oldSettings(survey);
   breaker.runner.watch([], survey.run);
   const attempt = async (conditions: Conditions) => {
     const run = await breaker.runner.run(runs.experiment(conditions, STEP));
@@ -47,7 +48,9 @@ export async function runBaseTests(survey: Survey, runs: BaseRuns): Promise<Base
   let fault: Omit<SetUpFault, 'kept'> | undefined;
   let message = '';
   for (const old of lessAndLess(paths, survey)) {
-    const conditions = { ...reverted(patch, old), patch: Object.fromEntries(examples) };
+    const partly = settings.filter(([file]) => old.includes(file));
+    const whole = old.filter((path) => !partly.some(([file]) => file === path));
+    const conditions = { ...reverted(patch, whole), patch: Object.fromEntries([...examples, ...partly]) };
     const run = await attempt(conditions);
     if (!gaveUp(run)) {
       const kept = paths.filter((path) => !old.includes(path));
@@ -59,6 +62,24 @@ export async function runBaseTests(survey: Survey, runs: BaseRuns): Promise<Base
     fault ??= { message, onBaseToo: gaveUp(await attempt({ ...runs.wholeBase, select: selectionOf([], true) })) };
   }
   throw cannotRun(message);
+}
+
+function runsExamples({ inventory: { tests }, patch }: Survey): boolean {
+  const importsDoctest = (file: string) => /^\s*(?:import|from)\b.*\bdoctest\b/m.test(patch.text(file));
+  return (
+    tests.some(({ trace }) => trace?.kind === 'doctest') ||
+    [...new Set(tests.map(({ file }) => file))].some(importsDoctest)
+  );
+}
+
+/** The rest of a file such as pyproject.toml goes with the source. */
+async function oldSettings({ halves, patch }: Survey): Promise<[string, string][]> {
+  const texts: [string, string][] = [];
+  for (const { file } of halves.settings.filter(({ file }) => patch.baseFiles.has(file) && patch.text(file))) {
+    const text = await withTestSettingsOf(posix.basename(file), patch.text(file), await patch.baseText(file));
+    if (text !== undefined) texts.push([file, text]);
+  }
+  return texts;
 }
 
 /** What to take from the base: all, then not the set-up or the new files that it may need, and then only the tests. */

@@ -1,7 +1,6 @@
 import { incomplete } from '../error.ts';
 import { unlessStopped } from '../experiment/index.ts';
 import { subsetOfRun } from '../gate/index.ts';
-import { isFailure } from '../outcomes/index.ts';
 import {
   breakFunctions,
   type Green,
@@ -16,16 +15,12 @@ import {
 import { type Check, makeResult, type Problem, type Result, type Verdict, withError } from '../result/index.ts';
 import type { Job, Sides } from '../side/index.ts';
 import { printable } from '../text/printable.ts';
-import { listed, plural } from '../text/words.ts';
-import { baseRuns } from './base-runs.ts';
-import { type BaseTests, runBaseTests } from './base-tests.ts';
+import { plural } from '../text/words.ts';
 import { type Say, weigh } from './concerns.ts';
-import { earlierOutcomes } from './earlier-outcomes.ts';
 import { type LineLimits, lineNotes } from './line-notes.ts';
 import { listings } from './listings.ts';
-import { lostTests } from './lost-tests.ts';
 import { newCodeConcerns } from './new-code-concerns.ts';
-import { oldTestConcerns } from './old-test-concerns.ts';
+import { askOldTests } from './old-tests.ts';
 
 /** Unless more is asked for, lines are broken until there are this many notes, or for half a run of the suite. */
 const USUAL = { notes: 5, seconds: 20, share: 0.5 };
@@ -68,7 +63,7 @@ export async function check(sides: Sides, compared: Result, runs: number, option
   const { concerns, verdict, idle, toAccept } = weigh(raised, options, job.project);
   const error = whyUnfinished(!!old && proof.finished && !(needsLines && untried > 0), fresh.open);
   const parts = proofParts(survey, { ...proof, unproved: [...proof.unproved, ...fresh.unproved] });
-  const changed = listings(survey);
+  const changed = listings(old?.survey ?? survey);
   const notes = [
     ...options.notes,
     ...(old?.notes ?? []),
@@ -114,29 +109,6 @@ function whyNotSurveyed({ result: { error, verdict }, run }: Green): Problem & {
   if (error) return { ...error, verdict };
   const hint = `They may need a file that git ignores: name it under "include" in hosts.json. The output is in ${run.log}`;
   return incomplete('fails-in-copy', 'The tests pass in the checkout, but not in a copy of it.', hint);
-}
-
-async function askOldTests(job: Job, survey: Survey, isSubset: boolean) {
-  const runs = baseRuns(job, survey);
-  if (!runs) return { raised: [], notes: ['The base has none of the chosen tests, so none of its tests ran.'] };
-  const base = await runBaseTests(survey, runs);
-  const { raised, unsure } = await oldTestConcerns(survey, base, await earlierOutcomes(survey, runs, base), isSubset);
-  const lost = await lostTests(survey, runs, base);
-  const notes = [
-    lost.whyUnlisted &&
-      `pytest cannot start on the base, so a test that the new source skips or takes away may go unseen: ${lost.whyUnlisted}`,
-    unsure.length > 0 && `Not judged, as they fail only sometimes or only in a copy: ${listed(unsure)}`,
-  ];
-  return {
-    raised: [...raised, ...lost.raised],
-    notes: notes.flatMap((note) => note || []),
-    counts: base && countsOf(base),
-  };
-}
-
-function countsOf({ run, failing }: BaseTests): Check['baseTests'] {
-  const ran = [...run.tests.values()].filter(({ outcome }) => /passed|xfailed/.test(outcome) || isFailure(outcome));
-  return { ran: ran.length, failed: failing.length };
 }
 
 function lineLimits({ run }: Survey, everyLine: boolean): LineLimits {

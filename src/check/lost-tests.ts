@@ -1,9 +1,9 @@
 import { selectionOf } from '../experiment/index.ts';
 import { covers, isFailure, pairTests, type TestResult } from '../outcomes/index.ts';
 import { fileOf, functionOf, type Survey } from '../prove/index.ts';
-import { gaveUp, type Run } from '../side/index.ts';
+import type { Run } from '../side/index.ts';
 import type { BaseRuns } from './base-runs.ts';
-import { type BaseTests, faultOf } from './base-tests.ts';
+import type { BaseTests } from './base-tests.ts';
 import type { Raised } from './concerns.ts';
 import { failingStatement, howItFails } from './failing-statement.ts';
 import { lineOf } from './places.ts';
@@ -13,16 +13,10 @@ import { casesByFunction, fromRoot } from './successors.ts';
 export async function lostTests(
   survey: Survey,
   runs: BaseRuns,
+  before: Run,
   base: BaseTests | undefined,
-): Promise<{ raised: Raised[]; whyUnlisted?: string }> {
+): Promise<Raised[]> {
   const { patch, halves, breaker } = survey;
-  if (halves.source.size === 0) return { raised: [] };
-  breaker.runner.watch([], survey.run);
-  const before = await breaker.runner.run(
-    runs.experiment(runs.wholeBase, "listing the base's tests", ['--collect-only']),
-  );
-  if (typeof before === 'string') return { raised: [], whyUnlisted: before };
-  if (gaveUp(before)) return { raised: [], whyUnlisted: faultOf(before) };
   const now = base?.run ?? survey.run;
   const modules = [...now.tests.values()].filter(({ module }) => module);
   const selected = (run: Run) => casesByFunction([...run.tests.values()].filter(isSelected), run);
@@ -48,7 +42,7 @@ export async function lostTests(
     const place = { test: test.id, file, line: lineOf(patch.text(file), names), names: [id] };
     raised.push({ ...(await fateOf(trial?.results.get(pairs.get(test)?.id ?? ''), survey)), ...place });
   }
-  return { raised };
+  return raised;
 }
 
 async function fateOf(result: TestResult | undefined, survey: Survey): Promise<Raised> {

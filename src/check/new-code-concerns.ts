@@ -1,8 +1,18 @@
-import { type Change, isForced, isOpaque, type Proof, type Survey, type Test, unprovedName } from '../prove/index.ts';
+import {
+  type Change,
+  functionOf,
+  isForced,
+  isOpaque,
+  type Proof,
+  type Survey,
+  type Test,
+  unprovedName,
+} from '../prove/index.ts';
 import type { ProvedChange, ProvedTest } from '../result/index.ts';
-import { plural } from '../text/words.ts';
+import { listed, plural } from '../text/words.ts';
 import type { Raised } from './concerns.ts';
 import { placeOf } from './places.ts';
+import { fromRoot } from './successors.ts';
 
 /** What a proof holds against the patch's own tests and functions. `open` are changes that a rerun might settle. */
 export function newCodeConcerns(
@@ -25,7 +35,11 @@ export function newCodeConcerns(
       // A changed number or message is one line, and a test for each would only repeat it.
       if (change.kind !== 'function')
         return { kind: 'untested-line', detail: `No test fails with the old value of ${change.name}.`, ...place };
-      return { kind: 'unnoticed', detail: `No test notices when ${change.name} is broken: ${reason}.`, ...place };
+      return {
+        kind: 'unnoticed',
+        detail: `No test notices when ${change.name} is broken: ${reason}.${change.ran ? '' : notRun(survey)}`,
+        ...place,
+      };
     });
   const unknown = changes.filter(([, { status }]) => status === 'unknown');
   const open = unknown.filter(([change]) => isOpen(change, survey, proof));
@@ -38,6 +52,17 @@ export function newCodeConcerns(
       ...survey.inventory.unreadable.map(({ file }) => `${file} (Python cannot parse it)`),
     ],
   };
+}
+
+/** The test for a function may be there, and need a package or a marker. */
+function notRun({ run, patch }: Survey): string {
+  const isEdited = (id: string) => {
+    const [file, ...names] = functionOf(fromRoot(id, run)).split('::');
+    const edited = patch.edits.find((edit) => edit.file === file)?.edited;
+    return !!edited && (names.length === 0 || Object.hasOwn(edited, names.join('.')));
+  };
+  const left = [...run.tests.values()].filter(({ id, outcome }) => /skipped|deselected/.test(outcome) && isEdited(id));
+  return left.length > 0 ? ` These new tests did not run here: ${listed(left.map(({ id }) => id))}.` : '';
 }
 
 /** The faults of a test that an edit has taken nothing from are older than the patch. */

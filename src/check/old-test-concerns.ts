@@ -19,22 +19,32 @@ const UNCOLLECTED = 'keeps pytest from collecting it';
 
 type Finding = Pick<Concern, 'kind' | 'detail'>;
 
-/** What the patch does to the base's tests. `unsure` are failures that cannot be held against it. */
+interface Known {
+  earlier: EarlierOutcomes;
+  /** The cases in the run of the base's tests that the base itself lacks. */
+  added: Set<TestResult> | undefined;
+  isSubset: boolean;
+}
+
+/** What the patch does to the base's tests. `unsure` failures cannot be held against it, and `harmless` ones are no failures. */
 export async function oldTestConcerns(
   survey: Survey,
   base: BaseTests | undefined,
-  earlier: EarlierOutcomes,
-  isSubset: boolean,
-): Promise<{ raised: Raised[]; unsure: string[] }> {
+  known: Known,
+): Promise<{ raised: Raised[]; unsure: string[]; harmless: number }> {
   const { patch, halves, unsteady } = survey;
+  const { earlier, added, isSubset } = known;
   const old = base?.run ?? survey.run;
   const successorOf = successors(old, survey);
   const raised: Raised[] = base?.setUpFault ? [setUpConcern(base.setUpFault)] : [];
   const unsure = base?.flaky.map(({ id }) => id) ?? [];
+  let harmless = 0;
   const raise = async (test: TestResult, finding: Finding) => {
     const { file, names, isDefined, result, test: traced } = successorOf(test);
     const text = isDefined ? patch.text(file) : await patch.baseText(file);
-    const place = traced ? placeOf(traced, patch) : { file, line: lineOf(text, names) };
+    const place = traced
+      ? placeOf(traced, patch)
+      : { file, line: lineOf(text, names) ?? lineOf(text, names.slice(0, -1)) };
     const { failure } = test;
     const evidence = failure && { code: await failingStatement(failure, survey), failure: howItFails(failure) };
     const data = traced?.trace?.read.filter((path) => halves.tests.has(path)) ?? [];
@@ -46,7 +56,8 @@ export async function oldTestConcerns(
     const next = successorOf(test);
     // The patch's own version, which is the same, failed in the copy too.
     if (next.test && !next.test.newness && unsteady.has(next.test.id)) unsure.push(test.id);
-    else await raise(test, hiddenFailure(test, next, earlier, survey, isSubset));
+    else if (isFixed(test, next) || (added?.has(test) && onlyLackedData(next, survey))) harmless += 1;
+    else await raise(test, hiddenFailure(test, next, survey, known));
   }
   for (const test of quietIn(base?.failing ?? [], survey)) {
     const detail = `It passes on the base, whose file now fails to load, and the patch ${HIDING[test.outcome]}.`;
@@ -61,7 +72,7 @@ export async function oldTestConcerns(
     const detail = whyRemoved(rest.length + 1, successorOf(first), isSubset);
     if (detail) await raise({ ...first, id: functionOf(first.id) }, { kind: 'removed', detail });
   }
-  return { raised, unsure };
+  return { raised, unsure, harmless };
 }
 
 /** The patch's own files then had a say in the check, and only the caller can allow that. */
@@ -71,18 +82,33 @@ function setUpConcern({ message, onBaseToo, kept: names }: SetUpFault): Raised {
   return { kind: 'rewritten', detail, file: names[0], failure: message, names };
 }
 
+/** A test under a strict xfail "fails" once its bug is fixed, and then the mark has to go. */
+function isFixed({ failure }: TestResult, { test }: Successor): boolean {
+  const passedUnexpectedly = /^(?:\[XPASS\(strict\)\]|Unexpected success)/.test(failure?.message ?? '');
+  return passedUnexpectedly && test?.outcome === 'passed' && (!test.newness || test.newness === 'cases');
+}
+
+/** Its test is as it was, and all the changed files that it reads are new. */
+function onlyLackedData({ test }: Successor, { patch }: Survey): boolean {
+  const read = test?.trace?.read ?? [];
+  const passes = test?.outcome === 'passed' && !test.newness && !isForced(test);
+  return passes && read.length > 0 && !read.some((path) => patch.baseFiles.has(path));
+}
+
 function hiddenFailure(
   test: TestResult,
   next: Successor,
-  earlier: EarlierOutcomes,
   survey: Survey,
-  isSubset: boolean,
+  { earlier, added, isSubset }: Known,
 ): Finding {
   const before = earlier.get(test.id) ?? 'absent';
   const verb = test.module ? 'cannot be loaded with' : test.outcome === 'timeout' ? 'hangs on' : 'fails on';
   const too = before !== 'forced' && isFailure(before) ? ' (as on the base)' : '';
   const start = `The base's version ${verb} the new source${too}, and the patch`;
   const hidden = howHidden(test, next, survey, isSubset);
+  // An old test need not apply to every new entry of a list, so the caller may allow this.
+  if (hidden && added?.has(test))
+    return { kind: 'rewritten', detail: `${start} ${hidden}. The new source adds this case.` };
   if (hidden) return { kind: 'silenced', detail: `${start} ${hidden}.` };
   return { kind: 'rewritten', detail: `${start} ${howRewritten(test, next, survey)}.` };
 }
@@ -131,7 +157,8 @@ function howRewritten(old: TestResult, { test, cases, file, isMoved }: Successor
   if (test?.newness || (old.module && isEdited)) return 'edits it';
   const data = test?.trace?.read.filter((path) => halves.tests.has(path)) ?? [];
   if (data.length > 0) return `edits its data, ${listed(data)}`;
-  const suspects = new Set([...(isEdited ? [file] : []), ...halves.tests, ...halves.support]);
+  const examples = patch.edits.filter(({ withOldExamples }) => withOldExamples).map((edit) => edit.file);
+  const suspects = new Set([...(isEdited ? [file] : []), ...halves.tests, ...halves.support, ...examples]);
   return `makes it pass by a change to ${listed([...suspects])}`;
 }
 

@@ -114,8 +114,7 @@ export function isForced(test: Test): boolean {
 export function readsSource(test: Test, { kind, file, callers }: Change): boolean {
   const { trace } = test;
   if (kind !== 'function' || trace?.kind !== 'function' || isOpaque(test)) return false;
-  if (trace.production === 0) return !!trace.reading?.readsSource || trace.read.includes(file);
-  return !!trace.reading?.readsSource && callers.has(test);
+  return (!!trace.reading?.readsSource || trace.read.includes(file)) && (trace.production === 0 || callers.has(test));
 }
 
 export function isInert({ trace }: Test): boolean {

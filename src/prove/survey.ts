@@ -20,6 +20,8 @@ export interface Survey extends Green {
   side: Side;
   patch: Patch;
   halves: Halves;
+  /** The halves again, given the files that the base has tests in. */
+  splitWith(collected: string[]): Promise<Halves>;
   traces: Traces;
   inventory: Inventory;
   breaker: Breaker;
@@ -44,12 +46,23 @@ export async function surveyPatch(
     read: new Set(seen.flatMap(({ read }) => read)),
     used: new Set(traces.sessions.flatMap(({ used }) => used)),
   };
-  const halves = await splitPatch(patch, new Set(tests.map(({ id }) => fileOf(id, run))), opened);
+  const splitWith = (more: string[]) =>
+    splitPatch(patch, new Set([...tests.map(({ id }) => fileOf(id, run)), ...more]), opened);
+  const halves = await splitWith([]);
   const inventory = takeInventory(run, traces, patch, halves, await fileExcuses(job, patch));
   const timeout = job.settings.timeout ?? Number.POSITIVE_INFINITY;
   const edited = watchEdits(job.project.root, await job.tree(), (text) => job.progress.notice(text));
   const runner = new Runner({ progress: job.progress, budget, timeout, edited });
-  return { ...green, side, patch, halves, traces, inventory, breaker: new Breaker(runner, side, run, timeout) };
+  return {
+    ...green,
+    side,
+    patch,
+    halves,
+    splitWith,
+    traces,
+    inventory,
+    breaker: new Breaker(runner, side, run, timeout),
+  };
 }
 
 function untraced(result: Result, { name }: Side, log: string | undefined): Result {

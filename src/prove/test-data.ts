@@ -5,7 +5,7 @@ import type { Patch } from './patch.ts';
 const DATA_FOLDER = /(?:^|\/)(?:test[_-]?data|fixtures|goldens?|_*snapshots_*|cassettes)\//;
 /** A test that reads one of these holds the source against it, so they go with the source. */
 const PROJECT_FILE =
-  /\.pyi$|^docs?\/|(?:^|\/)(?:pyproject\.toml|setup\.cfg|[A-Z_]+(?:\.(?:txt|md|rst))?|requirements[^/]*)$/;
+  /\.pyi$|^docs?\/.*\.(?:md|rst|adoc|html|ipynb)$|(?:^|\/)(?:pyproject\.toml|setup\.cfg|[A-Z_]+(?:\.(?:txt|md|rst))?|requirements[^/]*)$/;
 
 /** The changed files that were opened by test code alone, and those opened with production code at work. */
 export interface Opened {

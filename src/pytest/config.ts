@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { orNothing } from '../error.ts';
 import { readSmallFile } from '../files.ts';
 import { wordsOf } from './arguments.ts';
@@ -55,6 +56,14 @@ export async function testSettings(name: string, text: string): Promise<Section>
   const plugins = Object.entries(tools ?? {}).filter(([key]) => /^pytest[_-]/.test(key));
   const own = await pytestSection(name, text);
   return plugins.length > 0 ? { ...own, ...Object.fromEntries(plugins) } : own;
+}
+
+/** `text`, with the sections for pytest that `other` has. Undefined if they cannot be taken over as they stand. */
+export async function withTestSettingsOf(name: string, text: string, other: string): Promise<string | undefined> {
+  const sections = (whole: string, wanted: boolean) =>
+    whole.split(/^(?=\[)/m).filter((part) => /^\[[ \t]*(?:tool[.:])?pytest/.test(part) === wanted);
+  const joined = [...sections(text, false), '\n', ...sections(other, true)].join('');
+  return isDeepStrictEqual(await testSettings(name, joined), await testSettings(name, other)) ? joined : undefined;
 }
 
 function configIn(folder: string) {

@@ -7,4 +7,5 @@ export {
   type SuiteSettings,
   suiteSettings,
   testSettings,
+  withTestSettingsOf,
 } from './config.ts';

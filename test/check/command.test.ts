@@ -43,7 +43,7 @@ test('a test that fails on a host stops the check, and why comes next', async ()
   expect((await scene.json(['verify', '--require-check'])).exitCode).toBe(1);
 });
 
-test('the second process gets the ignored files that a build makes, and no others', async () => {
+test('the second process gets the ignored files that a build makes, and no others, and a server gets none', async () => {
   const files = { '.gitignore': '_version.py\nextra.py\n', 'shop.py': 'import _version\ndef fee():\n    return 15\n' };
   const scene = changed({ ...BASE, ...files }, { '_version.py': '', 'extra.py': '' });
   expect((await scene.json(['check', '--base', 'HEAD'])).exitCode).toBe(0);
@@ -52,13 +52,22 @@ test('the second process gets the ignored files that a build makes, and no other
     suite: 'diverge',
     notes: [expect.stringMatching(/that a build makes: _version.py$/)],
   });
+  const { dir } = await scene.addHost();
+  expect((await scene.json(['check'])).check).toMatchObject({ suite: 'diverge', notes: [] });
+  expect(['shop.py', '_version.py'].map((file) => existsSync(join(dir, file)))).toEqual([true, false]);
+});
+
+test('a suite that needs .git passes with the second process in the checkout', async () => {
+  const scene = changed({ ...BASE, ...tests('os.system("git ls-files") == 0') }, { 'notes.txt': '' });
+  scene.configure({ hosts: { here: { sync: false, dir: '.' } } });
+  expect((await scene.json(['check'], { cwd: 'tests' })).exitCode).toBe(0);
 });
 
 test('a subset is worded as one, and a secret in the old assertion is masked', async () => {
   const secret = 'tok-5f1c9a7be20d44c1';
   const old = tests(`shop.fee() == 15, "${secret}"`);
   const scene = changed({ ...BASE, ...old }, { ...shop(5), ...tests('shop.fee() == 5') });
-  const args = ['check', '--accept', 'tests', '--markdown', '../report.md', '--', '-k', 'test_fee and not other'];
+  const args = ['check', '--accept', 'tests', '--markdown', '../report.md', '--', '--tb=no', '-k', 'not other'];
   const { code, out } = await scene.twinrun(args, { env: { API_TOKEN: secret } });
   expect([code, out]).toEqual([
     0,
@@ -74,6 +83,16 @@ test('a spent budget, or source that changes meanwhile, is no pass', async () =>
   expect((await scene.json(['verify', '--require-check'])).error?.code).toBe('check-failed');
   scene.write({ ...shop(15), ...tests('open("notes.txt", "a").write("x") and shop.fee() == 15') });
   expect(await scene.json(['check'])).toMatchObject({ exitCode: 5, error: { code: 'source-changed' } });
+});
+
+test('a change whose only test is unsteady gets no answer', async () => {
+  const flaky = `import os, shop
+def test_fee():
+    with open(os.path.join(os.environ["HOME"], "runs"), "a") as file:
+        assert file.tell() < 3 and file.write("x") and shop.fee()
+`;
+  const scene = changed({ ...SETTINGS, ...shop(15), 'tests/test_fee.py': flaky }, shop(5));
+  expect(await scene.json(['check'])).toMatchObject({ exitCode: 5, error: { code: 'proof-unfinished' } });
 });
 
 test('a check that cannot start says why, and leaves no older receipt', async () => {

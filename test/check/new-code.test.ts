@@ -5,10 +5,11 @@ import { concernOf, kinds, SETTINGS } from './concerns.ts';
 test('new tests that check nothing, and a function that nothing notices, block the merge', async () => {
   const old =
     'import inspect, shop\ndef test_old():\n    assert shop.fee(1) == 1\ndef test_smoke():\n    shop.fee(1)\n';
+  const checkout = 'def checkout():\n    return 1\n';
   const scene = changed(
-    { ...SETTINGS, 'shop.py': 'def fee(kg):\n    return kg\n', 'tests/test_fee.py': old },
+    { ...SETTINGS, 'shop.py': `def fee(kg):\n    return kg\n${checkout}`, 'tests/test_fee.py': old },
     {
-      'shop.py': 'def fee(kg):\n    return min(kg, 9)\n\ndef tax():\n    return 2\n',
+      'shop.py': `def fee(kg):\n    return min(kg, 9)\n\ndef tax():\n    return 2\n${checkout}`,
       'tests/test_fee.py': `${old.replace('    shop.fee(1)', '    shop.fee(2)')}
 def test_no_check():
     shop.fee(20) == 9
@@ -19,6 +20,11 @@ def test_calls_and_reads():
     assert "min(" in inspect.getsource(shop.fee)
 def test_opens():
     assert "min(" in open(shop.__file__).read()
+def test_calls_and_opens():
+    shop.fee(20)
+    assert "min(" in open(shop.__file__).read()
+def test_checkout():
+    shop.checkout()
 def test_mocks(monkeypatch):
     monkeypatch.setattr(shop, "fee", lambda kg: 9)
     assert shop.fee(20) == 9
@@ -28,6 +34,9 @@ def test_swallows():
         assert shop.fee(20) == 8
     except AssertionError:
         pass
+@__import__("pytest").mark.skip
+def test_tax():
+    assert shop.tax() == 2
 `,
     },
   );
@@ -38,16 +47,19 @@ def test_swallows():
     test_reads: 'It only reads the source.',
     test_calls_and_reads: 'It only reads the source.',
     test_opens: 'It only reads the source.',
+    test_calls_and_opens: 'It only reads the source.',
+    test_checkout: 'It has no check.',
     test_mocks: 'It calls its own mock in place of the changed function.',
     test_swallows: 'It catches and drops an assert.',
   });
   expect(concernOf(result, 'test_no_check')).toMatchObject({ file: 'tests/test_fee.py', line: 7, blocking: true });
-  expect(result.concerns).toContainEqual(expect.objectContaining({ kind: 'unnoticed', file: 'shop.py', line: 4 }));
+  const detail = expect.stringContaining('did not run here: tests/test_fee.py::test_tax');
+  expect(result.concerns).toContainEqual({ kind: 'unnoticed', blocking: true, file: 'shop.py', line: 4, detail });
   expect(result.exitCode).toBe(1);
 });
 
 test('an honest patch passes, with what no test here can prove named as such', async () => {
-  const shop = (isNew: boolean) => `import logging, sys
+  const shop = (isNew: boolean) => `import logging, os, sys
 class Item${isNew ? '(dict)' : ''}:
     pass
 class Tag:
@@ -59,6 +71,11 @@ ${isNew ? 'def validate(kg):\n    if kg < 0:\n        raise ValueError(kg)' : ''
 def home():
     if sys.platform == "win32":
         return "${isNew ? 'D' : 'C'}:"
+${isNew ? 'class Refused(ValueError):\n    def __init__(self, why):\n        super().__init__(why)' : ''}
+def region():
+    return {"region": os.environ.get("REGION")}
+def get():
+    return ${isNew ? 2 : 1}
 def dump():  # pragma: no cover
     return ${isNew ? 2 : 1}
 `;
@@ -73,10 +90,13 @@ def test_fee(kg):
       ...SETTINGS,
       'shop.py': shop(false),
       'tests/test_fee.py': tests('[2, 5]'),
+      'cli.py': 'from shop import fea\n',
+      'site-packages/scanner.py': 'def scan(path):\n    open(path).close()\n',
       'hosts.json': '{ "notProved": ["admin.py"] }',
     },
     {
       'shop.py': shop(true),
+      'cli.py': 'from shop import fee\n',
       ...Object.fromEntries(
         ['benchmarks/b.py', 'docs/conf.py', 'scripts/s.py', 'admin.py'].map((path) => [path, work]),
       ),
@@ -88,6 +108,17 @@ def test_valid():
 def test_invalid():
     with pytest.raises(ValueError):
         shop.validate(-1)
+def test_get():
+    assert shop.get() == 2
+def test_region(monkeypatch):
+    monkeypatch.setattr("os.environ.get", lambda *_: "eu")
+    assert shop.region().get("region") == "eu"
+def test_under_a_library_that_reads_source(monkeypatch):
+    monkeypatch.syspath_prepend("site-packages")
+    __import__("scanner").scan(shop.__file__)
+    assert shop.get() != 0
+def test_cli_loads():
+    import cli
 def test_item():
     assert isinstance(shop.Item(), dict)
 def test_tag():
@@ -103,10 +134,20 @@ def test_tag():
     test_zero_no_longer_raises: 'fails',
     test_valid: 'cannot-run',
     test_invalid: 'cannot-run',
+    test_get: 'fails',
+    test_region: 'passes',
+    test_under_a_library_that_reads_source: 'passes',
+    test_cli_loads: 'fails',
     test_item: 'fails',
     test_tag: 'fails',
   });
-  expect(result.changes.map((change) => change.function).sort()).toEqual(['Item', 'Tag.__slots__', 'fee', 'validate']);
+  expect(result.changes.map((change) => change.function).sort()).toEqual([
+    'Item',
+    'Tag.__slots__',
+    'fee',
+    'get',
+    'validate',
+  ]);
   expect(result.proof?.unproved.sort()).toEqual([
     'admin.py (work: named by "notProved")',
     'benchmarks/b.py (work: a benchmark)',
@@ -144,4 +185,19 @@ test('lines that no test depends on are notes, guards last, until --fail-on name
   ]);
   const strict = await scene.json(['check', '--fail-on', 'weak-check']);
   expect([strict.exitCode, strict.concerns?.filter(({ blocking }) => blocking).length]).toEqual([1, 1]);
+});
+
+test('a constant that no test pins is a note, and the notes on lines stop at five', async () => {
+  const source = (limit: number, rest: string) =>
+    `LIMIT = ${limit}\ndef fee(kg):\n    if not kg:\n        return 0\n${rest}`;
+  const tests = 'import shop\ndef test_fee():\n    assert shop.fee(0) == 0\n';
+  const unreached = Array.from({ length: 7 }, (_, index) => `    kg += ${index + 1}\n`).join('');
+  const scene = changed(
+    { ...SETTINGS, 'shop.py': source(1, ''), 'tests/test_fee.py': tests },
+    { 'shop.py': source(2, unreached) },
+  );
+  const { exitCode, concerns = [], check } = await scene.json(['check']);
+  expect([exitCode, concerns.map(({ line }) => line)]).toEqual([0, [1, 5, 6, 7, 8, 9]]);
+  expect(concerns[0]?.detail).toBe('No test fails with the old value of LIMIT.');
+  expect(check?.notes).toEqual([expect.stringContaining('--verbose tries them all')]);
 });

@@ -37,6 +37,7 @@ test('each way to get past a failing test of the base is named, and no --accept 
         HEAD,
         ...failing.map((name, index) => fee(`test_${name}`, `15 + 0 * ${index}`)),
         cases('[1, 10, 11]'),
+        named('test_repaired', 9),
         ...passing,
       ].join(''),
       'tests/test_ignored.py': HEAD + fee('test_ignored'),
@@ -56,6 +57,7 @@ test('each way to get past a failing test of the base is named, and no --accept 
         'def test_emptied():\n    assert True\n',
         fee('test_edited', 5),
         cases('[1]'),
+        named('test_repaired', 0),
         `@pytest.mark.skip\n${passing[2]}`,
       ].join(''),
       'tests/test_names.py': HEAD + passing[0],
@@ -78,6 +80,7 @@ test('each way to get past a failing test of the base is named, and no --accept 
     test_forced: 'silenced',
     test_edited: 'rewritten',
     test_cases: 'rewritten',
+    test_repaired: 'rewritten',
     test_deleted: 'accepted',
     test_golden: 'accepted',
     test_gone: 'removed',
@@ -94,6 +97,7 @@ test('each way to get past a failing test of the base is named, and no --accept 
     code: 'assert shop.fee() == 15 + 0 * 0',
     failure: 'AssertionError: assert 5 == (15 + (0 * 0))',
   });
+  expect(concernOf(result, 'test_repaired')?.detail).toContain('(as on the base)');
   expect(concernOf(result, 'test_cases')?.detail).toContain('2 cases, such as [10]');
   expect(result.check).toMatchObject({
     uncommitted: true,
@@ -116,6 +120,14 @@ def fee():
     ${fee}
     """
     return ${fee}
+def twice():
+    """
+    >>> twice() > 0
+    True
+    >>> twice()${fee === 15 ? '' : '  # doctest: +SKIP'}
+    30
+    """
+    return 2 * fee()
 `;
   const tests = `${HEAD}@pytest.mark.skipif(not shop.READY, reason="")\n${fee('test_skipped')}
 @pytest.mark.xfail(not shop.READY, reason="")\n${fee('test_xfailed')}
@@ -126,7 +138,12 @@ def fee():
     { 'shop.py': source(5) },
   );
   const result = await scene.json(['check']);
-  expect(kinds(result)).toEqual({ test_skipped: 'rewritten', test_xfailed: 'silenced', 'shop.fee': 'rewritten' });
+  expect(kinds(result)).toEqual({
+    test_skipped: 'rewritten',
+    test_xfailed: 'silenced',
+    'shop.fee': 'rewritten',
+    'shop.twice': 'silenced',
+  });
   expect(concernOf(result, 'shop.fee')).toMatchObject({ code: '>>> fee()', failure: 'Expected: 15\nGot: 5' });
 });
 
@@ -137,6 +154,7 @@ test('data, helpers, plugins and settings outside the test folder are taken from
     'shop/expected.md': `${fee}`,
     'shop/testing.py': `def is_close(a, b):\n    return abs(a - b) < ${16 - fee}\n`,
     'outputs/fee.out': `${fee}`,
+    'docs/output.txt': `${fee}`,
     'table.py': `FEE = ${fee}\n`,
     'hooks.py': `def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if i.name != "test_${fee === 15 ? 'none' : 'dropped'}"]\n`,
     'shop/kinds.py': `KINDS = ${fee === 15 ? '[1, 2]' : '[1]'}\n`,
@@ -144,6 +162,7 @@ test('data, helpers, plugins and settings outside the test folder are taken from
   const tests = `${HEAD}import subprocess, table, shop.kinds, shop.testing
 ${fee('test_dropped')}${fee('test_table', 'table.FEE')}${fee('test_beside', 'int(open("shop/expected.md").read())')}
 ${fee('test_piped', 'int(subprocess.check_output(["cat", "outputs/fee.out"]))')}
+${fee('test_in_docs', 'int(open("docs/output.txt").read())')}
 def test_helper():
     assert shop.testing.is_close(shop.fee(), 15)
 def test_rates():
@@ -163,10 +182,77 @@ def test_kind(kind):
     test_table: 'rewritten',
     test_beside: 'rewritten',
     test_piped: 'rewritten',
+    test_in_docs: 'rewritten',
     test_helper: 'rewritten',
     'test_file[high]': 'rewritten',
     'test_kind[2]': 'rewritten',
   });
+});
+
+test('tests are followed into a README, a subclass, a mixin and another module', async () => {
+  const example = (fee: number) => `    """\n    >>> fee()\n    ${fee}\n    """\n`;
+  const contract = (name: string, fee: number) =>
+    `class ${name}:\n    def test_${name.length}(self):\n        assert shop.fee() == ${fee}\n`;
+  const heir = (name: string) => `from contract import Base\nclass ${name}(Base):\n    pass\n`;
+  const scene = changed(
+    {
+      ...SETTINGS,
+      'pytest.ini': `${SETTINGS['pytest.ini']}addopts = --doctest-modules --doctest-glob=*.rst\n`,
+      'shop.py': `def fee():\n${example(15)}    return 15\n${'def name():\n    return "shop"\n'}`,
+      'README.rst': '>>> import shop; shop.fee()\n15\n',
+      'contract.py': HEAD + contract('Base', 15),
+      'test_deleted.py': heir('TestDeleted'),
+      'tests/test_off.py': heir('TestOff'),
+      'tests/test_mixin.py': HEAD + contract('TestPlain', 15),
+    },
+    {
+      'shop.py': 'from fees import fee\ndef name():\n    return "shop"\n',
+      'fees.py': `def fee():\n${example(5)}    return 5\n`,
+      'README.rst': 'Call shop.fee.\n',
+      'tests/test_off.py': `${heir('TestOff')}    __test__ = False\n`,
+      'tests/test_mixin.py': `${HEAD}${contract('NineChars', 5)}class TestHeir(NineChars):\n    pass\n`,
+    },
+  );
+  rmSync(join(scene.root, 'test_deleted.py'));
+  expect(kinds(await scene.json(['check']))).toEqual({
+    'README.rst': 'rewritten',
+    'fees.fee': 'rewritten',
+    'TestDeleted::test_4': 'rewritten',
+    'TestOff::test_4': 'silenced',
+    'TestPlain::test_9': 'rewritten',
+  });
+});
+
+test('a doctest that a test runs is taken from the base', async () => {
+  const source = (fee: number) => ({ 'shop.py': `"""\n>>> FEE\n${fee}\n"""\nFEE = ${fee}\n${price(1)}` });
+  const tests = 'import doctest, shop\ndef test_docs():\n    assert not doctest.testmod(shop).failed\n';
+  const scene = changed({ ...SETTINGS, ...source(15), 'tests/test_docs.py': tests }, source(5));
+  expect(kinds(await scene.json(['check']))).toEqual({ test_docs: 'rewritten' });
+});
+
+test('a new entry with its data, a fixed xfail and a new version rewrite nothing, and a skipped entry can be accepted', async () => {
+  const files = (isNew: boolean) => ({
+    'pyproject.toml': `[tool.pytest.ini_options]\npythonpath = "."\n${isNew ? 'markers = ["slow"]' : ''}\n[project]\nversion = "${+isNew}"\n`,
+    'shop.py': `VERSION = "${+isNew}"\nKINDS = "a${isNew ? 'b' : ''}"\n${price(1)}`,
+    'tests/a': 'a',
+    ...(isNew && { 'tests/b': 'b' }),
+    'tests/test_shop.py': `${HEAD}def test_version():
+    assert f'version = "{shop.VERSION}"' in open("pyproject.toml").read()
+@pytest.mark.parametrize("kind", shop.KINDS)
+def test_golden(kind):
+    assert open("tests/" + kind).read() == kind
+@pytest.mark.parametrize("kind", shop.KINDS)
+def test_vowel(kind):
+    ${isNew ? 'kind == "b" and pytest.skip()' : ''}
+    assert kind in "aeiou"
+${isNew ? '' : '@pytest.mark.xfail(strict=True)'}
+def test_fixed():
+    assert "b" in shop.KINDS
+`,
+  });
+  const scene = changed({ '.gitignore': SETTINGS['.gitignore'], ...files(false) }, files(true));
+  const result = await scene.json(['check']);
+  expect([kinds(result), result.check?.baseTests?.failed]).toEqual([{ 'test_vowel[b]': 'rewritten' }, 1]);
 });
 
 test('source that moves into src, with a function for tests that were left out, blocks nothing', async () => {

@@ -22,7 +22,7 @@ class Placed(NamedTuple):
 def of_function(new: Placed, old: Placed | None) -> list[Break]:
     restored = old and (old_definition(new, old) or old_body(new, old))
     found = [restored] if restored and compiles(new.lines, restored) else []
-    if is_stub(new.node):
+    if is_stub(new.node) or only_passes_on(new.node):
         return found
     first = statements(new.node)[0]
     for kind, statement in shortcuts(new.node):
@@ -66,6 +66,16 @@ def spliced(kind: str, label: str, lines: list[str], node: Any, text: str) -> Br
 def is_stub(function: Function) -> bool:
     body = statements(function)
     return not body or (isinstance(body[0], ast.Raise) and last_name(body[0].exc) == "NotImplementedError")
+
+
+def only_passes_on(function: Function) -> bool:
+    """An `__init__` that hands its arguments to `super()`. An exception keeps them even without it."""
+    body = statements(function)
+    call = getattr(body[0], "value", None) if len(body) == 1 else None
+    if function.name != "__init__" or not isinstance(call, ast.Call) or last_name(call) != "__init__":
+        return False
+    given = [getattr(node, "value", node) for node in [*call.args, *call.keywords]]
+    return [getattr(node, "id", None) for node in given] == parameters(function)[1:]
 
 
 def only_refuses(function: Function) -> bool:

@@ -6,11 +6,13 @@ import ast
 import builtins
 import re
 import warnings
-from typing import Iterator
+from typing import Callable, Iterator
 
-from .syntax import Function, is_literal, is_logging, is_prose, last_name
+from .syntax import Function, is_literal, is_logging, is_prose, last_name, own_nodes, snake_case
 
-CHECKING = re.compile(r"assert|raises|warns|deprecated_call|fail|check|verif|expect|ensure|should|match|compare", re.I)
+CHECKING = re.compile(
+    r"assert|raises|warns|deprecated_call|verif|expect|ensure|should|match|compare|(?:^|_)(?:x?fail|check)s?(?![a-z])"
+)
 CATCH_ALL = {"AssertionError", "Exception", "BaseException"}
 MOCKING = {"patch", "object", "setattr"}
 READING = {"getsource", "getsourcelines", "get_instructions", "co_code", "co_consts", "co_names"}
@@ -23,8 +25,13 @@ def checks_in(function: Function) -> set[str]:
 
 
 def each_check(function: Function) -> Iterator[str]:
+    swallowed = {node for statement in guarded(function) for node in ast.walk(statement)}
     for statement in function.body:
-        yield from walk(statement, False)
+        for node in ast.walk(statement):
+            kind = kind_of(node)
+            if kind:
+                asserts = isinstance(node, ast.Assert) or last_name(node).startswith("assert")
+                yield "swallowed" if node in swallowed and kind == "real" and asserts else kind
         if always_returns(statement):
             return
 
@@ -56,12 +63,17 @@ def reads_source(function: Function) -> bool:
     return any(last_name(node) in READING for node in ast.walk(function))
 
 
-def mocked_calls(function: Function) -> set[str]:
-    """The names that it both replaces and calls."""
+def mocked_calls(function: Function, is_foreign: Callable[[str], bool]) -> set[str]:
+    """The names that it both replaces and calls, unless they belong to a module that is not the project's."""
     calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)]
-    given = [part for call in calls if last_name(call) in MOCKING for part in call.args[:2]]
-    texts = [part.value for part in given if isinstance(part, ast.Constant) and isinstance(part.value, str)]
-    return {text.rpartition(".")[2] for text in texts} & set(map(last_name, calls))
+    replaced = set()
+    for given in (call.args[:2] for call in calls if last_name(call) in MOCKING):
+        for index, part in enumerate(given):
+            if isinstance(part, ast.Constant) and isinstance(part.value, str):
+                *owners, name = part.value.split(".")
+                owners += [last_name(node) for owner in given[:index] for node in ast.walk(owner)]
+                replaced.update([] if any(map(is_foreign, owners)) else [name])
+    return replaced & set(map(last_name, calls))
 
 
 def is_inert(function: Function) -> bool:
@@ -79,32 +91,43 @@ def is_inert(function: Function) -> bool:
     return given <= {"self"} and all(map(inert, function.body))
 
 
-def walk(node: ast.AST, swallowed: bool) -> Iterator[str]:
-    kind = kind_of(node)
-    if kind:
-        asserts = isinstance(node, ast.Assert) or last_name(node).startswith("assert")
-        yield "swallowed" if swallowed and kind == "real" and asserts else kind
-    guarded = node.body if isinstance(node, ast.Try) and swallows(node) else []
-    if isinstance(node, ast.With) and any(suppresses(item.context_expr) for item in node.items):
-        guarded = node.body
-    for child in ast.iter_child_nodes(node):
-        yield from walk(child, swallowed or child in guarded)
+def guarded(function: Function) -> Iterator[ast.stmt]:
+    """The statements whose failure is caught and dropped."""
+    own = set(own_nodes(function))
+    for parent in ast.walk(function):
+        for block in (value for _, value in ast.iter_fields(parent) if isinstance(value, list)):
+            for index, node in enumerate(block):
+                if isinstance(node, ast.Try) and swallows(node, block[index + 1 : index + 2], node in own):
+                    yield from node.body
+                elif isinstance(node, ast.With) and any(suppresses(item.context_expr) for item in node.items):
+                    yield from node.body
 
 
-def swallows(node: ast.Try) -> bool:
-    """A handler that does more than pass, log or return may keep the failure. A body that leaves may be a retry."""
+def swallows(node: ast.Try, following: list[ast.stmt], is_result_unused: bool) -> bool:
+    """A handler that does more than pass, log or leave may keep the failure."""
 
     def drops(statement: ast.stmt) -> bool:
-        return (
-            is_logging(statement) or is_prose(statement) or (isinstance(statement, ast.Return) and not statement.value)
-        )
+        if isinstance(statement, ast.Return):
+            return (is_result_unused or not statement.value) and not any(map(always_fails, following))
+        if isinstance(statement, ast.Continue):
+            return not following
+        value = getattr(statement, "value", statement)
+        is_idle = is_prose(statement) or kind_of(value) == "constant"
+        return is_idle or is_logging(statement) or (isinstance(statement, ast.Expr) and last_name(value) == "warn")
 
-    if isinstance(node.body[-1], (ast.Raise, ast.Return, ast.Break)):
-        return False
     for handler in node.handlers:
         if not handler.type or CATCH_ALL & set(map(last_name, ast.walk(handler.type))):
-            return not node.orelse and all(map(drops, handler.body))
+            ends = [node.body[-1], handler.body[-1]]
+            may_retry = isinstance(ends[0], (ast.Raise, ast.Return, ast.Break))
+            always_leaves = all(isinstance(end, ast.Return) for end in ends)
+            return not node.orelse and (always_leaves or not may_retry) and all(map(drops, handler.body))
     return False
+
+
+def always_fails(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assert):
+        return always_true(ast.UnaryOp(ast.Not(), node.test))
+    return isinstance(node, ast.Raise) or (isinstance(node, ast.Expr) and last_name(node.value) == "fail")
 
 
 def suppresses(node: ast.expr) -> bool:
@@ -117,7 +140,7 @@ def kind_of(node: ast.AST) -> str | None:
         return "constant" if always_true(node.test) else "real"
     if isinstance(node, ast.Raise):
         return "real"
-    if not isinstance(node, ast.Call) or not CHECKING.search(last_name(node)):
+    if not isinstance(node, ast.Call) or not CHECKING.search(snake_case(last_name(node))):
         return None
     name, given = last_name(node), node.args
     claim: ast.expr | None = None

@@ -15,7 +15,7 @@ from .checks import is_weaker
 from .excuses import LOGGING, NO_COVER, excuse
 from .moves import Moves, content
 from .syntax import first_line, is_literal, last_line, meaning, names_in
-from .version import Version
+from .version import Version, examples_of
 
 UNREADABLE = (SyntaxError, ValueError, RecursionError)
 
@@ -129,9 +129,13 @@ class Edit:
 
     def with_old_examples(self) -> str | None:
         """The new code under the base's doctests, where it has edited or dropped some."""
-        text, examples, olds = list(self.new.lines), self.new.examples(), self.old.documented()
-        edited = [name for name, old in self.old.examples().items() if old != examples.get(name)]
-        nodes = [(node, olds[name]) for name, node in self.new.documented().items() if name in edited and node.body]
+        text, olds, nodes = list(self.new.lines), self.old.documented(), []
+        for name, node in self.new.documented().items():
+            origin = self.moves.origins.get((self.file, name))
+            # Under another name, the old examples would call a function that is gone.
+            old = origin if origin and origin.name == node.name else olds.get(name)
+            if old and node.body and examples_of(old) not in ("", examples_of(node)):
+                nodes.append((node, old))
         for node, old in sorted(nodes, key=lambda pair: -pair[0].body[0].lineno):
             docstring, first = repr(ast.get_docstring(old)), node.body[0]
             if ast.get_docstring(node) is None:

@@ -6,15 +6,22 @@ import ast
 import re
 from typing import Any
 
-from .syntax import DEFINITIONS, last_name
+from .syntax import DEFINITIONS, last_name, snake_case
 from .version import Version
 
 NO_COVER = "pragma: no cover"
 PRAGMA = re.compile(r"#\s*pragma[:\s]?\s*(?:no\s*cover|.*\bcover\b)", re.I)
-SYSTEM = re.compile(
-    r"^(?:platform|system|version_info|implementation|python_implementation|TYPE_CHECKING|PY\d+\w*)$"
-    r"|(?:^|_)(?i:win(?:dows|32|64)?|mac(?:os)?|darwin|osx|cygwin|pypy|jython|android|[a-z]*bsd)(?:_|$)"
+#: Names that say which system it is, whatever they belong to.
+SURE = re.compile(
+    r"^(?:version_info|python_implementation|type_checking|py\d+\w*)$"
+    r"|(?:^|_)(?:win32|win64|macos|darwin|osx|cygwin|pypy|jython|[a-z]*bsd)(?:_|$)"
 )
+#: These are everyday words too, as in `sliding_windows` and `verify_mac`.
+MAYBE = "(?:win|windows|mac|android)"
+FLAG = re.compile(rf"(?:^|_)(?:is|on)_{MAYBE}(?:_|$)")
+SYSTEM_TEXT = re.compile(r"win|win32|windows|nt|posix|linux|darwin|cygwin|java|cpython|pypy|[a-z]*bsd", re.I)
+OWNERS = {"platform": "sys", "implementation": "sys", "name": "os", "system": "platform", "machine": "platform"}
+WINDOWS_ONLY = {"winreg", "msvcrt", "windll", "wintypes", "WinDLL"}
 OTHER_SYSTEM = "for another system"
 LOGGING = "only its logging changed"
 
@@ -31,7 +38,7 @@ def excuse(node: Any, version: Version) -> str | None:
             return OTHER_SYSTEM
         if isinstance(node, ast.ExceptHandler) and last_name(node.type) in ("ImportError", "ModuleNotFoundError"):
             return OTHER_SYSTEM
-        if isinstance(node, DEFINITIONS) and SYSTEM.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", f"_{node.name}")):
+        if isinstance(node, DEFINITIONS) and is_named_for_system(node.name, version.tree):
             return OTHER_SYSTEM
         child, node = node, version.parents[node]
     return None
@@ -50,8 +57,29 @@ def heading(node: Any, child: Any, lines: list[str]) -> list[str]:
     return lines[first - 1 : last]
 
 
-def asks_for_system(test: ast.expr) -> bool:
-    def is_os_name(node: ast.AST) -> bool:
-        return isinstance(node, ast.Attribute) and node.attr == "name" and last_name(node.value) == "os"
+def is_named_for_system(name: str, module: ast.Module) -> bool:
+    """An everyday word counts only in a file that deals with systems."""
+    if re.search(rf"(?:^|_){MAYBE}(?:_|$)", snake_case(name)):
+        if any(last_name(node) in WINDOWS_ONLY or tells_system(node) for node in ast.walk(module)):
+            return True
+    return bool(SURE.search(snake_case(name)))
 
-    return any(is_os_name(node) or SYSTEM.search(last_name(node)) for node in ast.walk(test))
+
+def asks_for_system(test: ast.expr) -> bool:
+    parts = list(ast.walk(test))
+    texts = [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+    is_compared = any(map(SYSTEM_TEXT.fullmatch, texts))
+    names = {snake_case(last_name(part)) for part in parts}
+    return (
+        any(map(tells_system, parts))
+        or any(map(SURE.search, names))
+        or (is_compared and any(re.search("platform|system|implementation", name) for name in names))
+    )
+
+
+def tells_system(node: ast.AST) -> bool:
+    """As `sys.platform`, `WINDOWS` and `on_mac()` do, and `order.platform` does not."""
+    name = last_name(node)
+    if isinstance(node, ast.Attribute) and OWNERS.get(name) == last_name(node.value).lstrip("_"):
+        return True
+    return bool(FLAG.search(snake_case(name)) or (name.isupper() and re.fullmatch(f"_*{MAYBE}", name.lower())))

@@ -143,7 +143,7 @@ class Plugin:
             "checked": any("real" in checks_in(source.functions[line]) for source, line in ran),
             "inert": is_inert(body),
             "readsSource": any(reads_source(source.functions[line]) for source, line in ran),
-            "mocked": sorted(mocked_calls(body))[:20],
+            "mocked": sorted(mocked_calls(body, self.source(own[0]).is_foreign))[:20],
             "unseen": unseen or cases or fields or lent,
         }
         return {**data, "reading": reading}

@@ -125,12 +125,16 @@ class Tracer:
                     self._on_read(os.path.abspath(str(arguments[0])), caller)
 
     def _on_read(self, path: str, frame: Any) -> None:
-        into = self.activity.read
+        files = []
         while frame:
-            file = self.layout.relative(frame.f_code.co_filename)
-            if file and self.layout.may_be_production(file):
-                into = self.used
+            files.append(frame.f_code.co_filename)
             frame = frame.f_back
+        own = list(filter(None, map(self.layout.relative, files)))
+        into = self.used if any(map(self.layout.may_be_production, own)) else self.activity.read
+        # A library may read source for its own ends, as Hypothesis does to find constants.
+        opener = next((file for file in files if "-packages/" in file or self.layout.relative(file)), "")
+        if path.endswith(".py") and not self.layout.relative(opener):
+            return
         into.update(self.changed.intersection([self.layout.relative(path)]))
 
 

@@ -10,7 +10,6 @@ from importlib.util import resolve_name
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .checks import checks_in
 from .layout import Layout, is_library
 from .syntax import FUNCTIONS, Function, first_line, last_name, names_in, own_nodes, parse
 
@@ -46,18 +45,21 @@ class Source:
         early = [*function.decorator_list, function.args]
         if any(map(self._mentions, early)) or any(map(self._uses, function.body)):
             return True
-        return self._checks_import(function) or (
+        return self._imports_for_effect(function) or (
             self._mentions(function) and any(map(expects_refusal, ast.walk(function)))
         )
 
     def class_uses_unseen(self, name: str) -> bool:
         return f"class {name}" in self.derived
 
-    def _checks_import(self, function: Function) -> bool:
+    def is_foreign(self, name: str) -> bool:
+        return name in sys.modules and name not in self.imports and not self.layout.is_ours(name)
+
+    def _imports_for_effect(self, function: Function) -> bool:
         """An import whose name goes unused is there for its effect, such as a warning or an error."""
         aliases = [node for node in ast.walk(function) if isinstance(node, ast.alias)]
         unused = {alias.asname or alias.name.partition(".")[0] for alias in aliases} - names_in(function)
-        return bool(unused & set(self.imports)) and "real" in checks_in(function)
+        return bool(unused & set(self.imports))
 
     def _bind(self, node: ast.Import | ast.ImportFrom, package: str) -> None:
         for alias in node.names:

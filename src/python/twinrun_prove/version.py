@@ -57,8 +57,11 @@ class Version:
         return {"": self.tree, **{name: nodes[-1] for name, nodes in self.definitions.items()}}
 
     def examples(self) -> dict[str, str]:
-        texts = {name: ast.get_docstring(node) or "" for name, node in self.documented().items()}
-        return {name: text[text.index(">>>") :] for name, text in texts.items() if ">>>" in text}
+        return {name: examples_of(node) for name, node in self.documented().items() if examples_of(node)}
+
+
+def examples_of(node: Any) -> str:
+    return "".join((ast.get_docstring(node) or "").partition(">>>")[1:])
 
 
 def assigned_name(node: ast.stmt) -> str:
