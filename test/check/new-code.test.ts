@@ -113,9 +113,8 @@ def test_get():
 def test_region(monkeypatch):
     monkeypatch.setattr("os.environ.get", lambda *_: "eu")
     assert shop.region().get("region") == "eu"
-def test_under_a_library_that_reads_source(monkeypatch):
-    monkeypatch.syspath_prepend("site-packages")
-    __import__("scanner").scan(shop.__file__)
+def test_under_a_library_that_reads_source():
+    __import__("runpy").run_path("site-packages/scanner.py")["scan"](shop.__file__)
     assert shop.get() != 0
 def test_cli_loads():
     import cli
