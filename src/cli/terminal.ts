@@ -43,8 +43,10 @@ export class Terminal implements CommandProgress {
     if (!(process.stdin.isTTY || readsStdin) || !process.stderr.isTTY) return;
     this.withTerminal = (ask) => this.lend(ask);
     this.askYesOrNo = async (question, signal) => {
-      this.noticeRows += rowsOf(`${question} [y/N] y`, this.style(process.stderr));
-      const answer = await this.lend(() => prompt(`${question} [y/N] `, { echo: true, signal })).catch(() => '');
+      const style = this.style(process.stderr);
+      const text = indented(style, 0, `${question} [y/N]`).join('\n');
+      this.noticeRows += rowsOf(`${text} y`, style);
+      const answer = await this.lend(() => prompt(`${text} `, { echo: true, signal })).catch(() => '');
       return /^y(?:es)?$/i.test(answer?.trim() ?? '');
     };
   }

@@ -10,6 +10,7 @@ import { type Asked, REPEATED, readAsked } from './asked.ts';
 import { commandLine } from './command-line.ts';
 import type { Context } from './context.ts';
 import { endedRuns } from './runs.ts';
+import { LEFT_OUT } from './settings.ts';
 import { readResult, readTests } from './stored-run.ts';
 import type { Options } from './table.ts';
 
@@ -67,10 +68,11 @@ function repeating(asked: Asked, context: Context, project: Project): Context {
   const isOpen = (name: keyof Options) =>
     name === 'serial' || name === 'parallel' ? !isGiven('serial') && !isGiven('parallel') : !isGiven(name);
   const taken = [...REPEATED, 'args' as const].filter(isOpen);
-  const secret = taken.find((name) => String(asked.options[name]).includes('***'));
+  const isLeftOut = (value: unknown) => String(value).includes('***') || String(value).endsWith(`=${LEFT_OUT}`);
+  const secret = taken.find((name) => [asked.options[name]].flat().some(isLeftOut));
   if (secret) {
     const what = secret === 'args' ? 'the arguments after --' : `--${secret}`;
-    const message = `The last run had a secret in ${what}, which twinrun did not keep.`;
+    const message = `The last run had a value in ${what} that may be secret, so twinrun did not keep it.`;
     throw badInput('secret-not-kept', message, `Give ${what} along with --again.`);
   }
   const repeated = {

@@ -4,9 +4,8 @@ import { orNothing } from '../error.ts';
 import { readJsonFile } from '../files.ts';
 import type { ChosenTest } from '../loop/index.ts';
 import { replaceFile } from '../project/index.ts';
-import { isPlainSetting } from '../receipt/index.ts';
 import type { Session } from './session.ts';
-import { askedEnv, configFile } from './settings.ts';
+import { configFile, envWithoutSecrets } from './settings.ts';
 import { OPTIONS, type OptionName, type Options } from './table.ts';
 
 const FILE = 'asked.json';
@@ -41,7 +40,7 @@ const askedSchema = () =>
   });
 
 export interface Asked {
-  /** With secrets masked. A variable that may be one has only its name, as in `--env NAME`. */
+  /** With secrets masked, and values of --env that may be one left out. */
   options: Pick<Options, (typeof REPEATED)[number] | 'args'>;
   subfolder: string;
   unanswered: ChosenTest[];
@@ -50,9 +49,8 @@ export interface Asked {
 /** Keeps, beside a comparison's result, what `--again` needs to repeat it. */
 export function keepAsked(session: Session, unanswered: ChosenTest[]): void {
   const { options, secrets, folder, job } = session;
-  const env = Object.entries(askedEnv(options, session.env)).map(([name, value]) =>
-    isPlainSetting(name, value) ? `${name}=${value}` : name,
-  );
+  // A later shell may hold any value under that name.
+  const env = envWithoutSecrets(session, (name) => options.env.some((setting) => setting.startsWith(`${name}=`)));
   const kept = { ...Object.fromEntries(REPEATED.map((name) => [name, options[name]])), args: options.args };
   const masked = JSON.stringify({ ...kept, env, config: configFile(session) }, (_key, value) =>
     typeof value === 'string' ? secrets.mask(value) : value,

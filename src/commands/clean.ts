@@ -1,13 +1,16 @@
 import pLimit from 'p-limit';
 import { sideError } from '../compare/index.ts';
 import { type Host, SECOND, selectHosts } from '../config/index.ts';
+import { orNothing } from '../error.ts';
 import { STATE_FOLDER } from '../project/index.ts';
 import { asProblem, makeResult, type SideResult, worstVerdict } from '../result/index.ts';
-import { LOCAL, type Sides } from '../side/index.ts';
+import { type Job, LOCAL, type Sides } from '../side/index.ts';
+import { shellLine } from '../text/quote.ts';
 import { plural } from '../text/words.ts';
 import type { Context, Output } from './context.ts';
-import { removeState } from './runs.ts';
+import { endedRuns, removeState } from './runs.ts';
 import { withSession } from './session.ts';
+import { readResult } from './stored-run.ts';
 
 const AT_ONCE = 8;
 
@@ -20,9 +23,14 @@ export default function clean(context: Context): Promise<Output<'removed'>> {
     const hosts = others.length > 0 ? await selectHosts(job.config, others) : [];
     const slot = pLimit(AT_ONCE);
     const cleaned = await Promise.all(hosts.map((host) => slot(() => cleanHost(sides, host))));
+    const left = unlistedHosts(job).filter((name) => !names.includes(name));
     const { removed, running } = removeState(job.project);
     const kept = running > 0 ? `; kept ${plural(running, 'run')} in progress` : ` and the rest of ${STATE_FOLDER}`;
     const lines = [...cleaned.map(({ line }) => line), `local: removed ${plural(removed, 'run')}${kept}`];
+    for (const name of left)
+      lines.push(
+        `${name}: not in hosts.json, so not cleaned. To do that: ${shellLine([...context.program(), 'clean', '-H', name])}`,
+      );
     const verdict = worstVerdict(['pass', ...cleaned.flatMap(({ error }) => error?.verdict ?? [])]);
     const error = asProblem(cleaned.find(({ error }) => error?.verdict === verdict)?.error);
     const workspaces = cleaned.flatMap(({ side }) => (side.workspace ? { host: side.name, path: side.workspace } : []));
@@ -34,6 +42,13 @@ export default function clean(context: Context): Promise<Output<'removed'>> {
     const result = makeResult('clean', verdict, parts);
     return { result, text: () => lines.map((line) => `${line}\n`).join('') };
   });
+}
+
+/** The hosts on which stored runs had a workspace, and that only -H can name. */
+function unlistedHosts({ project, config }: Job): string[] {
+  const sides = endedRuns(project).flatMap((folder) => orNothing(() => readResult(folder))?.sides ?? []);
+  const listed = [LOCAL, SECOND, ...config.hosts.map(({ name }) => name)];
+  return [...new Set(sides.flatMap(({ name, workspace }) => (workspace && !listed.includes(name) ? name : [])))];
 }
 
 /** The side's `workspace` is set only if it was removed. */

@@ -1,7 +1,6 @@
-import { isPlainSetting } from '../receipt/index.ts';
 import { shellLine } from '../text/quote.ts';
 import type { Context } from './context.ts';
-import { askedEnv } from './settings.ts';
+import { envWithoutSecrets } from './settings.ts';
 import { COMMANDS, type CommandName, type OptionName, type Options, RULES } from './table.ts';
 
 /** The options that say what to run and where. Those about output or a single command's work are not repeated. */
@@ -27,9 +26,10 @@ export function commandLine(command: CommandName, context: Context, changes: Par
   // Without a host, `run` works here.
   merged.mirror &&= command !== 'run' || merged.host.length > 0;
   const spec = COMMANDS[command];
-  // A value that may be secret is never printed; without one, --env takes it from the shell.
-  const env = Object.entries(askedEnv(merged, context.env)).map(([name, value]) =>
-    isPlainSetting(name, value) ? `${name}=${value}` : name,
+  // Without a value, --env takes the shell's.
+  const env = envWithoutSecrets(
+    { ...context, options: merged },
+    (name, value) => (context.env[name] ?? value) !== value,
   );
   // A test that diverges only now and then is lost to a why with fewer runs.
   const carried: OptionName[] =

@@ -1,6 +1,14 @@
 import type { Host } from '../config/index.ts';
 import { onlyInstalls } from '../project/index.ts';
-import { FIELDS, FROZEN_ENV, isCore, isDrift, type Receipt } from '../receipt/index.ts';
+import {
+  FIELDS,
+  type FieldRow,
+  FROZEN_ENV,
+  isCore,
+  isDrift,
+  isImportedElsewhere,
+  type Receipt,
+} from '../receipt/index.ts';
 import { type Comparison, type Result, unfairFields } from '../result/index.ts';
 import { commandLine } from './command-line.ts';
 import type { Session } from './session.ts';
@@ -54,8 +62,10 @@ function addAligningCommands(result: Result, session: Session): void {
   const diverging = result.comparisons.filter(({ verdict }) => verdict === 'diverge');
   if ((command === 'compare' || command === 'check') && diverging.length > 0) result.next = line('why', diverging);
 
+  // Going on would test code that is not in the tree, so no command suggests it.
+  const isOtherCode = (row: FieldRow) => isImportedElsewhere(row) && !rules.allow.includes('source');
   const usable = result.comparisons.filter(
-    ({ fields, error }) => fields.length > 0 && !DEAD_ENDS.includes(error?.code ?? ''),
+    ({ fields, error }) => fields.length > 0 && !DEAD_ENDS.includes(error?.code ?? '') && !fields.some(isOtherCode),
   );
   const drift = [...new Set(usable.flatMap(({ fields }) => fields.filter(isDrift).map(({ id }) => id)))];
   const overridden = overriddenFields(result.sides[0]?.receipt ?? {}, session);

@@ -1,12 +1,15 @@
 import { resolve } from 'node:path';
 import { badInput } from '../error.ts';
 import { withHome } from '../files.ts';
-import { FIELDS, FROZEN_ENV, type Rules } from '../receipt/index.ts';
+import { FIELDS, FROZEN_ENV, isPlainSetting, type Rules } from '../receipt/index.ts';
 import { commandWords, type Settings } from '../side/index.ts';
 import type { Context } from './context.ts';
 import { didYouMean, type OptionName, type Options } from './table.ts';
 
 const DEFAULT_PATIENCE = 30;
+
+/** In place of a value of --env. */
+export const LEFT_OUT = '…';
 
 export function settingsOf({ options, env: inherited }: Context): Settings {
   const env = askedEnv(options, inherited);
@@ -21,10 +24,24 @@ export function settingsOf({ options, env: inherited }: Context): Settings {
   return { args, command, timeout, env: { ...env, ...(options.freeze && FROZEN_ENV) } };
 }
 
-export function askedEnv(options: Options, inherited: Context['env']): Record<string, string> {
+/** The values of --env with none that may be secret. A name alone stands for one, unless `isTakenForOther`. */
+export function envWithoutSecrets(
+  { options, env }: Pick<Context, 'options' | 'env'>,
+  isTakenForOther: (name: string, value: string) => boolean,
+): string[] {
+  return Object.entries(askedEnv(options, env)).map(([name, value]) =>
+    isPlainSetting(name, value) ? `${name}=${value}` : isTakenForOther(name, value) ? `${name}=${LEFT_OUT}` : name,
+  );
+}
+
+function askedEnv(options: Options, inherited: Context['env']): Record<string, string> {
   const pairs = options.env.map((setting) => {
     const [, name, given] = /^([^\s=]+)(?:=(.*))?$/s.exec(setting) ?? [];
     const value = name && (given ?? inherited[name]);
+    if (given === LEFT_OUT) {
+      const message = `--env ${setting} lacks its value, which twinrun does not print as it may be secret.`;
+      throw badInput('bad-usage', message, `Write the value in place of ${LEFT_OUT}`);
+    }
     if (name && value !== undefined) return [name, value];
     const message = name
       ? `--env ${name} has no value, and ${name} is not set in this shell.`

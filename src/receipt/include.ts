@@ -19,7 +19,7 @@ export function includeAdvice(paths: string[]): string {
   const inputs = plain.filter((path) => !OUTPUT.test(path));
   if (inputs.length === 0 && plain.length < paths.length) {
     const secrets = paths.filter(isSecretByName).map(patternFor);
-    return `Give the host secrets of its own: only if these hold none, add to hosts.json ${line(secrets)}`;
+    return `These look secret, so they stay here. If they hold no secret, add to hosts.json ${line(secrets)}`;
   }
   const patterns = patternsFor(inputs.length > 0 ? inputs : plain);
   return `Include in hosts.json what tests need and holds no secret: ${line(patterns)}`;

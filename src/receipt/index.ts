@@ -18,6 +18,7 @@ export { LOCALE_KINDS } from './fields/locale.ts';
 export { listingMove } from './fields/machine.ts';
 export { differingPackages, packageOf, versionOf } from './fields/packages.ts';
 export { octal } from './fields/process.ts';
+export { isImportedElsewhere } from './fields/source.ts';
 export { FIELDS, isCore, movesToward } from './fields.ts';
 export { entryOfHome, hideInHomeMove, hidePathMove, hideProgramMove, slowMove } from './outside.ts';
 export { FROZEN_ENV, type Rules, refusePair, refuseSide } from './refusal.ts';

@@ -1,5 +1,5 @@
 import { groupBy } from '../group-by.ts';
-import { listed } from '../text/words.ts';
+import { listed, plural } from '../text/words.ts';
 import { clipped, cut, firstFew, LABEL_WIDTH, labelled, paint, type Style, titled } from './layout.ts';
 import { roomOf } from './room.ts';
 import type { View } from './view.ts';
@@ -14,8 +14,8 @@ export function aside(style: Style, title: string, texts: string[]): string[] {
   const shown = texts.slice(0, Math.max(1, asides));
   const lines = shown.map((text, index) => {
     const hidden = index === shown.length - 1 ? texts.length - shown.length : 0;
-    const end = hidden > 0 ? ` (${hidden} more: --verbose)` : '';
-    return asides > 1 ? text + end : cut(text, width - end.length) + end;
+    const end = hidden > 0 ? ` (${plural(hidden, 'more note')}: --verbose)` : '';
+    return (asides > 0 ? text : cut(text, width - end.length).replace(/(?<=\S),? \S*…$/, ' …')) + end;
   });
   return titled(style, title, lines);
 }

@@ -46,7 +46,7 @@ export function noDecision({ checks, comparisons }: View, isCoreOnly = false): s
   const drift = fields.filter(isDrift);
   if (drift.length > 0 && drift.every(({ id }) => id.startsWith('env:')))
     return [`Only variables are known to differ (--verbose shows them)${gaps}`];
-  if (drift.length > 0 && isCoreOnly) return [`None of the first six fields is known to differ${gaps}`];
+  if (drift.length > 0 && isCoreOnly) return [`Nothing to align in the six rows above${gaps}`];
   return [gaps ? `No known difference${gaps}` : 'Nothing to align: no field differs'];
 }
 

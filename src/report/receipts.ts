@@ -1,5 +1,5 @@
 import { groupBy } from '../group-by.ts';
-import { type FieldRow, isCore, isDrift, isOrdinaryVariable } from '../receipt/index.ts';
+import { type FieldRow, isCore, isDrift, isImportedElsewhere, isOrdinaryVariable } from '../receipt/index.ts';
 import type { Comparison } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import { groupHosts } from './groups.ts';
@@ -158,7 +158,7 @@ function otherLines(comparisons: Comparison[], view: View, style: Style): string
   if (!sharesLine(view, style)) return comparisons.flatMap((each) => driftLines(each, style));
   const once = (rows: FieldRow[]) => groupBy(rows, ({ id }) => id).map(([first]) => first);
   const refusing = comparisons.flatMap((each) =>
-    otherDrift(each).flatMap((row) => (isRefusing(each, row.id) ? { row, each } : [])),
+    otherDrift(each).flatMap((row) => (isRefusing(each, row.id) || isImportedElsewhere(row) ? { row, each } : [])),
   );
   const isShared = ({ id }: FieldRow) => !refusing.some(({ row }) => row.id === id);
   const all = once(comparisons.flatMap(otherDrift)).filter(isShared);

@@ -7,7 +7,7 @@ export interface Room {
   details: number;
   /** Rows for one sentence. */
   rows: number;
-  /** Sentences under a heading that changes no verdict. */
+  /** Sentences under a heading that changes no verdict. With none, the first is cut to one row. */
   asides: number;
   /** Blank lines between sections. */
   gaps: boolean;
@@ -39,7 +39,9 @@ const TIGHTEST = { details: 0, rows: 1, asides: 0, gaps: false };
 const TIGHTER: Partial<Room>[] = [
   { details: 5, rows: 6, asides: 2 },
   { details: 3, rows: 4, asides: 1 },
+  { details: 3, rows: 4, asides: 0 },
   { details: 3, rows: 4, asides: 1, gaps: false },
+  { details: 3, rows: 4, asides: 0, gaps: false },
   { details: 2, rows: 2, asides: 0, gaps: false },
   TIGHTEST,
 ];
@@ -52,10 +54,10 @@ const TIGHTER_FOR_FINDING: Partial<Room>[] = [
 const TIGHTER_FOR_SEVERAL: Partial<Room>[] = [
   { details: 5, asides: 2 },
   { details: 3, asides: 1, explained: 5 },
-  { details: 3, asides: 1, explained: 3 },
-  { details: 3, asides: 1, explained: 1 },
-  { details: 3, asides: 1, explained: 1, groups: 5 },
-  { details: 2, asides: 1, explained: 1, groups: 3 },
+  { details: 3, asides: 0, explained: 3 },
+  { details: 3, asides: 0, explained: 1 },
+  { details: 3, asides: 0, explained: 1, groups: 5 },
+  { details: 2, asides: 0, explained: 1, groups: 3 },
   { details: 2, asides: 0, explained: 1, groups: 2, gaps: false },
 ];
 

@@ -10,14 +10,15 @@ test('removes what twinrun made and nothing else, though one host is dead', asyn
   const scene = new Scene(PASSING);
   const box = await scene.addHost('box');
   const home = await scene.addHost('home', { entry: { dir: '~' } });
-  const ran = await scene.json(['doctor', '-H', 'box', '-H', 'home', '-H', 'second']);
+  const once = await scene.addHost('once');
+  const ran = await scene.json(['doctor', '-H', 'box', '-H', 'home', '-H', 'second', '-H', 'once']);
   expect(ran.exitCode).toBe(0);
   const second = ran.sides[3]?.workspace ?? '';
   const theirs = makeFolder({ 'notes.txt': 'mine', 'marked/.twinrun-workspace/lock': '', 'marked/a.py': '' });
   symlinkSync(theirs, join(box.dir, 'link'));
   symlinkSync(join(theirs, 'marked/.twinrun-workspace'), join(theirs, '.twinrun-workspace'));
   writeFiles(home.home, { 'diary.txt': 'mine' });
-  const { box: entry, ...rest } = scene.config.hosts;
+  const { box: entry, once: _, ...rest } = scene.config.hosts;
   scene.config.hosts = {
     dead: await deadHost(box.host),
     box: entry ?? {},
@@ -36,8 +37,10 @@ test('removes what twinrun made and nothing else, though one host is dead', asyn
     'unsynced: left alone, as it has "sync": false',
     `second: removed ${second}`,
     'local: removed 1 run and the rest of .twinrun',
+    'once: not in hosts.json, so not cleaned. To do that: twinrun clean -H once',
     '',
   ]);
+  expect(existsSync(once.dir)).toBe(true);
   expect([code, err.match(/^twinrun:/gm)?.length]).toEqual([5, 1]);
   expect([box.dir, second, join(scene.root, '.twinrun')].filter(existsSync)).toEqual([]);
   expect(readdirSync(home.home)).toEqual(['diary.txt']);

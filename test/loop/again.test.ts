@@ -58,6 +58,21 @@ test('a test that has gone is no pass, even when another case takes its place, a
   expect(await scene.json(['--again'])).toMatchObject(gone);
 });
 
+test("a value of --env that was not kept is never replaced by the shell's", async () => {
+  const scene = new Scene({
+    'test_a.py': 'import os\ndef test_a():\n    assert os.environ["SETTINGS"] == "shop.dev"\n',
+  });
+  const env = { SETTINGS: 'shop.dev' };
+  const first = await scene.json(['--env', 'SETTINGS=shop.prod', '--env', 'TZ=JST-9', '--require-frozen'], { env });
+  const command = first.comparisons[0]?.decisions.find((each) => each.command)?.command ?? '';
+  expect(await scene.shell(command, { env })).toMatchObject({
+    code: 2,
+    err: expect.stringContaining('lacks its value'),
+  });
+  await scene.twinrun(['--env', 'SETTINGS=shop.prod'], { env });
+  expect((await scene.json(['--again'], { env })).error?.code).toBe('secret-not-kept');
+});
+
 test('a test that the arguments still leave out is not said to be gone', async () => {
   const tests = (passes: string) => `def test_one():\n    assert ${passes}\ndef test_two():\n    assert False\n`;
   const scene = new Scene({ 'test_a.py': tests('False') });

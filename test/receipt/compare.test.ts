@@ -122,7 +122,7 @@ test('a side whose pins nobody checked is not passed off as keeping them', () =>
 
 test.each([
   [['.env', 'a.log', 'build/', 'data.db', 'src/_version.py'], /^Include .*: \["\/src\/_version.py", "\/data.db"\]$/],
-  [['.env', 'build/'], /^Give the host secrets.*: \["\/.env"\]$/],
+  [['.env', 'build/'], /^These look secret.*: \["\/.env"\]$/],
   [['build/'], /^Include .*: \["\/build\/"\]$/],
 ])('the include line for %j', (ignored_file, advice) => {
   expect(compareReceipts({ ignored_file }, { ignored_file: [] }).decisions[0]?.first).toMatch(advice);

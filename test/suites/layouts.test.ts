@@ -132,6 +132,8 @@ test('an old installed copy of the project is refused', async () => {
   writeFiles(await addEnvironment(scene), { 'shop/__init__.py': 'PRICE = 1\n' });
   const result = await scene.json();
   expect(verdictOf(result)).toMatch(/^refused\nsource-differs: .*shop was imported from .*site-packages/);
+  expect([result.next, ...(result.comparisons[0]?.decisions ?? []).map(({ command }) => command)].join('')).toBe('');
+  expect((await scene.twinrun(['--allow', 'source'])).out).toContain('shop was imported from');
 });
 
 test.for([

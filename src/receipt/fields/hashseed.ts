@@ -15,7 +15,7 @@ export const hashseed = defineField({
     return local.declared === remote.declared ? 'same' : 'equivalent';
   },
   decision: () => ({
-    first: 'Rerun both sides with PYTHONHASHSEED=0: the seed orders sets, and all that is built from them',
+    first: 'Rerun both sides with PYTHONHASHSEED=0: the order of items in a set depends on it',
     notYet: 'Editing golden strings',
   }),
   brief: { first: 'Set PYTHONHASHSEED=0 on both sides', notYet: 'Editing golden strings' },

@@ -12,7 +12,7 @@ export const interpreter = defineField({
     return sameOr(local.executable === remote.executable, 'equivalent');
   },
   decision: () => ({
-    first: 'Use one Python version on both sides: add --mirror, or set "python" in hosts.json',
+    first: 'Use one Python version on both sides: install it on the host, then use --mirror or "python" in hosts.json',
     notYet: 'Comparing pytest summaries',
   }),
   brief: { first: 'Use one Python version on both sides', notYet: 'Comparing pytest summaries' },

@@ -16,9 +16,9 @@ export const source = defineField({
     if (note) return { status: 'differs', note };
     return local.digest === remote.digest ? 'same' : 'differs';
   },
-  decision: ({ note }) => ({
-    first: note?.includes('imported from')
-      ? 'Make each side import its own tree: pip install -e . there, or set pythonpath in the pytest settings'
+  decision: (row) => ({
+    first: isImportedElsewhere(row)
+      ? 'Make each side import its own tree: install the project with pip install -e ., or set pythonpath in the pytest settings'
       : 'Bring both checkouts to the same source, or let twinrun sync it',
     notYet: 'Reading anything into the outcomes',
   }),
@@ -61,6 +61,10 @@ export function sourceFault(sides: NonNullable<Receipt['source']>[]): string | u
   if (foreign) return `${foreign.module} was imported from ${foreign.path}`;
   const differing = sides.flatMap((side) => side.differing);
   return differing.length > 0 ? `changed or missing: ${listed(differing, 5)}` : undefined;
+}
+
+export function isImportedElsewhere({ id, note }: { id: string; note?: string }): boolean {
+  return id === 'source' && !!note?.includes('imported from');
 }
 
 function unlike(one: Receipt, other: Receipt): string[] {
