@@ -67,7 +67,9 @@ export async function oldTestConcerns(
     const finding = earlier.get(test.id) === 'passed' && quietedBySource(test, successorOf(test));
     if (finding) await raise(test, finding);
   }
-  const passing = base ? [...old.tests.values()].filter(({ outcome }) => outcome === 'passed') : [];
+  const silenced = new Set(raised.flatMap(({ kind, test = '' }) => (kind === 'silenced' ? functionOf(test) : [])));
+  const isLeft = ({ id, outcome }: TestResult) => outcome === 'passed' && !silenced.has(functionOf(id));
+  const passing = base ? [...old.tests.values()].filter(isLeft) : [];
   for (const [first, ...rest] of groupBy(passing, ({ id }) => functionOf(id))) {
     const detail = whyRemoved(rest.length + 1, successorOf(first), isSubset);
     if (detail) await raise({ ...first, id: functionOf(first.id) }, { kind: 'removed', detail });

@@ -15,7 +15,7 @@ const UNTOUCHED = ['test_deselected', 'test_dropped', 'test_forced'].map((name) 
 
 const CONFTEST = `import pytest
 def pytest_collection_modifyitems(items):
-    items[:] = [item for item in items if item.name not in ("test_dropped", "test_some[1]")]
+    items[:] = [item for item in items if item.name not in ("test_dropped", "test_some[1]", "test_some[2]")]
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
     report = (yield).get_result()

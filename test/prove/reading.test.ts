@@ -32,16 +32,19 @@ test('an assert is swallowed only if nothing can learn of its failure', async ()
   expect(Object.fromEntries(Object.keys(cases).map((body, index) => [body, found[index]]))).toEqual(cases);
 });
 
-test('everyday words do not make code that of another system', async () => {
+test('everyday words, and the branch for every system but Windows, are not code for another system', async () => {
   const under = (condition: string) => `def f():\n    if ${condition}:\n        return NEW\n`;
   const named = (name: string, head = '') => `${head}def ${name}():\n    return NEW\n`;
   const excused = [
     ...['sys.platform == WANTED', 'os.name == "nt"', 'platform.system() in OTHERS', 'system == "Windows"'].map(under),
     ...['WIN', 'on_mac()', 'compat.IS_WINDOWS', 'PY38', 'sys.version_info < (3, 9)', 'TYPE_CHECKING'].map(under),
+    under('sys.platform == "linux"'),
     named('_win32_home'),
     named('windows_home', 'import sys\nNT = sys.platform == "win32"\n'),
   ];
   const others = [
+    ...['os.name != "nt"', 'not sys.platform.startswith("win")'].map(under),
+    'def f():\n    if platform.system() == "Windows":\n        pass\n    else:\n        return NEW\n',
     ...['order.platform == "web"', 'system', 'win', 'rate > WIN_RATE', 'message.mac'].map(under),
     ...['verify_mac', 'win_rate', 'sliding_windows', 'system'].map((name) => named(name)),
   ];

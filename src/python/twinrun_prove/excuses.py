@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from types import SimpleNamespace
 from typing import Any
 
 from .syntax import DEFINITIONS, last_name, snake_case
@@ -34,7 +35,7 @@ def excuse(node: Any, version: Version) -> str | None:
             return NO_COVER
         if isinstance(node, ast.If) and child and "__name__" in map(last_name, ast.walk(node.test)):
             return "run as a script"
-        if isinstance(node, ast.If) and asks_for_system(node.test):
+        if isinstance(node, ast.If) and asks_for_system(node.test) and child not in branch_taken(node):
             return OTHER_SYSTEM
         if isinstance(node, ast.ExceptHandler) and last_name(node.type) in ("ImportError", "ModuleNotFoundError"):
             return OTHER_SYSTEM
@@ -75,6 +76,27 @@ def asks_for_system(test: ast.expr) -> bool:
         or any(map(SURE.search, names))
         or (is_compared and any(re.search("platform|system|implementation", name) for name in names))
     )
+
+
+def branch_taken(node: ast.If) -> list[ast.stmt]:
+    """The branch that both Linux and macOS take, if the condition asks nothing but which system it is."""
+    allowed = {"", "sys", "os", "platform", "name", "system", "startswith", "lower"}
+    if not {last_name(part) for part in ast.walk(node.test)} <= allowed:
+        return []
+
+    def holds_on(system: str) -> bool:
+        names = {
+            "sys": SimpleNamespace(platform=system.lower()),
+            "os": SimpleNamespace(name="posix"),
+            "platform": SimpleNamespace(system=lambda: system),
+        }
+        return bool(eval(compile(ast.Expression(node.test), "<condition>", "eval"), names))
+
+    try:
+        answers = set(map(holds_on, ["Linux", "Darwin"]))
+    except Exception:
+        return []
+    return [] if len(answers) > 1 else node.body if True in answers else node.orelse
 
 
 def tells_system(node: ast.AST) -> bool:
