@@ -4,7 +4,8 @@ import { defineConfig } from 'vitest/config';
 const INSIDE_PYTEST = ['test/{suites,prove,receipt,outcomes}/*.test.ts'];
 const quick = process.env.TWINRUN_TEST_QUICK_PYTHON;
 const env = quick ? { TWINRUN_TEST_PYTHON: quick } : {};
-const limits = { testTimeout: 180_000, hookTimeout: 60_000 };
+// The test files of a worker share their imports, which saves a third of a second for each.
+const shared = { testTimeout: 180_000, hookTimeout: 60_000, isolate: false, unstubEnvs: true };
 
 export default defineConfig({
   test: {
@@ -12,8 +13,8 @@ export default defineConfig({
     // Tests mostly wait on real processes, so even a small machine gains from a few workers.
     maxWorkers: 3,
     projects: [
-      { test: { ...limits, name: 'quick', include: ['test/**/*.test.ts'], exclude: INSIDE_PYTEST, env } },
-      { test: { ...limits, name: 'inside pytest', include: INSIDE_PYTEST } },
+      { test: { ...shared, name: 'quick', include: ['test/**/*.test.ts'], exclude: INSIDE_PYTEST, env } },
+      { test: { ...shared, name: 'inside pytest', include: INSIDE_PYTEST } },
     ],
   },
 });
