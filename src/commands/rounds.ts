@@ -6,9 +6,11 @@ import {
   Connections,
   chooseAgain,
   firstLines,
+  guessCaveat,
   isUsable,
   type OwnOutput,
   PASSING_FAULTS,
+  type Recheck,
   readWrites,
   type Source,
   writesPlugin,
@@ -49,7 +51,7 @@ export class Rounds {
     this.connections = new Connections(context.options.host, context.options.jobs ?? DEFAULT_JOBS);
   }
 
-  start(reading: Reading, changed: string[], stop: AbortSignal): Attempt {
+  start(reading: Reading, changed: string[], stop: AbortSignal, recheck: Recheck<Reading>): Attempt {
     const { secrets, options } = this.context;
     const names = changed.slice(0, MOST_CHANGED).map((path) => secrets.mask(oneLine(path)));
     const isFirst = !this.started;
@@ -58,7 +60,7 @@ export class Rounds {
     let folder: RunFolder | undefined;
     const done = this.context.project().then(async (project) => {
       folder = new RunFolder(project, newRunName());
-      const output = await this.run(reading, folder, stop, changed.length > 0).catch((error) => {
+      const output = await this.run(reading, folder, stop, changed.length > 0, recheck).catch((error) => {
         // A slip in the command line is not mended by a save.
         if (!(error instanceof TwinrunError) || (isFirst && error.verdict === 'error')) throw error;
         return outputOf(error);
@@ -70,15 +72,21 @@ export class Rounds {
       writes: () => readWrites(folder?.exists ? folder.file(WRITES_FILE) : '', options.command !== undefined),
       hasSpoken: () => this.hasSpoken,
       discard: () => folder?.remove(),
-      show: async () => {
+      show: async (guessed) => {
         const { output, folder } = await done;
-        return this.show(output, folder, names);
+        return this.show(output, folder, names, guessed);
       },
     };
   }
 
   /** What differed or failed last time, for an early word on it, and then every test. */
-  private async run(reading: Reading, folder: RunFolder, stop: AbortSignal, isNew: boolean): Promise<Output<Part>> {
+  private async run(
+    reading: Reading,
+    folder: RunFolder,
+    stop: AbortSignal,
+    isNew: boolean,
+    recheck: Recheck<Reading>,
+  ): Promise<Output<Part>> {
     if (isNew) await this.screen.clearReports();
     if ('fault' in reading) throw reading.fault;
     const { context, first } = this;
@@ -95,16 +103,23 @@ export class Rounds {
       const logFor = (side: string, round?: number) => folder.logFor(`${side}-first`, round);
       const early = await comparing({ ...first, newArguments: false }, logFor);
       if (stop.aborted) return early;
-      context.progress.notice([...firstLines(early.result), 'Running every test.'].join('\n'));
-      this.hasSpoken = true;
+      const { now, isSame, guessed } = await recheck();
+      if (stop.aborted) return early;
+      if ('fault' in now) throw now.fault;
+      if (isSame) {
+        context.progress.notice(
+          [...firstLines(early.result), ...this.caveat(guessed), 'Running every test.'].join('\n'),
+        );
+        this.hasSpoken = true;
+      }
       // Those tests may have written to files of the tree, which can then no longer be sent as they were.
-      sides = await this.connections.prepare(session.job, this.own.leftOutOf(await tree.reread()));
+      sides = await this.connections.prepare(session.job, this.own.leftOutOf(now.tree));
     }
     return comparing(context.again, folder.logFor);
   }
 
   /** Tells whether the round is worth trying again as it is. */
-  private show(given: Output<Part>, folder: RunFolder, changed: string[]): boolean {
+  private show(given: Output<Part>, folder: RunFolder, changed: string[], guessed: string[]): boolean {
     const { progress, secrets, signal, again } = this.context;
     // After Ctrl-C nobody has checked that the source is still the one that ran.
     const output = signal.aborted ? outputOf(interrupted()) : given;
@@ -130,6 +145,7 @@ export class Rounds {
     this.kept = { last: folder, withOutcomes: hasOutcomes(result) ? folder : this.kept.withOutcomes };
     for (const each of old) if (each !== this.kept.withOutcomes) each?.remove();
     this.own.printed = this.screen.show(output).trim();
+    for (const line of this.caveat(guessed)) progress.notice(line);
 
     if (hasOutcomes(result) && !again) {
       const choice = chooseAgain(result, tests);
@@ -138,6 +154,10 @@ export class Rounds {
     if (!signal.aborted)
       progress.notice(trouble ? 'twinrun keeps trying. Ctrl-C ends it.' : 'Waiting for a save. Ctrl-C ends it.');
     return !!trouble;
+  }
+
+  private caveat(guessed: string[]): string[] {
+    return guessed.length > 0 ? [this.context.secrets.mask(guessCaveat(guessed))] : [];
   }
 }
 

@@ -1,7 +1,7 @@
 import { badInput, interrupted, TwinrunError } from '../error.ts';
 import { statsOf } from '../files.ts';
 import { OwnOutput, watchSaves } from '../loop/index.ts';
-import { git } from '../project/index.ts';
+import { rulesUnchangedTest } from '../project/index.ts';
 import type { runComparison } from './compare.ts';
 import type { Context } from './context.ts';
 import { type Reading, Rounds } from './rounds.ts';
@@ -31,10 +31,9 @@ export async function watch(context: Context, compare: typeof runComparison): Pr
       signal,
       notice: (text) => progress.notice(context.secrets.mask(text)),
       read: (earlier) => read(context, rounds.started, earlier),
-      start: (source, changed, stop) => rounds.start(source, changed, stop),
+      start: (source, changed, stop, recheck) => rounds.start(source, changed, stop, recheck),
       isOwnOutput: (path) => own.isIn(path),
       writtenOnHosts: () => rounds.connections.writtenOnHosts(),
-      tracked: async () => new Set(project.git ? (await git(project, ['ls-files', '-z'])).split('\0') : []),
     });
   } finally {
     await rounds.connections.close();
@@ -44,7 +43,8 @@ export async function watch(context: Context, compare: typeof runComparison): Pr
 
 /** Once the watch has begun, a broken hosts.json or an unreadable file is one round's result, and can be mended. */
 async function read(context: Context, hasBegun: boolean, earlier?: Reading): Promise<Reading> {
-  const { root } = await context.project();
+  const project = await context.project();
+  const { root } = project;
   // Going on would make the folder again, for .twinrun.
   if (!statsOf(root)) throw badInput('no-project', `${root} no longer exists.`, 'Start twinrun again in your project.');
   try {
@@ -53,10 +53,13 @@ async function read(context: Context, hasBegun: boolean, earlier?: Reading): Pro
       context.secrets.add(tree.secrets);
       return { ...earlier, tree };
     }
+    const listedAt = Date.now();
     // The session's own sides stay unused, and would otherwise listen to the command's signal for ever.
     return await withSession({ ...context, signal: new AbortController().signal }, async (session) => {
       const { config } = session.job;
-      return { session, tree: await session.job.tree(), settings: JSON.stringify(config), settingsFile: config.file };
+      const tree = await session.job.tree();
+      const rulesUnchanged = rulesUnchangedTest(project, tree.entered, listedAt);
+      return { session, tree, rulesUnchanged, settings: JSON.stringify(config), settingsFile: config.file };
     });
   } catch (error) {
     if (!hasBegun || !(error instanceof TwinrunError)) throw error;

@@ -11,6 +11,8 @@ export interface Change {
 export interface Source {
   /** Absent if the source or the settings cannot be read. */
   tree?: Tree;
+  /** Whether the rules that chose the tree's files still hold, where no event would tell of a change. */
+  rulesUnchanged?(): Promise<boolean>;
   /** The settings, or why there is no tree. */
   settings: string;
   settingsFile?: string;

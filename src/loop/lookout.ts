@@ -23,10 +23,11 @@ export interface Reader<S> {
 export class Lookout<S extends Source> {
   /** The files that were written since the run began. */
   readonly written = new Set<string>();
+  /** What the last look found. */
+  latest: S | undefined;
   private readonly folders = new FolderWatch((path) => this.hear(path));
   /** `paths` are those of the events, if they are all there is to know. */
   private news: { first: number; last: number; urgent: boolean; paths?: Set<string> } | undefined;
-  private latest: S | undefined;
   private ignored = new Set<string>();
   private settingsFiles = new Set<string>();
   /** The tree's files, and its folders as `dir/`. */
@@ -45,7 +46,7 @@ export class Lookout<S extends Source> {
 
   async look(): Promise<S> {
     const [start, earlier] = [performance.now(), this.latest];
-    const isQuick = !!earlier?.tree && this.hasOnlyEdits();
+    const isQuick = !!earlier?.tree && (await rulesHold(earlier)) && this.hasOnlyEdits();
     this.news = undefined;
     const source = await this.reader.read(isQuick ? earlier : undefined);
     this.latest = source;
@@ -60,8 +61,14 @@ export class Lookout<S extends Source> {
 
   /** The source as it is now, read only if it may have changed. */
   async current(): Promise<S> {
+    const holds = !!this.latest && (await rulesHold(this.latest));
     await queuedEvents();
-    return this.hearsAll && !this.news && this.latest ? this.latest : this.look();
+    return holds && this.hearsAll && !this.news && this.latest ? this.latest : this.look();
+  }
+
+  /** The files of `source` as they are now. Any news is left for the next `look`. */
+  async reread(source: S): Promise<S> {
+    return this.reader.read((await rulesHold(source)) ? source : undefined);
   }
 
   /** For the start of a run. The last steps of the save that it is for may have been heard only while reading. */
@@ -101,8 +108,8 @@ export class Lookout<S extends Source> {
     const isHarmless = (path: string) =>
       statsOf(join(this.root, path)) === undefined
         ? !this.listed.has(path) && !this.listed.has(`${path}/`)
-        : this.listed.has(path) && !!statsOf(join(this.root, path))?.isFile() && basename(path) !== '.gitignore';
-    return !!paths && [...paths].every(isHarmless);
+        : this.listed.has(path) && !!statsOf(join(this.root, path))?.isFile();
+    return !!paths && [...paths].every((path) => !isIgnoreFile(path) && isHarmless(path));
   }
 
   private dueAt(quietMs: number): number {
@@ -129,7 +136,7 @@ export class Lookout<S extends Source> {
   private hear(file: string): void {
     if (this.settingsFiles.has(file)) this.expectNews();
     const path = pathInside(this.root, file);
-    if (path === undefined || isLitterPath(path) || this.ignored.has(path)) return;
+    if (path === undefined || isLitterPath(path) || (this.ignored.has(path) && !isIgnoreFile(path))) return;
     if (isCode(path)) this.written.add(path);
     this.hasHeard = true;
     this.expectNews(isCode(path) || this.listed.has(path), path);
@@ -158,6 +165,14 @@ export class Lookout<S extends Source> {
     const remedy = fault === 'ENOSPC' ? ' To have it at once, raise fs.inotify.max_user_watches with sysctl.' : '';
     this.notice(`The system will not watch every folder (${fault}), so a save is noticed a little later.${remedy}`);
   }
+}
+
+async function rulesHold(source: Source): Promise<boolean> {
+  return (await source.rulesUnchanged?.()) ?? true;
+}
+
+function isIgnoreFile(path: string): boolean {
+  return basename(path) === '.gitignore';
 }
 
 /** A whole turn of the event loop brings in every event that is queued. */

@@ -1,7 +1,7 @@
 import { listed } from '../text/words.ts';
 import { type Change, changesBetween, type Source, settingsChanged } from './changes.ts';
 import { Lookout, type Reader } from './lookout.ts';
-import { type Witnesses, Writers, type Writes } from './writers.ts';
+import { type Witness, Writers, type Writes } from './writers.ts';
 
 /** After a save has stopped a run, more may follow. */
 const BURST_QUIET_MS = 100;
@@ -14,17 +14,20 @@ export interface Attempt {
   writes(): Writes;
   /** Whether it has told the user how its first tests did, which a save then overturns. */
   hasSpoken(): boolean;
-  /** Gives the user the result. Tells whether to try again without a save. */
-  show(): Promise<boolean>;
+  /** Gives the user the result, and names what was `guessed` to be output. Tells whether to try again without a save. */
+  show(guessed: string[]): Promise<boolean>;
   discard(): void;
 }
 
-export interface WatchOptions<S extends Source> extends Witnesses, Reader<S> {
+/** For a word in the middle of a run. `isSame`: nothing that may be a save has come since it began. */
+export type Recheck<S> = () => Promise<{ now: S; isSame: boolean; guessed: string[] }>;
+
+export interface WatchOptions<S extends Source> extends Witness, Reader<S> {
   root: string;
   signal: AbortSignal;
   notice(text: string): void;
   /** `changed` is empty for the first round and for a retry. */
-  start(source: S, changed: string[], stop: AbortSignal): Attempt;
+  start(source: S, changed: string[], stop: AbortSignal, recheck: Recheck<S>): Attempt;
   /** Whether a file is where twinrun's own output goes. */
   isOwnOutput(path: string): boolean;
 }
@@ -33,13 +36,18 @@ export interface WatchOptions<S extends Source> extends Witnesses, Reader<S> {
 export async function watchSaves<S extends Source>(options: WatchOptions<S>): Promise<void> {
   const { signal, notice } = options;
   const lookout = new Lookout(options.root, options, notice);
-  const writers = new Writers((paths) =>
-    notice(`${listed(paths)} changed during every run, so from now on that counts as the tests' output.`),
-  );
+  const writers = new Writers();
 
   function changesOf(before: S, after: S, written?: Set<string>): Change[] {
     const files = before.tree && after.tree ? changesBetween(before.tree, after.tree, written) : [];
     return files.filter(({ path }) => !options.isOwnOutput(path));
+  }
+
+  async function recheck(source: S, attempt: Attempt): ReturnType<Recheck<S>> {
+    const now = await lookout.reread(source);
+    // Only a look finds new files.
+    const changes = [now, lookout.latest ?? now].flatMap((each) => changesOf(source, each, lookout.written));
+    return { now, ...writers.soFar(changes, attempt.writes()) };
   }
 
   /** Follows the source while an attempt runs, and stops it on a save. `saved` is empty if its result holds. */
@@ -96,24 +104,39 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
     while (!signal.aborted) {
       await lookout.forgetWritten();
       const stop = new AbortController();
-      const attempt = options.start(next.source, next.changed, stop.signal);
-      const { saved, last } = await follow(next.source, attempt, stop);
+      const { source, changed } = next;
+      const attempt: Attempt = options.start(source, changed, stop.signal, () => recheck(source, attempt));
+      const { saved, last } = await follow(source, attempt, stop);
       if (saved.length > 0) {
         attempt.discard();
-        if (!isRestart || attempt.hasSpoken()) notice(`${listed(saved)} changed during the run, so it starts again.`);
-        isRestart = true;
+        const endless = writers.giveUp();
+        const isNews = endless.length === 0 && (!isRestart || attempt.hasSpoken());
+        if (isNews) notice(`${listed(saved)} changed during the run, so it starts again.`);
+        isRestart = endless.length === 0;
         await lookout.waitForQuiet(BURST_QUIET_MS, signal);
-        next = { changed: [...new Set([...next.changed, ...saved])], source: await lookout.look() };
-        continue;
+        next = { changed: [...new Set([...changed, ...saved])], source: await lookout.look() };
+        if (isRestart) continue;
+        notice(givingUp(endless));
+        next = await nextSave(next.source);
+      } else {
+        isRestart = false;
+        retries = (await attempt.show(writers.guessed)) ? retries + 1 : 0;
+        next = await nextSave(last, RETRY_SECONDS[Math.min(retries, RETRY_SECONDS.length) - 1]);
       }
-      isRestart = false;
-      retries = (await attempt.show()) ? retries + 1 : 0;
-      next = await nextSave(last, RETRY_SECONDS[Math.min(retries, RETRY_SECONDS.length) - 1]);
       if (next.changed.length > 0) notice(`\nChanged: ${listed(next.changed)}`);
     }
   } finally {
     lookout.close();
   }
+}
+
+function givingUp(paths: string[]): string {
+  return [
+    `${listed(paths)} changed during run after run, so there is no result.`,
+    'If that was you, save one more change. If it was the tests, save another file.',
+    'If it was some other program, stop it or add the file to `exclude` in hosts.json.',
+    'Waiting for a save. Ctrl-C ends it.',
+  ].join('\n');
 }
 
 function pathsOf(changes: Change[]): string[] {

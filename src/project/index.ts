@@ -6,6 +6,7 @@ export { brokenPins, normaliseName } from './locks/versions.ts';
 export { isCacheOrEnvironment, isCode, isLeftByTools } from './names.ts';
 export { compilePatterns, gitignoreRules } from './patterns.ts';
 export { findProject, type Project } from './root.ts';
+export { rulesUnchangedTest } from './rule-files.ts';
 export { suggestSetup } from './setup.ts';
 export { setupInputs } from './setup-inputs.ts';
 export { onlyInstalls, SETUP_PROGRAMS, type SetupTarget } from './setup-tools.ts';

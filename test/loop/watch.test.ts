@@ -46,8 +46,9 @@ def test_writes():
 `;
   const scene = new Scene({
     'golden.txt': '',
+    'shop.db': '',
     'test_writes.py': writer,
-    '.gitignore': 'build/\n*-journal\n',
+    '.gitignore': 'build/\n',
     'build/x': '',
   });
   const watch = new Watch(scene);
@@ -68,6 +69,12 @@ def test_writes():
   ]);
   expect(loop.text.err).toContain('Now passing: the 1 test that differed or failed.\nRunning every test.');
   expect(scene.read('report.md')).not.toContain('test_side');
+
+  scene.write({ 'test_mine.py': 'def test_mine():\n    pass\n' });
+  expect(passes(await loop.next())).toEqual(['pass', 3, 3]);
+  scene.write({ '.git/info/exclude': 'test_mine.py\n', 'test_mine.py': 'def test_private():\n    pass\n' });
+  expect((await loop.next()).sides[1]?.counts.passed).toBe(2);
+  rmSync(join(scene.root, 'test_mine.py'));
 
   mkdirSync(join(scene.root, 'more'));
   scene.write({ 'more/test_new.py': 'def test_new(:\n' });
@@ -145,8 +152,10 @@ test('setup and hosts.json are followed, a broken one can be mended, and a close
 });
 
 test('neither its own output in the project nor what a started program writes there keeps a watch running', async () => {
-  const source = 'import os\n\ndef test_shell():\n    os.system("echo $$ > pid.txt; echo $$ > $$.txt")\n';
-  const scene = new Scene({ 'test_shell.py': source });
+  const line = 'echo $$ > pid.txt; echo $$ > $$.txt; test -d .git && echo $$ > here.txt';
+  const source = `import os\n\ndef test_shell():\n    os.system("${line}")\n`;
+  const scene = new Scene({ 'test_shell.py': source, 'here.txt': '' });
+  scene.commit();
   const loop = watching(scene, ['--parallel']);
   for (const stream of [loop.child.stdout, loop.child.stderr])
     stream.on('data', (chunk) => appendFileSync(join(scene.root, 'tee.txt'), chunk));
@@ -154,7 +163,9 @@ test('neither its own output in the project nor what a started program writes th
   scene.write({ 'test_shell.py': `${source}\ndef test_more():\n    pass\n` });
   const second = await loop.next();
   expect([passes(second), second.round?.changed]).toEqual([['pass', 2, 2], ['test_shell.py']]);
-  expect(loop.text.err).toContain("changed during every run, so from now on that counts as the tests' output.");
+  await expect
+    .poll(() => loop.text.err.match(/here\.txt changed during every run, so that counts/g), PATIENT)
+    .toHaveLength(2);
   loop.child.kill('SIGTERM');
   expect((await loop.child).exitCode).toBe(130);
 });
