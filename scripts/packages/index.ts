@@ -13,10 +13,16 @@ export interface MadeUp {
   tag?: string;
 }
 
-/** Links to pytest and what it needs, without the other packages of the interpreter that lends them. */
+/**
+ * Links to pytest and what it needs, without the other packages of the interpreter that lends them.
+ * Also to pip's code: run from Python's own wheel of it, pip is compiled anew at every call.
+ */
 const LEND_PYTEST = `
 import os, sys
 from importlib.metadata import distribution, PackageNotFoundError
+from importlib.util import find_spec
+if find_spec("pip"):
+    os.symlink(os.path.dirname(find_spec("pip").origin), os.path.join(sys.argv[1], "pip"))
 for name in "pytest pluggy iniconfig packaging pygments exceptiongroup tomli attrs typing_extensions".split():
     try:
         dist = distribution(name)

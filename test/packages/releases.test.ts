@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync } from 'node:fs';
+import { appendFileSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { moduleOf } from '../../scripts/packages/index.ts';
@@ -48,14 +48,15 @@ test.for(['pip', 'uv'])(
   },
 );
 
-test('a release with no wheel, or with requirements that no side meets, is untested', async () => {
-  const { scene } = await drift({
+test('a release with no wheel, or with requirements that no side meets, is untested, also in a venv without pip', async () => {
+  const { scene, local } = await drift({
     files: FILES,
     here: [levy('1.2')],
     there: [levy('2.0')],
     index: [levy('1.2'), { ...levy('1.10'), requires: ['absent'] }, levy('2.0')],
   });
   appendFileSync(join(scene.home, 'index/levy/index.html'), '<a href="levy-1.11.tar.gz">levy-1.11.tar.gz</a>');
+  rmSync(join(local.site, 'pip'), { force: true });
 
   expect((await scene.json(SWAP)).findings[0]?.releases).toEqual([
     { package: 'levy', lastGood: '1.2', firstBad: '2.0', requirement: 'levy<=1.2', untested: ['1.10', '1.11'] },

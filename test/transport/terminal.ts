@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { stripVTControlCharacters } from 'node:util';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import type { Route } from '../../src/transport/index.ts';
@@ -70,10 +71,11 @@ export function onTerminal(argv: string[], options: SpawnOptionsWithoutStdio = {
   return {
     ended: once(child, 'close'),
     screen: () => screen,
-    /** Waits for new output that holds `question`, then types. */
+    /** Waits for new output that holds `question`, wherever its lines break, then types. */
     async answer(question: string, keys: string) {
-      await expect.poll(() => screen.slice(seen), { timeout: 60_000, interval: 10 }).toContain(question);
-      seen = screen.indexOf(question, seen) + question.length;
+      const unwrapped = () => stripVTControlCharacters(screen).replace(/\r*\n/g, ' ');
+      await expect.poll(() => unwrapped().slice(seen), { timeout: 60_000, interval: 10 }).toContain(question);
+      seen = unwrapped().indexOf(question, seen) + question.length;
       child.stdin.write(keys);
     },
   };
