@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { rulesUnchangedTest } from '../../src/project/index.ts';
+import type { Source } from '../../src/loop/changes.ts';
+import { Lookout } from '../../src/loop/lookout.ts';
+import { readTree, rulesUnchangedTest } from '../../src/project/index.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
 
 test.each([
@@ -24,3 +26,33 @@ test.each([
   writeFiles(base, { [file]: '# notes.txt\n' });
   expect(await isUnchanged()).toBe(false);
 });
+
+test.runIf(process.platform === 'linux').each(['look', 'current', 'reread'] as const)(
+  '%s keeps the list of files after a plain edit, and lists them anew once a rule has changed',
+  async (method) => {
+    const root = makeFolder({ 'shop.py': '' });
+    const seen = { listings: 0, rulesHold: true };
+    const read = async (earlier?: Source): Promise<Source> => {
+      if (!earlier) seen.listings += 1;
+      const tree = await readTree({ root, subfolder: '', git: false }, { include: [], exclude: [], omit: [] });
+      return { settings: '', tree, rulesUnchanged: async () => seen.rulesHold };
+    };
+    const lookout = new Lookout(root, { read }, () => {});
+    onTestFinished(() => lookout.close());
+    await lookout.look();
+    // The first look began to watch the folder, so only the second has missed nothing.
+    const source = await lookout.look();
+    const listingsAfterSave = async (text: string) => {
+      await lookout.forgetWritten();
+      writeFiles(root, { 'shop.py': text });
+      await expect.poll(() => lookout.written.size).toBe(1);
+      seen.listings = 0;
+      await lookout[method](source);
+      return seen.listings;
+    };
+
+    expect(await listingsAfterSave('# 1')).toBe(0);
+    seen.rulesHold = false;
+    expect(await listingsAfterSave('# 2')).toBe(1);
+  },
+);
