@@ -13,6 +13,7 @@ import {
   type Recheck,
   readWrites,
   type Source,
+  WAITING,
   writesPlugin,
 } from '../loop/index.ts';
 import type { Tree } from '../project/index.ts';
@@ -151,8 +152,7 @@ export class Rounds {
       const choice = chooseAgain(result, tests);
       this.first = isUsable(choice) && choice.others.length > 0 ? choice : undefined;
     }
-    if (!signal.aborted)
-      progress.notice(trouble ? 'twinrun keeps trying. Ctrl-C ends it.' : 'Waiting for a save. Ctrl-C ends it.');
+    if (!signal.aborted) progress.notice(trouble ? 'twinrun keeps trying. Ctrl-C ends it.' : WAITING);
     return !!trouble;
   }
 

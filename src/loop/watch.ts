@@ -7,6 +7,8 @@ import { type Witness, Writers, type Writes } from './writers.ts';
 const BURST_QUIET_MS = 100;
 const RETRY_SECONDS = [0.5, 1, 2, 4, 8, 15, 30];
 
+export const WAITING = 'Waiting for a save. Ctrl-C ends it.';
+
 /** One try at a round. */
 export interface Attempt {
   /** Resolves when every side's run has ended, or has been stopped. Tells whether every test ran. */
@@ -135,7 +137,7 @@ function givingUp(paths: string[]): string {
     `${listed(paths)} changed during run after run, so there is no result.`,
     'If that was you, save one more change. If it was the tests, save another file.',
     'If it was some other program, stop it or add the file to `exclude` in hosts.json.',
-    'Waiting for a save. Ctrl-C ends it.',
+    WAITING,
   ].join('\n');
 }
 

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { orNothing } from '../error.ts';
+import { withHome } from '../files.ts';
 import { git, isRepository } from './git.ts';
 import type { Project } from './root.ts';
 import { signatureOf } from './stat-cache.ts';
@@ -34,7 +35,7 @@ async function ruleFiles(root: string): Promise<string[]> {
   const personal = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git');
   return [
     ...[...lines.slice(0, IN_GIT_FOLDER.length), ...above].map((path) => resolve(root, path)),
-    ...named.map(([, path = '']) => resolve(root, up, path.replace(/^~(?=\/)/, homedir))),
+    ...named.map(([, path = '']) => resolve(root, up, withHome(path))),
     process.env.GIT_CONFIG_GLOBAL || join(homedir(), '.gitconfig'),
     join(personal, 'config'),
     join(personal, 'ignore'),
