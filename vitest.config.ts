@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 /** These test how twinrun gets into pytest and what it sees there, so they get the newest Python, if it is installed. */
-const INSIDE_PYTEST = ['test/{suites,prove,receipt,outcomes}/*.test.ts'];
+const INSIDE_PYTEST = ['test/{suites,merge/prove,receipt,outcomes}/*.test.ts'];
 const newest = resolve(import.meta.dirname, '.cache/environments/newest/bin/python');
 const env = existsSync(newest) && !process.env.TWINRUN_TEST_PYTHON ? { TWINRUN_TEST_PYTHON: newest } : {};
 const shared = {

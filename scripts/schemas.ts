@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import * as z from 'zod';
 import { hostsFileSchema } from '../src/config/schema.ts';
 import { replaySchema } from '../src/experiment/replay.ts';
-import { stampedSchema } from '../src/gate/schema.ts';
+import { stampedSchema } from '../src/merge/gate/schema.ts';
 import { receiptSchema } from '../src/receipt/schema.ts';
 import { resultSchema, storedTestsSchema } from '../src/result/schema.ts';
 

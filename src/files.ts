@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { fstatSync, lstatSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import type * as z from 'zod';
@@ -46,4 +46,10 @@ export function realPathInside(root: string, path: string): string | undefined {
 
 export function withHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, homedir);
+}
+
+/** Tells a file that this process prints to, as in `twinrun run > log.txt`. */
+export function ownOutputTest(): (stats: Stats | undefined) => boolean {
+  const streams = [1, 2].map((descriptor) => fstatSync(descriptor)).filter((stats) => stats.isFile());
+  return (stats) => streams.some(({ dev, ino }) => stats?.dev === dev && stats.ino === ino);
 }

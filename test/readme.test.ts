@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { moduleOf } from '../scripts/packages/index.ts';
-import { bareHost } from './mirror/scenes.ts';
+import { bareHost } from './packages/mirror/scenes.ts';
 import { PATIENT } from './support/watch.ts';
 
 const ROOT = resolve(import.meta.dirname, '..');

@@ -1,4 +1,4 @@
-import { explain } from '../../src/why/explain.ts';
+import { explain } from '../../src/explain/host/explain.ts';
 import { simulatedSide, target, type World } from './sides.ts';
 
 /** Its chance of failing, given whether the cause is at work and how many runs came before. */

@@ -1,10 +1,10 @@
 import { Runner } from '../../src/experiment/index.ts';
+import type { ComparedSide } from '../../src/explain/host/baselines.ts';
+import { explain } from '../../src/explain/host/explain.ts';
+import type { Explanation, Target } from '../../src/explain/search/index.ts';
 import type { BriefFailure, TestResult } from '../../src/outcomes/index.ts';
 import type { Conditions, Receipt } from '../../src/receipt/index.ts';
-import type { Explanation, Target } from '../../src/search/index.ts';
 import type { Run, RunOptions } from '../../src/side/index.ts';
-import type { ComparedSide } from '../../src/why/baselines.ts';
-import { explain } from '../../src/why/explain.ts';
 
 export const TEST: TestResult = { id: 'test_a.py::test_a', ordinal: 0, outcome: 'passed', seconds: 0 };
 

@@ -32,7 +32,7 @@ async function candidates(line: ParsedArgv, start: string): Promise<string[]> {
 
 async function valuesFor(option: OptionName, line: ParsedArgv): Promise<string[]> {
   if (option === 'allow') return (await import('../receipt/index.ts')).FIELDS.map(({ id }) => id);
-  if (option === 'only' || option === 'skip') return (await import('../shake/index.ts')).SHAKEN_FIELDS;
+  if (option === 'only' || option === 'skip') return (await import('../explain/index.ts')).SHAKEN_FIELDS;
   if (option !== 'host') return [];
   const { loadConfig, SECOND } = await import('../config/index.ts');
   const { root } = await (await import('../project/index.ts')).findProject('.');

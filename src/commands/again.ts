@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { chooseAgain, isUsable } from '../compare/index.ts';
 import { badInput } from '../error.ts';
-import { chooseAgain, isUsable } from '../loop/index.ts';
 import type { Project } from '../project/index.ts';
-import { readArguments } from '../pytest/index.ts';
+import { readArguments } from '../project/index.ts';
 import type { Result } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import { type Asked, REPEATED, readAsked } from './asked.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { ChosenTest } from '../compare/index.ts';
 import { orNothing } from '../error.ts';
 import { readJsonFile } from '../files.ts';
-import type { ChosenTest } from '../loop/index.ts';
 import { replaceFile } from '../project/index.ts';
 import type { Session } from './session.ts';
 import { configFile, envWithoutSecrets } from './settings.ts';

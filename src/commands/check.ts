@@ -1,6 +1,5 @@
-import { builtFiles, type CheckOptions, check, type TrustedConfig, trustedConfig } from '../check/index.ts';
 import { badInput } from '../error.ts';
-import { hiddenCode } from '../gate/index.ts';
+import { builtFiles, type CheckOptions, check, hiddenCode, type TrustedConfig, trustedConfig } from '../merge/index.ts';
 import { changesSince, findBase, git } from '../project/index.ts';
 import { CONCERN_KINDS, type Concern } from '../result/index.ts';
 import { listed } from '../text/words.ts';

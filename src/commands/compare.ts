@@ -1,6 +1,11 @@
-import { type CompareOptions, compare as compareSides, DEFAULT_JOBS } from '../compare/index.ts';
+import {
+  type CompareOptions,
+  compare as compareSides,
+  concludeAgain,
+  conditionsOf,
+  DEFAULT_JOBS,
+} from '../compare/index.ts';
 import { selectHosts } from '../config/index.ts';
-import { concludeAgain, conditionsOf } from '../loop/index.ts';
 import type { Result } from '../result/index.ts';
 import { readLastFailed } from '../side/index.ts';
 import { shellLine } from '../text/quote.ts';
@@ -57,7 +62,7 @@ export async function runComparison(session: Session, more: Partial<CompareOptio
   const agrees = result.verdict === 'pass' || result.verdict === 'fail';
   if (agrees && (command === 'why' || (command === 'compare' && options.repeat > 1))) {
     // It brings the whole search along, which a plain comparison has no use for.
-    const { missedRate } = await import('../rates/index.ts');
+    const { missedRate } = await import('../explain/index.ts');
     result.couldMiss = { runs: options.repeat, rate: Number(missedRate(options.repeat).toPrecision(2)) };
   }
   if (compared.some(({ side }) => side?.host?.sync)) result.withheld = (await job.tree()).withheld;

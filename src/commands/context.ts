@@ -1,4 +1,4 @@
-import type { Again } from '../loop/index.ts';
+import type { Again } from '../compare/index.ts';
 import type { Project } from '../project/index.ts';
 import type { Style } from '../report/index.ts';
 import type { Result, TestsBySide } from '../result/index.ts';

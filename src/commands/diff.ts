@@ -1,8 +1,7 @@
 import { badInput } from '../error.ts';
-import { countsOf, type Evidence, hasFailure, judge } from '../judge/index.ts';
 import { isFailure } from '../outcomes/index.ts';
 import { resultText } from '../report/index.ts';
-import { type Comparison, makeResult } from '../result/index.ts';
+import { type Comparison, countsOf, type Evidence, hasFailure, judge, makeResult } from '../result/index.ts';
 import { asEvidence, readSaved, type Saved, withJunit } from '../saved/index.ts';
 import { listed, plural } from '../text/words.ts';
 import type { Context, Output } from './context.ts';

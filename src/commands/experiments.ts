@@ -1,7 +1,7 @@
 import { interrupted } from '../error.ts';
 import { watchEdits } from '../experiment/index.ts';
+import type { Printer } from '../explain/index.ts';
 import { type Result, withError } from '../result/index.ts';
-import type { Printer } from '../search/index.ts';
 import type { Run } from '../side/index.ts';
 import { commandLine } from './command-line.ts';
 import type { Session } from './session.ts';

@@ -11,7 +11,7 @@ export function mirrorsOf({ command, options, progress, signal }: Context, rules
   const answers = new Map<string, boolean>();
   const hasOption = (COMMANDS[command].options as string[]).includes('mirror');
   const request = hasOption ? '--mirror' : '"mirror": true to the host in hosts.json';
-  const load = () => import('../mirror/index.ts');
+  const load = () => import('../packages/index.ts');
   const isFor = (host: Host) =>
     (options.mirror || !!host.mirror || !!answers.get(host.name)) && !sharesEnvironment(host);
   return {

@@ -1,6 +1,5 @@
-import { subsetOfRun } from '../gate/index.ts';
+import { prove, subsetOfRun } from '../merge/index.ts';
 import { findBase } from '../project/index.ts';
-import { prove } from '../prove/index.ts';
 import type { Context, Output } from './context.ts';
 import { oneSide } from './session.ts';
 import { withSandboxes } from './side-effects.ts';

@@ -1,10 +1,9 @@
-import { DEFAULT_JOBS } from '../compare/index.ts';
-import { interrupted, messageOf, TwinrunError } from '../error.ts';
 import {
   type Attempt,
   type Choice,
   Connections,
   chooseAgain,
+  DEFAULT_JOBS,
   firstLines,
   guessCaveat,
   isUsable,
@@ -15,7 +14,8 @@ import {
   type Source,
   WAITING,
   writesPlugin,
-} from '../loop/index.ts';
+} from '../compare/index.ts';
+import { interrupted, messageOf, TwinrunError } from '../error.ts';
 import type { Tree } from '../project/index.ts';
 import { problemsOf } from '../report/index.ts';
 import { asProblem, makeResult } from '../result/index.ts';

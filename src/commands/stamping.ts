@@ -17,7 +17,7 @@ import {
   watchSource,
   whyReplaced,
   writeReceipt,
-} from '../gate/index.ts';
+} from '../merge/index.ts';
 import { junitXml } from '../report/index.ts';
 import { type Gate, type Result, withError } from '../result/index.ts';
 import type { Run, Side } from '../side/index.ts';

@@ -17,8 +17,8 @@ import {
   verifyPlain,
   verifyStamped,
   watchSource,
-} from '../gate/index.ts';
-import { secretsInArguments, wordsOf } from '../pytest/index.ts';
+} from '../merge/index.ts';
+import { secretsInArguments, wordsOf } from '../project/index.ts';
 import { type Gate, makeResult, type Result } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import type { Context, Output } from './context.ts';

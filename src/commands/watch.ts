@@ -1,6 +1,6 @@
+import { OwnOutput, watchSaves } from '../compare/index.ts';
 import { badInput, interrupted, TwinrunError } from '../error.ts';
 import { statsOf } from '../files.ts';
-import { OwnOutput, watchSaves } from '../loop/index.ts';
 import { rulesUnchangedTest } from '../project/index.ts';
 import type { runComparison } from './compare.ts';
 import type { Context } from './context.ts';

@@ -1,13 +1,18 @@
 import { runAlone } from '../compare/index.ts';
 import { badInput, incomplete } from '../error.ts';
-import { planSelection } from '../gate/index.ts';
-import { countsOf } from '../judge/index.ts';
+import {
+  compareWithLog,
+  findCommit,
+  isLoggedFailure,
+  namesProjectFiles,
+  readJob,
+  whyFromLog,
+} from '../explain/index.ts';
+import { planSelection } from '../merge/index.ts';
 import { isFailure, type TestRow } from '../outcomes/index.ts';
-import { compareWithLog, findCommit, namesProjectFiles, readJob, whyFromLog } from '../rebuild/index.ts';
 import { LOCALE_KINDS, storable } from '../receipt/index.ts';
-import { asProblem, type Comparison, makeResult, type Result } from '../result/index.ts';
+import { asProblem, type Comparison, countsOf, makeResult, type Result } from '../result/index.ts';
 import { asEvidence, type CiRun, readCiRun } from '../saved/index.ts';
-import { isLoggedFailure } from '../search/index.ts';
 import { listed, plural } from '../text/words.ts';
 import type { Context, Output } from './context.ts';
 import { announceExperiments, unlessInterrupted, whyOptions } from './experiments.ts';

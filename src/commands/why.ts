@@ -1,5 +1,5 @@
 import { badInput } from '../error.ts';
-import { why as explainAll } from '../why/index.ts';
+import { why as explainAll } from '../explain/index.ts';
 import { withLastRun } from './again.ts';
 import { commandLine } from './command-line.ts';
 import { runComparison } from './compare.ts';

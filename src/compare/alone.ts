@@ -1,7 +1,6 @@
-import { verdictOf } from '../judge/index.ts';
 import { brief, isFailure, varies } from '../outcomes/index.ts';
 import { type Receipt, type Rules, refuseSide } from '../receipt/index.ts';
-import { asProblem, makeResult, type Result, type TestsBySide } from '../result/index.ts';
+import { asProblem, makeResult, type Result, type TestsBySide, verdictOf } from '../result/index.ts';
 import type { Progress, Run, Side } from '../side/index.ts';
 import { runRepeatedly } from './repeat.ts';
 import { sideResult } from './side-record.ts';

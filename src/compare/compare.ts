@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Host } from '../config/index.ts';
-import { judge, refusalOf } from '../judge/index.ts';
 import { type Receipt, type Rules, refuseSide } from '../receipt/index.ts';
-import { type Comparison, makeResult, type Result, worstVerdict } from '../result/index.ts';
+import { type Comparison, judge, makeResult, type Result, refusalOf, worstVerdict } from '../result/index.ts';
 import { LOCAL, type RunOptions, type Side, type Sides } from '../side/index.ts';
 import { runRepeatedly } from './repeat.ts';
 import { evidenceOf, type SideRecord, sideError, sideResult } from './side-record.ts';

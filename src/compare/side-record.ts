@@ -1,7 +1,6 @@
 import { incomplete, TwinrunError } from '../error.ts';
-import { countsOf, type Evidence, faultOf } from '../judge/index.ts';
 import { type Receipt, storable } from '../receipt/index.ts';
-import { asProblem, type SideResult } from '../result/index.ts';
+import { asProblem, countsOf, type Evidence, faultOf, type SideResult } from '../result/index.ts';
 import type { Run, Side } from '../side/index.ts';
 
 /** What became of one side in a command, however far it got. */

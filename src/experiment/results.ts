@@ -1,5 +1,5 @@
-import { EXIT_ROW, failedOutsideTests } from '../judge/index.ts';
 import { covers, type Located, missingResult, pairTests, type TestResult, translateId } from '../outcomes/index.ts';
+import { EXIT_ROW, failedOutsideTests } from '../result/index.ts';
 import type { Run } from '../side/index.ts';
 
 export type Watched = Pick<Located, 'tests' | 'root' | 'rootdir'>;

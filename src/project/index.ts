@@ -5,6 +5,7 @@ export { parseRequirements } from './locks/requirements.ts';
 export { brokenPins, normaliseName } from './locks/versions.ts';
 export { isCacheOrEnvironment, isCode, isLeftByTools } from './names.ts';
 export { compilePatterns, gitignoreRules } from './patterns.ts';
+export * from './pytest/index.ts';
 export { findProject, type Project } from './root.ts';
 export { rulesUnchangedTest } from './rule-files.ts';
 export { suggestSetup } from './setup.ts';

@@ -2,8 +2,8 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { badInput, messageOf } from '../error.ts';
-import { configuresPytest } from '../pytest/index.ts';
 import { git, isGitInstalled, isRepository } from './git.ts';
+import { configuresPytest } from './pytest/index.ts';
 
 export interface Project {
   /** A real path, with no links in it. */

@@ -1,7 +1,7 @@
 import { incomplete } from '../error.ts';
-import { countsOf, type Evidence, hasFailure } from '../judge/index.ts';
 import { severity, type TestResult } from '../outcomes/index.ts';
 import type { Receipt } from '../receipt/index.ts';
+import { countsOf, type Evidence, hasFailure } from '../result/index.ts';
 import type { CiRun } from './ci-run.ts';
 
 /** What one file says about a side. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readSmallFile } from '../files.ts';
-import { PYTEST_CONFIG_FILES } from '../pytest/index.ts';
+import { PYTEST_CONFIG_FILES } from '../project/index.ts';
 import type { Job } from './job.ts';
 
 const CACHE_OPTION = /--(?:lf|ff|sw|last-failed|failed-first|stepwise)\b/;

@@ -1,5 +1,4 @@
-import { LOCK_FILES } from '../project/index.ts';
-import { PYTEST_CONFIG_FILES } from '../pytest/index.ts';
+import { LOCK_FILES, PYTEST_CONFIG_FILES } from '../project/index.ts';
 import { SHOWN_VARIABLES } from '../receipt/index.ts';
 import { SECRET_NAME } from '../text/secrets.ts';
 import { pythonSource } from './launch.ts';

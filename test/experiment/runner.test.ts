@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { simulatedSide, TEST } from '../../scripts/simulation/sides.ts';
 import { Runner, type RunnerOptions, type Trial, tiersOf } from '../../src/experiment/index.ts';
-import { Breaker } from '../../src/prove/reactions.ts';
+import { Breaker } from '../../src/merge/prove/reactions.ts';
 import type { Move } from '../../src/receipt/index.ts';
 import type { Run } from '../../src/side/index.ts';
 

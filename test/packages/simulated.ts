@@ -1,8 +1,8 @@
 import { simulatedSide, target, type World } from '../../scripts/simulation/sides.ts';
+import { explain } from '../../src/explain/host/explain.ts';
 import { Consent, Swaps } from '../../src/packages/index.ts';
 import type { Receipt } from '../../src/receipt/index.ts';
 import type { Job, Package, RunOptions, Side, Source } from '../../src/side/index.ts';
-import { explain } from '../../src/why/explain.ts';
 import { type Files, makeFolder } from '../support/folder.ts';
 
 /** Packages are lines, as `name version requirement…`. */

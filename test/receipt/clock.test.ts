@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { planShake } from '../../src/explain/shake/plan.ts';
 import { clockMove, compareReceipts, movesToward, type Receipt } from '../../src/receipt/index.ts';
-import { planShake } from '../../src/shake/plan.ts';
 import { type Environment, pythonOf } from '../support/pythons.ts';
 import { Scene } from '../support/scene.ts';
 

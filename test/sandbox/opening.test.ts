@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { simulatedSide, TEST, target } from '../../scripts/simulation/sides.ts';
 import { needsOfEach, Runner } from '../../src/experiment/index.ts';
+import { explain } from '../../src/explain/host/explain.ts';
 import type { Opening } from '../../src/receipt/index.ts';
-import { explain } from '../../src/why/explain.ts';
 
 type Fails = (open: Opening[], run: number) => boolean | string;
 

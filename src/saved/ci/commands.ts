@@ -1,4 +1,4 @@
-import { afterPytest, secretsInArguments, wordsOf } from '../../pytest/index.ts';
+import { afterPytest, secretsInArguments, wordsOf } from '../../project/index.ts';
 import { isInert } from '../../receipt/index.ts';
 import type { Keeper } from './kept.ts';
 

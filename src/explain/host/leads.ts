@@ -1,0 +1,80 @@
+import { posix } from 'node:path';
+import { entryOfHome, hidePathMove, hideProgramMove, type Move } from '../../receipt/index.ts';
+import type { Touch, Trace } from '../../side/index.ts';
+
+const MOST_LEADS = 100;
+
+/** A program or a path that one side's tests found, and that the other's looked for in vain or found with other content. */
+export interface Lead {
+  /** As the trace of the side that has it spells it. */
+  key: string;
+  own: Touch;
+  other: Touch;
+  /** Names it, and takes it away from the side that has it. */
+  move: Move;
+  /** That takes it away from other programs too, and not only from pytest's own process. */
+  isDeleted: boolean;
+}
+
+const known = new WeakMap<Trace, WeakMap<Trace, Lead[]>>();
+
+/** Every name in them is from `own`: the other trace only chooses among those. Tests get the very same moves. */
+export function leadsOf(own: Trace | undefined, other: Trace | undefined): Lead[] {
+  if (!own || !other) return [];
+  const byOther = known.get(own) ?? new WeakMap<Trace, Lead[]>();
+  const leads = byOther.get(other) ?? findLeads(own, other);
+  known.set(own, byOther.set(other, leads));
+  return leads;
+}
+
+/** Only what the other side lacks is taken away, since hiding anything else could break the test for a new reason. */
+export function canBeProved({ key, own, other, isDeleted }: Lead): boolean {
+  return other.found === 'none' && (isDeleted || !!own.direct) && !key.includes('***');
+}
+
+export function moveToHide(key: string, { found, program }: Touch, home: string | undefined): Move {
+  const isProgram = !key.startsWith('/') || (found === 'executable' && (program || /\/s?bin\/[^/]+$/.test(key)));
+  return isProgram ? hideProgramMove(key) : hidePathMove(key, home);
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
+}
+
+function findLeads(own: Trace, other: Trace): Lead[] {
+  const leads: Lead[] = [];
+  // A folder comes before what it holds, and speaks for it.
+  for (const [key, touch] of [...withListed(own)].sort(([a], [b]) => a.length - b.length)) {
+    if (touch.found === 'none' || leads.length >= MOST_LEADS) continue;
+    const entry = entryOfHome(key, own.home);
+    const theirs = seenAt(other, key) ?? (entry && other.home ? seenAt(other, `${other.home}/${entry}`) : undefined);
+    const differs = theirs?.found === 'none' || (touch.digest && theirs?.digest && touch.digest !== theirs.digest);
+    if (theirs && differs && !leads.some((lead) => canBeProved(lead) && isWithin(key, lead.key)))
+      leads.push({
+        key,
+        own: touch,
+        other: theirs,
+        move: moveToHide(key, touch, own.home),
+        isDeleted: !!own.inOverlay,
+      });
+  }
+  return leads;
+}
+
+function withListed({ touches }: Trace): Map<string, Touch> {
+  const listed = [...touches].flatMap(([folder, { names = [] }]) =>
+    (names ?? []).map((name): [string, Touch] => [posix.join(folder, name), { found: 'other', direct: true }]),
+  );
+  return new Map([...listed, ...touches]);
+}
+
+/** What a side found at a path, or must have found by what it saw of the folders above. */
+function seenAt({ touches }: Trace, key: string): Touch | undefined {
+  if (touches.has(key) || !key.startsWith('/')) return touches.get(key);
+  for (let path = key; path !== posix.dirname(path); path = posix.dirname(path)) {
+    const above = touches.get(posix.dirname(path));
+    if (above?.found === 'none') return above;
+    if (above?.names) return above.names.includes(posix.basename(path)) ? undefined : { found: 'none' };
+  }
+  return undefined;
+}

@@ -1,0 +1,94 @@
+import { type Selection, selectionOf } from '../../experiment/index.ts';
+import { type Located, type TestResult, type TestRow, translateId } from '../../outcomes/index.ts';
+import { EXIT_ROW } from '../../result/index.ts';
+import { isLeftOut } from '../search/index.ts';
+
+/** A diverging test as each of the two sides first saw it. */
+export interface Divergence {
+  test: TestResult;
+  local: TestResult;
+  remote: TestResult;
+}
+
+/** Which tests an experiment runs on each side. With no selection, it is the user's own command. */
+export interface Selections {
+  local?: Selection;
+  remote?: Selection;
+  /** The diverging tests among them. */
+  victims?: Selection;
+  /** More than the diverging tests run. */
+  suite: boolean;
+}
+
+/**
+ * For each test, the selections in which to look for its divergence, cheapest first: the diverging tests by
+ * themselves, then with all that ran before them. Orders are pinned, so a shuffling plugin adds no noise.
+ */
+export function selectionsFor(
+  divergences: Divergence[],
+  local: Located,
+  remote: Located,
+): (divergence: Divergence) => Selections[] {
+  const aboutSelection = (one: Divergence) => isLeftOut(one.local.outcome) || isLeftOut(one.remote.outcome);
+  const running = divergences.filter((one) => !aboutSelection(one) && !one.test.module && one.test.id !== EXIT_ROW);
+  const [here, there] = [
+    new Set(running.map((one) => one.local.id)),
+    new Set(running.map((one) => translateId(one.remote.id, remote, local))),
+  ];
+  const sequenceOf = (run: Located, keep: (test: TestResult) => boolean) =>
+    [...new Set(run.sequence)]
+      .flatMap((id) => run.tests.get(id) ?? [])
+      .map((test) => ({ ...test, id: translateId(test.id, run, local) }))
+      .filter(keep);
+
+  const victims = selectionOf(
+    sequenceOf(local, ({ id }) => here.has(id)),
+    true,
+  );
+  const alone: Selections = {
+    local: victims,
+    remote: selectionOf(
+      sequenceOf(remote, ({ id }) => there.has(id)),
+      true,
+    ),
+    victims,
+    suite: false,
+  };
+  const filter = selectionOf(
+    divergences.filter(aboutSelection).map(({ test }) => test),
+    false,
+  );
+  const asTyped: Selections = { suite: true };
+
+  const suites = new Map<string, Selections>();
+  /** Under xdist, only what ran in the same worker can have got in a test's way. */
+  const upTo = (run: Located, ids: Set<string>, { worker }: TestResult) => {
+    const tests = sequenceOf(run, (test) => test.worker === worker);
+    return selectionOf(tests.slice(0, tests.findLastIndex(({ id }) => ids.has(id)) + 1), true);
+  };
+  return (one) => {
+    if (one.test.id === EXIT_ROW) return [asTyped];
+    if (aboutSelection(one)) return [{ local: filter, remote: filter, suite: false }];
+    if (one.test.module) return [alone];
+    const workers = `${one.local.worker} ${one.remote.worker}`;
+    const suite = suites.get(workers) ?? {
+      local: upTo(local, here, one.local),
+      remote: upTo(remote, there, one.remote),
+      victims,
+      suite: true,
+    };
+    suites.set(workers, suite);
+    return one.local.worker || one.remote.worker ? [alone, suite, asTyped] : [alone, suite];
+  };
+}
+
+export function divergenceOf(row: TestRow, local: Located, remote: Located): Divergence {
+  const [here, there] = [local.tests.get(row.id), remote.tests.get(row.remoteId ?? translateId(row.id, local, remote))];
+  const outcome = isLeftOut(row.remote) ? row.remote : row.local;
+  const test: TestResult = { id: row.id, ordinal: (here ?? there)?.ordinal ?? 0, outcome, seconds: 0 };
+  return {
+    test: { ...test, module: here?.module ?? there?.module },
+    local: { ...(here ?? test), outcome: row.local },
+    remote: { ...(there ?? test), outcome: row.remote },
+  };
+}

@@ -1,0 +1,64 @@
+import { TwinrunError } from '../../error.ts';
+import type { Located } from '../../outcomes/index.ts';
+import { isCacheOrEnvironment } from '../../project/index.ts';
+import type { Receipt } from '../../receipt/index.ts';
+import type { CiRun } from '../../saved/index.ts';
+import type { Run, Side } from '../../side/index.ts';
+import type { Checkout, Commit } from './checkout.ts';
+import { jobPackages } from './packages.ts';
+import { locatedLike } from './tests.ts';
+
+/** A log's job, in the terms of this machine. */
+export interface LoggedJob {
+  ci: CiRun;
+  /** The fields that the log tells. Packages that it is silent on are as they are here. */
+  receipt: Receipt;
+  doubtfulPackages: string[];
+  tests: Located;
+  checkout?: Checkout;
+  /** Why there is no clone to compare with, though there is a commit. */
+  cloneFault?: string;
+  /** The options of its command that were not taken. */
+  dropped: string[];
+}
+
+export async function readJob(
+  ci: CiRun,
+  side: Side,
+  run: Run,
+  commit: Commit | undefined,
+  dropped: string[],
+): Promise<LoggedJob> {
+  const own = run.receipt ?? {};
+  const { versions, doubtful, plugins } = jobPackages(ci, own, (await side.packages?.installed()) ?? []);
+  // The clock of a saved receipt is set against another machine's, and its order is a digest.
+  const { source: _source, clock: _clock, order: _order, ...told } = ci.receipt;
+  const cwd = told.cwd && { ...told.cwd, root: told.cwd.root ?? ci.checkout ?? ci.rootdir ?? told.cwd.path };
+  const ignored = told.ignored_file?.filter((path) => !isCacheOrEnvironment(path));
+  const receipt = {
+    ...told,
+    ...(cwd && { cwd }),
+    ...(ignored && { ignored_file: ignored }),
+    plugins,
+    packages: { versions },
+  };
+  const cloned = await cloneOf(side, commit);
+  const { extra = [], changed = [] } = cloned.checkout?.differences ?? {};
+  return {
+    ci,
+    receipt,
+    doubtfulPackages: doubtful,
+    tests: locatedLike(ci, run, [...extra, ...changed]),
+    dropped,
+    ...cloned,
+  };
+}
+
+async function cloneOf(side: Side, commit: Commit | undefined): Promise<Pick<LoggedJob, 'checkout' | 'cloneFault'>> {
+  try {
+    return { checkout: commit && { ...commit, differences: await side.compareWithClone(commit.id) } };
+  } catch (error) {
+    if (!(error instanceof TwinrunError) || error.code !== 'clone-failed') throw error;
+    return { cloneFault: error.message };
+  }
+}

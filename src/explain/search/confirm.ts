@@ -1,0 +1,66 @@
+import type { Experiment, Runner } from '../../experiment/index.ts';
+import type { Outcome, TestResult } from '../../outcomes/index.ts';
+import type { Cause } from './search.ts';
+import { readingIn, type Target } from './target.ts';
+
+const RUNS_EACH = 5;
+
+const orders = new WeakMap<Runner, boolean[]>();
+
+/**
+ * Of causes that act together, each must be needed, so the five passes are runs that lack one of them in turn. A
+ * single pass by chance during the search would otherwise add an innocent one.
+ */
+export function confirmCause(target: Target, { failing, passing, lackingOne }: Cause): Promise<boolean> {
+  return confirm(target, failing, passing, lackingOne);
+}
+
+/**
+ * Runs both experiments five times, none of which the search has seen. A fair coin gets through once in 1,024. Tests
+ * with one cause share these runs. Other causes do not, since runs from an earlier time would be no fair control.
+ */
+export async function confirm(
+  target: Target,
+  failing: Experiment,
+  passing: Experiment,
+  partial: Experiment[] = [],
+): Promise<boolean> {
+  const { runner } = target;
+  const order = orders.get(runner) ?? confirmationOrder(() => runner.random());
+  orders.set(runner, order);
+  const pair = runner.keyOf(failing) + runner.keyOf(passing);
+  const step = `checking that answer in ${order.length} more runs`;
+  let passes = 0;
+  for (const [index, fails] of order.entries()) {
+    const experiment = fails ? failing : (partial[passes++ % partial.length] ?? passing);
+    const label = `confirming ${index + 1} of ${order.length}, ${experiment.label}`;
+    const trial = await runner.trial({ ...experiment, label, step }, `${index} ${pair}`);
+    const reading = readingIn(target, trial);
+    if (fails ? reading !== 'bad' : reading === 'bad' || (reading === 'other' && partial.length === 0)) return false;
+  }
+  return true;
+}
+
+/** Random, and never one that a test would fit which repeats itself every few runs, or fails in long stretches. */
+export function confirmationOrder(random = Math.random): boolean[] {
+  for (;;) {
+    const order = Array.from({ length: 2 * RUNS_EACH }, () => random() < 0.5);
+    const repeatsAfter = (period: number) => order.slice(period).every((fails, index) => fails === order[index]);
+    const turns = order.filter((fails, index) => index > 0 && fails !== order[index - 1]).length;
+    if (order.filter(Boolean).length === RUNS_EACH && turns > 3 && ![2, 3, 4, 5, 6, 7].some(repeatsAfter)) return order;
+  }
+}
+
+/** The test's outcomes in fresh runs of one experiment. */
+export async function countOutcomesOf({ runner, test }: Target, experiment: Experiment): Promise<Outcome[]> {
+  const outcomes: Outcome[] = [];
+  for (let number = 1; number <= RUNS_EACH; number += 1) {
+    const label = `counting ${number} of ${RUNS_EACH}, ${experiment.label}`;
+    const trial = await runner.trial(
+      { ...experiment, label, step: 'checking that the outcome is steady' },
+      `count ${number}`,
+    );
+    outcomes.push((trial.results.get(test.id) as TestResult).outcome);
+  }
+  return outcomes;
+}

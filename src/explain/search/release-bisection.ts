@@ -1,0 +1,118 @@
+import { compare, explain } from '@renovatebot/pep440';
+import type { Experiment } from '../../experiment/index.ts';
+import type { Swaps } from '../../packages/index.ts';
+import { type Installed, isConsistent, isRelease, PYTHON } from '../../packages/index.ts';
+import { combine, versionOf } from '../../receipt/index.ts';
+import type { Finding } from '../../result/index.ts';
+import type { Source } from '../../side/index.ts';
+import { observe, type Reading, type Target } from './target.ts';
+
+type Release = NonNullable<Finding['releases']>[number];
+
+/** Two experiments on the side of `swaps` that differ in one package and its companions, and in their outcome. */
+export interface Span {
+  swaps: Swaps;
+  failing: Experiment;
+  passing: Experiment;
+}
+
+/** One release beside either side's companions, with two outcomes: it is they that matter. */
+export type Contrast = Pick<Span, 'failing' | 'passing'>;
+
+/** Bisects the releases from `good` to `bad`, which may be the older one. Nothing, if no index lists them there. */
+export async function findRelease(
+  target: Target,
+  span: Span,
+  name: string,
+  good: string,
+  bad: string,
+): Promise<Release | Contrast | undefined> {
+  const { own, other, consent } = span.swaps;
+  const { packages } = own.side;
+  if (!packages || !isRelease(name, good) || !isRelease(name, bad) || !(await consent.toSwap())) return undefined;
+  const label = `listing the releases of ${name} for ${own.side.name}`;
+  const source = await target.runner.prepare(label, () => consent.indexes.sourceOf(name, own.side, other.side));
+  if (typeof source === 'string' || (await consent.indexes.againstLookingUp(name, [other.side]))) return undefined;
+  const direction = compare(bad, good) > 0 ? 1 : -1;
+  const [oldest, newest] = direction > 0 ? [good, bad] : [bad, good];
+  const { versions: all, wheelsOnly } = await target.runner.prepare(label, () =>
+    packages.releases(source, name, oldest, newest),
+  );
+  const listed = all.filter((each) => isRelease(name, each));
+  const between = listed
+    .filter((each) => !explain(each)?.is_prerelease)
+    .filter((each) => compare(each, oldest) > 0 && compare(each, newest) < 0)
+    .sort((a, b) => direction * compare(a, b));
+
+  const versions = [good, ...between, bad];
+  const open = [...versions];
+  let [lastGood, firstBad] = [good, bad];
+  while (open.indexOf(firstBad) - open.indexOf(lastGood) > 1) {
+    const middle = (open.indexOf(firstBad) + open.indexOf(lastGood)) >> 1;
+    const version = open[middle] as string;
+    const reading = await tryRelease(target, span, source, name, version);
+    if (typeof reading === 'object') return reading;
+    if (reading === 'good') lastGood = version;
+    else if (reading === 'bad') firstBad = version;
+    else open.splice(middle, 1);
+  }
+  // An index with nothing on one side of the step, such as a folder of current wheels, does not know what lies in it.
+  const reaches = (version: string, way: number) => listed.some((each) => way * compare(each, version) >= 0);
+  if (!reaches(lastGood, -direction) || !reaches(firstBad, direction)) return undefined;
+  const untested = versions.slice(versions.indexOf(lastGood) + 1, versions.indexOf(firstBad));
+  const mayHaveGap = wheelsOnly || untested.length > 0;
+  const requirement = direction < 0 ? `>=${lastGood}` : mayHaveGap ? `<=${lastGood}` : `<${firstBad}`;
+  return {
+    package: name,
+    lastGood,
+    firstBad,
+    requirement: name + requirement,
+    ...(untested.length > 0 && { untested }),
+  };
+}
+
+/** Beside the companions of each side that its requirements fit. A release that fits neither tells nothing. */
+async function tryRelease(
+  target: Target,
+  { swaps, failing, passing }: Span,
+  source: Source,
+  name: string,
+  version: string,
+) {
+  const { side } = swaps.own;
+  const fetch = async () => side.packages?.fetch([[name, version]], source, failing.conditions.interpreter);
+  const [release] = (await target.runner.prepare(`getting ${name} ${version} for ${side.name}`, fetch))?.packages ?? [];
+  const results = new Map<Reading, Experiment>();
+  for (const start of [passing, failing]) {
+    if (!release || !isConsistent(stateOf(swaps, start).set(name, release), name)) continue;
+    const conditions = combine(start.conditions, { packages: { [name]: version } });
+    const step = `looking for the release of ${name} that changed it`;
+    const experiment = { ...start, conditions, label: `with ${name} ${version}`, step };
+    const { reading, receipt } = await observe(target, experiment);
+    if (versionOf(receipt?.packages?.versions ?? {}, name) === version) results.set(reading, experiment);
+    if (reading === 'bad' || companionsIn({ failing, passing }, name).length === 0) break;
+  }
+  const [bad, good] = [results.get('bad'), results.get('good')];
+  return bad && good ? { failing: bad, passing: good } : bad ? 'bad' : good ? 'good' : 'other';
+}
+
+/** What else two experiments differ in. */
+export function companionsIn({ failing, passing }: Contrast, name: string): string[] {
+  const [bad, good] = [failing, passing].map(
+    ({ conditions }): Record<string, unknown> => ({
+      ...conditions.packages,
+      [PYTHON]: conditions.interpreter,
+    }),
+  );
+  return Object.keys({ ...bad, ...good }).filter((each) => each !== name && bad?.[each] !== good?.[each]);
+}
+
+function stateOf({ known: [own, other] }: Swaps, { conditions }: Experiment): Installed {
+  const state = new Map(own);
+  for (const name of [...Object.keys(conditions.packages ?? {}), ...(conditions.interpreter ? [PYTHON] : [])]) {
+    const swapped = other?.get(name);
+    if (swapped) state.set(name, swapped);
+    else state.delete(name);
+  }
+  return state;
+}

@@ -1,0 +1,160 @@
+import { posix } from 'node:path';
+import { type Experiment, opened, type Selection, withRootdir, writeReplay } from '../../experiment/index.ts';
+import { stableId } from '../../outcomes/index.ts';
+import { readArguments } from '../../project/index.ts';
+import { type Conditions, combine, isInert, isPlainSetting, isRisky, type Move, octal } from '../../receipt/index.ts';
+import { type Job, pytestLine, type Run, type Side } from '../../side/index.ts';
+import { shellLine } from '../../text/quote.ts';
+import { readingIn, type Target } from './target.ts';
+
+const MOST_NAMED = 12;
+/** They would end a run at its first failure, or spread it over workers. */
+const RESHAPING = /^(?:-[xn]|--(?:exitfirst|maxfail|numprocesses|[lf]f|last-failed|failed-first|sw.*|stepwise.*))$/;
+
+/** How a failure was brought about. */
+export interface Recipe {
+  /** A side that fails under `base` and `select`. */
+  side: Experiment['side'];
+  base: Conditions;
+  select?: Selection;
+  /** Other tests have to run first. */
+  suite: boolean;
+  /** `select` is the whole story: its tests, in its order. */
+  ordered: boolean;
+  /** For a test that fails only sometimes under `base`: how often to run it. Its rate has been measured. */
+  repeats?: number;
+  /** What makes this machine fail. `optional` moves only spell out values that it has anyway. */
+  local?: { base: Conditions; moves: Move[]; optional?: boolean };
+}
+
+export interface Printer {
+  job: Job;
+  /** The user's checkout, and a run that shows how its ids and arguments are read. */
+  local?: { side: Side; run: Run };
+  /** A `twinrun run` line with the user's options. */
+  runLine(options: { host?: string; replay: string; repeat?: number }): string;
+  newReplayFile(): string;
+}
+
+interface Candidate extends Omit<Experiment, 'label'> {
+  print(): string;
+}
+
+/** The plainest line that, when run, gives every one of these tests its failure. */
+export async function reproduce(targets: Target[], recipe: Recipe, printer: Printer, run: Run): Promise<string | null> {
+  for (const candidate of candidates(targets, recipe, printer, run)) {
+    if (recipe.repeats) return printer.job.secrets.mask(candidate.print());
+    // A trial of its own: the line is run, even where an experiment had the same conditions.
+    const trial = await targets[0]?.runner.trial(
+      { ...candidate, label: 'checking a command that reproduces it', step: 'checking a command that reproduces it' },
+      'line',
+    );
+    const holds = trial && targets.every((target) => readingIn(target, trial) === 'bad');
+    const spread = recipe.ordered && [...(trial?.results.values() ?? [])].some(({ worker }) => worker);
+    if (holds && !spread) return printer.job.secrets.mask(candidate.print());
+  }
+  return null;
+}
+
+function* candidates(targets: Target[], recipe: Recipe, printer: Printer, run: Run): Generator<Candidate> {
+  const { job, local } = printer;
+  const ids = new Set(targets.map(({ test }) => test.id));
+  const own: Selection = {
+    tests: targets.flatMap(({ test }) => (test.module ? [] : [[test.id, test.ordinal]])),
+    ordered: true,
+  };
+  const wanted = recipe.ordered || recipe.suite ? recipe.select : own;
+  const args = argsFor(recipe.ordered ? (recipe.select?.tests.map(([id]) => id) ?? []) : [...ids], recipe, job, run);
+  const replay = (side: Experiment['side'], conditions: Conditions, select = wanted): Candidate => ({
+    side,
+    conditions: { ...conditions, select },
+    print() {
+      const file = printer.newReplayFile();
+      writeReplay(file, withRootdir({ ...conditions, select }, run.rootdir));
+      return printer.runLine({
+        host: side === local?.side ? undefined : side.name,
+        replay: posix.relative(job.cwd, file),
+        repeat: recipe.repeats,
+      });
+    },
+  });
+
+  if (local && recipe.local) {
+    const { base, moves, optional } = recipe.local;
+    const usable = moves.filter(({ field, conditions }) => field !== 'order' && (!optional || isPlain(conditions)));
+    const changes = combine(...usable.map(({ conditions }) => conditions));
+    // Options in the environment could deselect a test that the line names.
+    const unfiltered = recipe.ordered && job.env.PYTEST_ADDOPTS ? { env: { PYTEST_ADDOPTS: null } } : {};
+    const pinned = base.env ? [combine({ env: base.env }, changes)] : [];
+    // A plain line has no sandbox when the user runs it, and a replay has.
+    const dropsOwnOptions = unfiltered.env && !isInert('PYTEST_ADDOPTS', job.env.PYTEST_ADDOPTS ?? '');
+    const isSafe = (optional || !isRisky(changes)) && !dropsOwnOptions;
+    for (const conditions of isSafe ? [changes, ...pinned] : []) {
+      const line = args && plainLine(combine(conditions, unfiltered), args, job, local.side);
+      // The copy has all that the checkout has by now, as the user's own run will.
+      const place = { ...(base.copy && { copy: {} }), ...opened(base.open) };
+      if (line) yield { side: local.side, conditions: place, line, print: () => line };
+    }
+    yield replay(local.side, combine(base, changes));
+  }
+  // Even where the host needs no change: without --replay, `run` would replace the user's test-receipt.json.
+  yield replay(recipe.side, recipe.base);
+  yield replay(recipe.side, recipe.base, recipe.select);
+}
+
+/** pytest's arguments for just these tests: the user's options, without their paths. Undefined if they are too many. */
+function argsFor(ids: string[], recipe: Recipe, { settings, project }: Job, run: Run): string[] | undefined {
+  const options = readArguments(settings.args).filter(({ name }) => !RESHAPING.test(name));
+  if (recipe.suite && !recipe.ordered) return options.flatMap(({ words }) => words);
+  // An order can come from a host, and the line runs here: a made-up id would be an argument of its choosing.
+  if (recipe.ordered && !ids.every((id) => run.tests.has(id))) return undefined;
+  const named = ids.map((id) =>
+    stableId(id, run.root) === id && !id.includes('***') ? id : (id.split('[', 1)[0] ?? id),
+  );
+  const paths = [
+    ...new Set(named.length > MOST_NAMED && !recipe.ordered ? named.map((id) => id.split('::', 1)[0] ?? id) : named),
+  ];
+  if (paths.length > MOST_NAMED) return undefined;
+  const fromHere = (id: string) => {
+    const [file = '', ...rest] = id.replace(/\/?conftest\.py$/, '').split('::');
+    return [posix.relative(`/${project.subfolder}`, posix.join('/', run.rootdir, file)) || '.', ...rest].join('::');
+  };
+  const unshuffled = recipe.ordered && run.receipt?.plugins?.['pytest-randomly'] ? ['-p', 'no:randomly'] : [];
+  return [
+    ...options.flatMap(({ words }) => words).filter((word) => word.startsWith('-') || !run.narrowed.includes(word)),
+    ...unshuffled,
+    ...paths.map(fromHere),
+  ];
+}
+
+function isPlain({ env: _env, umask: _umask, openFiles: _soft, hardOpenFiles: _hard, ...rest }: Conditions): boolean {
+  return Object.keys(rest).length === 0;
+}
+
+/** `VAR=value python -m pytest …`, where that can express the conditions and shows no secret. */
+function plainLine(
+  conditions: Conditions,
+  args: string[],
+  { config, settings, project, cwd, env }: Job,
+  side: Side,
+): string | undefined {
+  const variables = Object.entries({ ...config.local.env, ...settings.env, ...conditions.env });
+  const executable = side.python?.executable;
+  if (
+    !isPlain(conditions) ||
+    variables.some(([name, value]) => value !== null && (!/^\w+$/.test(name) || !isPlainSetting(name, value)))
+  )
+    return undefined;
+  const python = executable?.startsWith(`${project.root}/`) ? posix.relative(cwd, executable) : executable;
+  const unset = variables.flatMap(([name, value]) => (value === null && name in env ? ['-u', name] : []));
+  const set = variables.flatMap(([name, value]) => (value === null ? [] : `${name}=${shellLine([value])}`));
+  const command = pytestLine(settings, python ?? 'python3', args);
+  if (!command) return undefined;
+  const line = [...(unset.length > 0 ? [shellLine(['env', ...unset])] : []), ...set, command].join(' ');
+  const limits = [
+    ...(conditions.umask === undefined ? [] : [`umask ${octal(conditions.umask)}`]),
+    ...(conditions.openFiles ? [`ulimit -Sn ${conditions.openFiles}`] : []),
+    ...(conditions.hardOpenFiles ? [`ulimit -Hn ${conditions.hardOpenFiles}`] : []),
+  ];
+  return limits.length > 0 ? `(${[...limits, line].join('; ')})` : line;
+}

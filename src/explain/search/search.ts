@@ -1,0 +1,222 @@
+import { type Experiment, permitted, tiersOf } from '../../experiment/index.ts';
+import { type Conditions, combine, isRisky, type Move, type Receipt } from '../../receipt/index.ts';
+import { listed } from '../../text/words.ts';
+import { minimise } from './minimise.ts';
+import { findPolluters, type Orders, type Polluters } from './polluters.ts';
+import { hasSameMessage, observe, readingIn, type Target, Varies } from './target.ts';
+
+/** How many moves may turn out to derail the test in some other way before the search gives up on a side. */
+const MOST_SET_ASIDE = 8;
+
+/** A side and the moves to try on it. Under `base` alone the test is known to pass there, or to fail if `mends`. */
+export interface SearchSpace {
+  side: Experiment['side'];
+  base: Conditions;
+  moves: Move[];
+  /** Further moves that must be fetched first, the likeliest first. Each is asked for only if it is needed. */
+  dearer?: (() => Promise<Move[]>)[];
+  /** The moves lead from the failing values to the passing ones, not the other way. */
+  mends: boolean;
+  /** With a move for the order: the two sequences. */
+  orders?: Orders;
+}
+
+export interface Cause extends Partial<Polluters> {
+  space: SearchSpace;
+  moves: Move[];
+  /** The moves among which it was found. */
+  made: Move[];
+  failing: Experiment;
+  passing: Experiment;
+  /** For several moves: the failing experiment without each of them. */
+  lackingOne?: Experiment[];
+}
+
+export interface Search {
+  cause?: Cause;
+  /** The moves that were made together, and took effect. */
+  made: Move[];
+  /** Those that changed the outcome in some other way, or stopped pytest. */
+  setAside: Move[];
+  /** Those that need a consent which was not given. */
+  withheld?: Move[];
+  /** The side's receipt with all of `made`. */
+  receipt?: Receipt | null;
+}
+
+/** Makes the moves together, the cheap ones first. Once that turns the outcome, finds the fewest failing values. */
+export async function search(target: Target, space: SearchSpace): Promise<Search> {
+  const order = space.moves.find(({ field }) => field === 'order');
+  // Runs of a whole suite are the dear ones, and the order alone is their usual answer.
+  if (order && !space.mends && (await tryMoves(target, space, [order])).reading === 'bad')
+    return { made: space.moves, setAside: [], cause: await causeOf(target, space, [order], space.moves) };
+  // Nobody is asked for consent while moves that need none may still give the answer.
+  const { side, base } = space;
+  const risky = space.moves.filter(({ conditions }) => isRisky(conditions) && side.sandbox?.needsConsent(base.open));
+  const cheap = [...tiersOf(space.moves.filter((move) => !risky.includes(move))), ...(risky.length > 0 ? [risky] : [])];
+  const tiers = [...cheap.map((tier) => async () => tier), ...(space.dearer ?? [])];
+  let found: Search = { made: [], setAside: [] };
+  let added: Move[] = [];
+  const seen = new Set<Move>();
+  const withheld: Move[] = [];
+  for (const tier of tiers) {
+    const fresh = (await tier()).filter((move) => !seen.has(move) && seen.add(move));
+    const allowed = await permitted(side, base, fresh);
+    added.push(...allowed);
+    withheld.push(...fresh.filter((move) => !allowed.includes(move)));
+    // Mending with a few moves would name a value that is needed, and miss the others that are needed with it.
+    if (added.length === 0 || (space.mends && tier !== tiers.at(-1))) continue;
+    found = await searchAmong(target, space, [...found.made, ...inBlameOrder(added, space.mends)], found.setAside);
+    added = [];
+    if (found.cause) break;
+  }
+  return { ...found, withheld };
+}
+
+/** All of a space's moves but those that do not take, or that derail the test. */
+export async function usableMoves(target: Target, space: SearchSpace): Promise<Move[]> {
+  let moves = [...space.moves];
+  for (const tier of space.dearer ?? []) moves.push(...(await tier()).filter((move) => !moves.includes(move)));
+  moves = await permitted(space.side, space.base, moves);
+  const derails = async (some: Move[]) => (await tryMoves(target, space, some)).reading === 'other';
+  for (let round = 0; round < MOST_SET_ASIDE && moves.length > 0 && (await derails(moves)); round += 1)
+    moves = without({ ...space, moves }, (await minimise(moves, derails)).slice(-1)).moves;
+  return moves;
+}
+
+/** The same space without these moves, and without those that would drag one of them along. */
+export function without(space: SearchSpace, moves: Move[]): SearchSpace {
+  const keys = new Set(moves.map(keyOf));
+  const rest = (all: Move[]) =>
+    all.filter((move) => ![keyOf(move), ...(move.drags ?? [])].some((key) => keys.has(key)));
+  return { ...space, moves: rest(space.moves), dearer: space.dearer?.map((tier) => () => tier().then(rest)) };
+}
+
+/** What a move is about. A move that leads the other way has the same key, unless it is about a file or a program. */
+export function keyOf({ field, part, label, conditions, file, program }: Move): string {
+  return part ?? (conditions.copy || file || program ? `${field} ${label}` : field);
+}
+
+export function experimentOf({ side, base }: Pick<SearchSpace, 'side' | 'base'>, made: Move[]): Experiment {
+  const labels = made.map(({ label }) => label);
+  return {
+    side,
+    conditions: combine(base, ...made.map(({ conditions }) => conditions)),
+    label: `${made.length > 0 ? `with ${listed(labels, 2)}` : 'unchanged'}${base.copy ? '' : ', in place'}`,
+    step: 'looking for what changes the outcome',
+  };
+}
+
+async function searchAmong(target: Target, space: SearchSpace, moves: Move[], setAside: Move[]): Promise<Search> {
+  let made = moves;
+  while (made.length > 0 && setAside.length <= MOST_SET_ASIDE) {
+    const { receipt, reading } = await observe(target, experimentOf(space, made));
+    if (receipt && made.some((move) => !move.took(receipt))) {
+      made = made.flatMap((move) => (move.took(receipt) ? move : (move.fallback ?? [])));
+      continue;
+    }
+    if (reading === (space.mends ? 'bad' : 'good')) return { made, setAside, receipt };
+    const narrowed = { ...space, moves: made };
+    const reads = (wanted: string, some: Move[]) =>
+      tryMoves(target, space, some).then((seen) => seen.reading === wanted);
+    let culprit: Move | undefined;
+    if (reading === 'other') culprit = (await minimise(made, (some) => reads('other', some))).at(-1);
+    else {
+      const fewest = await minimise(
+        made,
+        (some) => reads('bad', toMake(narrowed, some)),
+        (count) => requireSteady(target, narrowed, count),
+      );
+      culprit = (await falseLikeness(target, narrowed, fewest)) ?? (await failedControl(target, narrowed, fewest));
+      if (!culprit) return { made, setAside, receipt, cause: await causeOf(target, space, fewest, made) };
+    }
+    setAside.push(culprit as Move);
+    made = without({ ...space, moves: made }, [culprit as Move]).moves;
+  }
+  return { made: [], setAside };
+}
+
+/** Two more runs with every failing value. Under a sampling rule, a long list of causes means that a step went wrong. */
+async function requireSteady(target: Target, space: SearchSpace, found: number): Promise<void> {
+  if (target.sampling && found > 3) throw new Varies();
+  for (const draw of target.sampling || found > 2 ? [] : ['steady 1', 'steady 2']) {
+    const trial = await target.runner.trial(experimentOf(space, toMake(space, space.moves)), draw);
+    if (readingIn(target, trial) !== 'bad') throw new Varies();
+  }
+}
+
+/** Gives nothing where the test turns out to vary. */
+export function unlessItVaries<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error) => (error instanceof Varies ? undefined : Promise.reject(error)));
+}
+
+/** The moves to make so that just `failing` are at their failing values. */
+function toMake(space: SearchSpace, failing: Move[]): Move[] {
+  return space.mends ? without(space, failing).moves : space.moves.filter((move) => failing.includes(move));
+}
+
+/** Bisection blames the earliest move that will do, so one that brings other failing values along comes after them. */
+function inBlameOrder(moves: Move[], mends: boolean): Move[] {
+  const dragged = new Map<string, number>();
+  for (const key of moves.flatMap(({ drags = [] }) => drags)) dragged.set(key, (dragged.get(key) ?? 0) + 1);
+  const company = (move: Move) => (mends ? dragged.get(keyOf(move)) : move.drags?.length) ?? 0;
+  return moves.toSorted((a, b) => company(a) - company(b));
+}
+
+/** A move that did not take clears nothing. A failure stands, as when a plugin that was left in sets a variable again. */
+async function tryMoves(target: Target, space: SearchSpace, made: Move[]) {
+  const { receipt, reading } = await observe(target, experimentOf(space, made));
+  const missed = receipt && made.some((move) => !move.took(receipt) && (reading !== 'bad' || move.part));
+  return { receipt, reading: missed ? 'other' : reading };
+}
+
+/** Taking a variable away can break a test on the same line as the other side does, and for another reason. */
+async function falseLikeness(target: Target, space: SearchSpace, moves: Move[]): Promise<Move | undefined> {
+  const approximate = space.mends ? undefined : moves.find((move) => move.approximate);
+  return approximate && !hasSameMessage(target, await observe(target, experimentOf(space, moves)))
+    ? approximate
+    : undefined;
+}
+
+/** The means of a move, such as a patched clock, must not turn the outcome by themselves. */
+async function failedControl(target: Target, space: SearchSpace, moves: Move[]): Promise<Move | undefined> {
+  const controlled = moves.find(({ control }) => control);
+  if (!controlled) return undefined;
+  const rest = toMake(space, space.mends ? moves : moves.filter(({ control }) => !control));
+  const base = withControls(space.base, moves);
+  const keepsOutcome = async (step: Conditions) => {
+    const { reading } = await observe(target, experimentOf({ ...space, base: combine(base, step) }, rest));
+    return reading === (space.mends ? 'bad' : 'good');
+  };
+  if (!(await keepsOutcome({}))) return controlled;
+  const stepped = moves.find(({ shortOf }) => shortOf);
+  for (const step of stepped?.shortOf ?? []) if (await keepsOutcome(step)) return undefined;
+  return stepped;
+}
+
+/** If one of two experiments runs in a throwaway environment or with a patched clock, so does the other. */
+function withControls(base: Conditions, moves: Move[]): Conditions {
+  return combine(base, ...moves.map(({ part, control }) => (part ? { packages: {} } : (control ?? {}))));
+}
+
+export async function causeOf(target: Target, space: SearchSpace, moves: Move[], made: Move[]): Promise<Cause> {
+  const base = withControls(space.base, moves);
+  const having = (some: Move[]) => experimentOf({ ...space, base }, toMake({ ...space, moves: made }, some));
+  const [failing, passing] = [having(moves), having([])];
+  const lackingOne = moves.length > 1 ? moves.map((move) => having(moves.filter((each) => each !== move))) : undefined;
+  const inOrder = moves.some(({ field }) => field === 'order');
+  const polluted = inOrder && space.orders && (await findPolluters(target, failing, space.orders));
+  if (!polluted) return { space, moves, made, failing, passing, lackingOne };
+  const { failingOrder, passingOrder, polluters, needs } = polluted;
+  const under = (experiment: Experiment, select: Conditions['select'], label: string) => ({
+    ...experiment,
+    conditions: { ...experiment.conditions, select },
+    label,
+  });
+  const label = polluters.length > 0 ? `after ${listed(polluters, 1)}` : `without ${listed(needs, 1)}`;
+  return {
+    ...{ space, moves, made, polluters, needs },
+    failing: under(failing, failingOrder, label),
+    passing: under(passing, passingOrder, 'in the order that passes'),
+  };
+}

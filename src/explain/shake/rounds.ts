@@ -1,0 +1,101 @@
+import { type Experiment, inCopy, type Runner, Stopped } from '../../experiment/index.ts';
+import { severity, type TestResult } from '../../outcomes/index.ts';
+import type { Conditions, Move } from '../../receipt/index.ts';
+import { listed } from '../../text/words.ts';
+import { experimentOf, fieldsOf, isLeftOut, minimise } from '../search/index.ts';
+
+const NO_TESTS = { tests: [], ordered: true };
+
+/** One varied run of the suite. */
+export interface Round {
+  /** The moves that took effect. */
+  moves: Move[];
+  /** The tests whose outcome was not that of the unvaried run. */
+  changed: Map<string, TestResult>;
+}
+
+export interface Played {
+  rounds: Round[];
+  notCovered: string[];
+  broke: { causes: string[]; detail: string }[];
+}
+
+/** Runs a plan, as many rounds at once as there are `sides`. The runner must be watching `tests`. */
+export async function playRounds(
+  runner: Runner,
+  sides: Experiment['side'][],
+  base: Conditions,
+  plan: Move[][],
+  tests: TestResult[],
+): Promise<Played> {
+  const played: Played = { rounds: [], notCovered: [], broke: [] };
+  const barred = new Set<Move>();
+  let copies: Conditions = inCopy(sides[0] as Experiment['side']);
+
+  function bar(move: Move, reason: string): void {
+    barred.add(move);
+    played.notCovered.push(`${move.field}: ${move.label} ${reason}`);
+  }
+
+  async function play(side: Experiment['side'], planned: Move[]): Promise<Round | undefined> {
+    const moves = planned.filter((move) => !barred.has(move));
+    const space = { side, base: { ...base, ...copies } };
+    const { receipt, results, broke } = await runner.freshTrial({
+      ...experimentOf(space, moves),
+      step: 'running the tests under varied conditions',
+    });
+    if (receipt && !broke) {
+      const missed = moves.filter((move) => !move.took(receipt));
+      for (const move of missed) bar(move, 'did not take effect');
+      // What did not take may still have done something, as a missing locale gives C.
+      if (missed.length > 0) return play(side, planned);
+      const now = (test: TestResult) => results.get(test.id) as TestResult;
+      const hidden = tests.filter((test) => now(test).outcome === 'not-run');
+      if (hidden.length > 0) played.notCovered.push(`a varied run ended before ${listed(hidden.map(({ id }) => id))}`);
+      const changed = tests.filter(
+        (test) => ![test.outcome, 'not-run'].includes(now(test).outcome) && !isLeftOut(now(test).outcome),
+      );
+      return {
+        moves,
+        changed: new Map(changed.map((test) => [test.id, now(test)])),
+      };
+    }
+    // Collecting is enough to see pytest stop, so these experiments run no test.
+    const collectOnly = (some: Move[]) => {
+      const experiment = experimentOf(space, some);
+      return runner.trial({ ...experiment, conditions: { ...experiment.conditions, select: NO_TESTS } });
+    };
+    const stops = async (some: Move[]) => !!(await collectOnly(some)).broke;
+    if (space.base.copy && sides.length === 1 && (await stops([]))) {
+      copies = {};
+      for (const move of plan.flat()) if (move.conditions.copy) bar(move, 'needs a copy, where pytest does not start');
+      return play(side, planned);
+    }
+    if (!(await stops(moves)) || (await stops([]))) {
+      played.notCovered.push(`pytest did not start in one varied run, and a rerun did not show why: ${broke}`);
+      return undefined;
+    }
+    const culprits = await minimise(moves, stops);
+    const said = (await collectOnly(culprits)).broke;
+    played.broke.push({
+      causes: fieldsOf(culprits),
+      detail: `with ${listed(culprits.map(({ label }) => label))}: ${said}`,
+    });
+    bar(culprits.at(-1) as Move, 'stops pytest itself');
+    return play(side, planned);
+  }
+
+  const waiting = [...plan.entries()];
+  const done: (Round | undefined)[] = [];
+  const work = async (side: Experiment['side']) => {
+    for (let next = waiting.shift(); next; next = waiting.shift()) done[next[0]] = await play(side, next[1]);
+  };
+  for (const worker of await Promise.allSettled(sides.map(work))) {
+    if (worker.status === 'rejected' && !(worker.reason instanceof Stopped)) throw worker.reason;
+  }
+  return { ...played, rounds: done.filter((round) => round !== undefined) };
+}
+
+export function gotWorse(test: TestResult, now: TestResult): boolean {
+  return severity(now.outcome) > severity(test.outcome) && now.outcome !== 'xpassed';
+}

@@ -1,0 +1,13 @@
+export { readEarlierCheck, whyReplaced } from './earlier-check.ts';
+export { failuresOf } from './outcomes.ts';
+export { verifyPlain } from './plain.ts';
+export { readReceipt } from './read.ts';
+export { asRejection, changedDuringRun, KEEP_SOURCE_STILL, type Rejection, subsetRejection } from './rejection.ts';
+export { hiddenCode, notApproved, summaryOf } from './required-check.ts';
+export { compareRerun, planRerun, planSelection } from './rerun.ts';
+export { RECEIPT_FILE, type StampedReceipt } from './schema.ts';
+export { assertNotes, type Demands, rungOf, type Verified, verifyStamped } from './stamped.ts';
+export { keepJunit } from './store.ts';
+export { subsetOfRun } from './subset.ts';
+export { watchSource } from './watch.ts';
+export { clearReceipt, makeReceipt, mayReplace, writeReceipt } from './write.ts';

@@ -1,0 +1,113 @@
+import { readFileSync, statSync } from 'node:fs';
+import type * as z from 'zod';
+import { badInput, messageOf, orNothing } from '../../error.ts';
+import { realPath, realPathInside, statsOf } from '../../files.ts';
+import { decodeText } from '../../text/decode.ts';
+import { sha256 } from '../../text/sha256.ts';
+import { withLineFeeds } from './git-view.ts';
+import { clip } from './outcomes.ts';
+import { RUN_AGAIN } from './rejection.ts';
+import {
+  type PlainReceipt,
+  plainSchema,
+  RECEIPT_FORMAT,
+  type StampedReceipt,
+  stampedSchema,
+  stampOf,
+  WRAPPER,
+} from './schema.ts';
+
+const LARGEST = 64 * 1024 * 1024;
+const LARGEST_JUNIT = 256 * 1024 * 1024;
+
+interface JunitClaim {
+  /** As the receipt spells it. */
+  path: string;
+  sha256: string;
+  /** What that may mean here, likeliest first. */
+  candidates: string[];
+  /** No file outside these is opened. */
+  folders: string[];
+}
+
+/** A receipt whose stamp holds, or a hand-written wrapper's. */
+export function readReceipt(file: string): { stamped: StampedReceipt } | { plain: PlainReceipt } {
+  const content = parseObject(file, readText(file));
+  if (!('stamp' in content)) {
+    // Taking the stamp off must not be a way to get an edit past --allow-plain.
+    if (content.wrapper === WRAPPER || 'tests_digest' in content)
+      throw badInput('receipt-unstamped', `${file} names twinrun as its writer, but has no stamp.`, RUN_AGAIN);
+    return { plain: validated(file, plainSchema, content) };
+  }
+  if (typeof content.format === 'number' && content.format > RECEIPT_FORMAT) {
+    const message = `${file} has format ${content.format}, and this twinrun reads format ${RECEIPT_FORMAT}.`;
+    throw badInput('receipt-format', message, 'Update twinrun here.');
+  }
+  const stamp = orNothing(() => stampOf(content));
+  if (!stamp) throw malformed(file, 'it is nested too deeply');
+  if (content.stamp !== stamp)
+    throw badInput('receipt-edited', `${file} was edited: its stamp does not match what it says.`, RUN_AGAIN);
+  return { stamped: validated(file, stampedSchema, content) };
+}
+
+/** The JUnit file that a receipt vouches for. It may only be missing if a rerun is going to make up for it. */
+export function readJunit(claim: JunitClaim, rerun: boolean): { file: string; bytes: Buffer } | undefined {
+  const name = clip(claim.path);
+  const allowed = claim.candidates.filter((file) => claim.folders.some((folder) => realPathInside(folder, file)));
+  if (allowed.length === 0)
+    throw badInput('junit-outside', `The receipt's JUnit file lies outside the project: ${name}.`, RUN_AGAIN);
+  const present = allowed.filter((file) => statsOf(realPath(file))?.isFile());
+  for (const file of present) {
+    const bytes = (statsOf(realPath(file))?.size ?? 0) <= LARGEST_JUNIT ? readFileSync(file) : Buffer.alloc(0);
+    // git may have changed the line ends on the way.
+    const spellings = [bytes, withLineFeeds(bytes)];
+    if (spellings.some((content) => sha256(content) === claim.sha256.toLowerCase())) return { file, bytes };
+  }
+  if (present.length > 0)
+    throw badInput('junit-changed', `The JUnit file ${name} has changed since the receipt was written.`, RUN_AGAIN);
+  if (rerun) return undefined;
+  const hint = 'On another checkout, copy it there too, or add --rerun to run the tests again and rebuild it.';
+  throw badInput('junit-missing', `The receipt's JUnit file ${name} is missing.`, hint);
+}
+
+function readText(file: string): string {
+  let fault: string;
+  try {
+    const stats = statSync(file);
+    if (stats.isFile() && stats.size <= LARGEST) return decodeText(readFileSync(file));
+    fault = stats.isFile() ? `it is over ${LARGEST >> 20} MB` : 'it is not a regular file';
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) {
+      const hint = 'Run `twinrun run`. A run that could not start, or was interrupted, leaves no receipt.';
+      throw badInput('receipt-missing', `The receipt is missing: there is no ${file}.`, hint, error);
+    }
+    fault = messageOf(error);
+  }
+  throw badInput('receipt-unreadable', `Cannot read ${file}: ${fault}.`, 'Name the file that `twinrun run` wrote.');
+}
+
+function parseObject(file: string, text: string): Record<string, unknown> {
+  const value: unknown = orNothing(() => JSON.parse(text));
+  if (value === undefined) {
+    // The parser's own message would quote the file, which may be anything.
+    const start = text.trimStart();
+    if (start.startsWith('<')) throw malformed(file, 'it is XML, and a JUnit file alone is no evidence of a run');
+    if (start.startsWith('```')) throw malformed(file, 'a Markdown ``` line was pasted with the JSON');
+    throw malformed(file, start ? 'it is not valid JSON, or was cut short' : 'it is empty');
+  }
+  if (!value || typeof value !== 'object' || Array.isArray(value)) throw malformed(file, 'it is not a JSON object');
+  return value as Record<string, unknown>;
+}
+
+function validated<T>(file: string, schema: z.ZodType<T>, content: Record<string, unknown>): T {
+  const { data, error } = schema.safeParse(content);
+  if (!error) return data;
+  const path = error.issues[0]?.path.map(String) ?? [];
+  const fault = Object.hasOwn(content, path[0] ?? '') ? 'has the wrong form' : 'is missing';
+  throw malformed(file, `"${clip(path.join('.'))}" ${fault}`);
+}
+
+function malformed(file: string, why: string) {
+  const hint = 'Run `twinrun run`, and name the file that it writes.';
+  return badInput('receipt-malformed', `${file} is malformed: ${why}.`, hint);
+}

@@ -1,0 +1,3 @@
+export * from './check/index.ts';
+export * from './gate/index.ts';
+export * from './prove/index.ts';

@@ -1,0 +1,114 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { ACROSS_RUNS } from '../../support/across-runs.ts';
+import { answers, findingOf } from '../../support/findings.ts';
+import { makeFolder } from '../../support/folder.ts';
+import { Scene, SYSTEM_PATH } from '../../support/scene.ts';
+
+const ZONE_TEST = 'import time\ndef test_zone(): assert time.timezone == 0\n';
+const TOKYO = { env: { TZ: 'JST-9' } };
+
+const COUNTED = `${ACROSS_RUNS}RUN = turn()\n`;
+
+test('Ctrl-C among the rates keeps what they show, with a line that repeats the test', async () => {
+  const body = 'assert RUN % 3 != 1';
+  const scene = new Scene({ 'test_dice.py': `${COUNTED}def test_dice(): ${body}\n` });
+
+  const running = scene.start(['why', '--freeze', '--verbose']);
+  let said = '';
+  running.stderr.on('data', (text) => {
+    said += text;
+    if (/pair 4,/.test(said) && !running.killed) running.kill('SIGINT');
+  });
+  const { stdout } = await running;
+
+  expect(stdout).toMatch(
+    /1 test +flaky\n +it fails \d of \d[^;]*;\s+the\s+search\s+for\s+a\s+cause\s+was\s+cut\s+short[\s\S]*--repeat \d+/,
+  );
+});
+
+test('a secret that is the cause is unset where it is, and neither travels nor shows', async () => {
+  // No experiment moves the folder in which a side's agent keeps its files.
+  const theirs = makeFolder();
+  const scene = new Scene({
+    'test_keys.py': `${ACROSS_RUNS}
+if ("can" + "ary" if SCRATCH.startswith("${theirs}") else "host-only") in repr(dict(os.environ)):
+    __import__("shutil").rmtree(SCRATCH)  # The side cannot go on, so the search is stopped.
+def test_ours(): assert "API_TOKEN" in os.environ
+`,
+  });
+  await scene.addHost('box', {
+    env: { TMPDIR: theirs, PATH: `${SYSTEM_PATH}:/host-only`, PYTHONWARNINGS: 'ignore::host-only.Warning' },
+  });
+  const env = { API_TOKEN: 'canary-7f3a9c1e' };
+
+  const result = await scene.json(['why'], { env });
+
+  expect(answers(result)).toEqual(['test_ours: confirmed env:API_TOKEN']);
+  expect(result.findings[0]?.reproduce).toMatch(/^twinrun run --replay /);
+  expect([result.experiments?.stopped, result.findings[0]?.alternatives]).toEqual([null, undefined]);
+  expect(JSON.stringify(result)).not.toContain(env.API_TOKEN);
+  expect((await scene.shell('grep -r canary .twinrun')).code).toBe(1);
+});
+
+test('an experiment that hangs is set aside, and the cause is still found', async () => {
+  const scene = new Scene({
+    'test_day.py': `
+import os, time
+def test_zone():
+    while os.environ.get("CI") and "SERVER" not in os.environ:
+        time.sleep(1)
+    assert time.timezone == 0
+`,
+  });
+  await scene.addHost('box', { env: { TZ: 'JST-9', CI: 'true', SERVER: 'yes' } });
+
+  const result = await scene.json(['why', '--timeout', '6']);
+
+  expect(answers(result)).toEqual(['test_zone: confirmed timezone']);
+});
+
+test('a spent budget still gives a result, and claims nothing', async () => {
+  const scene = new Scene({ 'test_day.py': ZONE_TEST });
+
+  const result = await scene.json(['why', '--budget', '0.01'], TOKYO);
+
+  expect(result).toMatchObject({ exitCode: 3, experiments: { stopped: 'the budget ran out' } });
+  expect(result.findings).toMatchObject([{ kind: 'unexplained', unfinished: true, causes: [], reproduce: null }]);
+});
+
+test('Ctrl-C keeps the causes that are known', async () => {
+  const scene = new Scene({
+    'test_day.py': `${ZONE_TEST}
+${ACROSS_RUNS}
+def test_second():
+    if os.environ.get("CI") and not time.timezone and turn() > 1:
+        turn("waiting")
+        time.sleep(600)
+    assert not os.environ.get("CI")
+`,
+  });
+  await scene.addHost('box', { env: { TZ: 'JST-9', CI: 'true' } });
+
+  const child = scene.start(['why', '--json']);
+  const temp = join(scene.base, 'tmp');
+  const isWaiting = () => readdirSync(temp).some((name) => existsSync(join(temp, name, 'waiting')));
+  await vi.waitUntil(isWaiting, { timeout: 300_000 });
+  child.kill('SIGINT');
+  const { exitCode, stdout } = await child;
+
+  const result = JSON.parse(stdout);
+  expect([exitCode, result.verdict]).toEqual([130, 'interrupted']);
+  expect(answers(result)).toEqual(['test_second: unexplained', 'test_zone: confirmed timezone']);
+  expect(findingOf(result, 'test_second').detail).toBe('the search was cut short; it differed again on a rerun');
+});
+
+test('a conftest that breaks on one side is explained like a test', async () => {
+  const scene = new Scene({ 'conftest.py': 'import os\nos.environ["SHOP_URL"]\n', 'test_day.py': ZONE_TEST });
+  await scene.addHost();
+
+  const result = await scene.json(['why'], { env: { SHOP_URL: 'http://shop.invalid' } });
+
+  expect(answers(result)).toEqual(['conftest.py: confirmed env:SHOP_URL']);
+});

@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { makeEnvironment, moduleOf } from '../../../scripts/packages/index.ts';
+import { answers } from '../../support/findings.ts';
+import { makeFolder } from '../../support/folder.ts';
+import { PYTHON, Scene } from '../../support/scene.ts';
+
+const PLUGIN = `import os, pytest
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection_modifyitems(items):
+    os.environ["SHOP_MODE"] = "strict"
+    items.reverse()
+    yield
+`;
+
+test('the plugin that set the order or a variable is named', async () => {
+  const plugin = moduleOf('pytest-turn', '1.0', PLUGIN, { entryPoints: '[pytest11]\nturn = pytest_turn\n' });
+  const [here, there] = await Promise.all([
+    makeEnvironment(PYTHON, makeFolder(), []),
+    makeEnvironment(PYTHON, makeFolder(), [plugin]),
+  ]);
+  const source = `import os
+state = []
+def test_victim(): assert not state
+def test_dirty(): state.append(1)
+def test_mode(): assert "SHOP_MODE" not in os.environ
+`;
+  const scene = new Scene({ 'test_shop.py': source }, { python: here.python });
+  await scene.addHost('box', { entry: { python: there.python } });
+
+  const result = await scene.json(['why', '--freeze']);
+
+  expect(answers(result)).toEqual(['test_mode: confirmed packages', 'test_victim: confirmed order']);
+  expect(result.findings.map(({ detail }) => detail)).toEqual([
+    expect.stringContaining('the plugin pytest-turn sets the order on box'),
+    expect.stringMatching(/the plugin pytest-turn sets .*SHOP_MODE on box/),
+  ]);
+});

@@ -1,0 +1,132 @@
+import { chmodSync, cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { execaSync } from 'execa';
+import { expect, test } from 'vitest';
+import { makeEnvironment, moduleOf, serveIndex } from '../../../scripts/packages/index.ts';
+import { answers, expectReproduced, findingOf } from '../../support/findings.ts';
+import { makeFolder } from '../../support/folder.ts';
+import { pythonOf } from '../../support/pythons.ts';
+import { field, PYTHON, Scene } from '../../support/scene.ts';
+import { runJob } from './job.ts';
+
+const SEOUL = { env: { TZ: 'KST-9' } };
+
+test("a plain log on stdin: a runner's zone in both directions", async () => {
+  const scene = new Scene({
+    'test_shop.py': `import time
+def test_local_hour(): assert time.localtime(0).tm_hour == 9
+def test_utc_hour(): assert time.localtime(0).tm_hour == 0
+def test_steady(): pass
+`,
+  });
+  const log = scene.read(await runJob(scene));
+  scene.write({ 'notes.txt': 'idle' });
+
+  const result = await scene.json(['why', '--from', '-'], { ...SEOUL, input: log });
+
+  expect(result.exitCode).toBe(3);
+  expect(answers(result)).toEqual(['test_local_hour: confirmed timezone', 'test_utc_hour: confirmed timezone']);
+  expect(findingOf(result, 'test_local_hour')).toMatchObject({ side: 'stdin', assumed: ['timezone'], ruledOut: [] });
+  expect(findingOf(result, 'test_utc_hour').side).toBe('local');
+  for (const id of ['hashseed', 'timezone', 'locale', 'lock', 'packages'])
+    expect(field(result, id)?.status).toBe('unknown');
+  expect(scene.git('status', '--porcelain')).toBe('?? notes.txt');
+  await expectReproduced(scene, result.findings, SEOUL);
+});
+
+test('a fresh clone has the committed text, line ends, mode and deleted files, and no file that was never committed', async () => {
+  const scene = new Scene({
+    'test_files.py': `import os, rates
+def test_clone():
+    assert not (rates.RATE == 1 and os.path.exists("data/old.txt") and open("list.txt", "rb").read() == b"a\\n" and not os.access("tool", os.X_OK) and not os.path.exists("zones.txt"))
+`,
+    'rates.py': 'RATE = 1\n',
+    'data/old.txt': '',
+    'list.txt': 'a\n',
+    tool: '',
+  });
+  const log = await runJob(scene);
+  scene.write({ 'rates.py': 'RATE = 2\n' });
+  scene.commit('Later than the job');
+  scene.write({ 'list.txt': 'a\r\n', 'zones.txt': 'north', 'notes.txt': 'idle' });
+  rmSync(join(scene.root, 'data'), { recursive: true });
+  chmodSync(join(scene.root, 'tool'), 0o755);
+
+  const { findings } = await scene.json(['why', '--from', log]);
+
+  expect(findings).toMatchObject([{ kind: 'confirmed', causes: ['checkout'] }]);
+  expect(findings[0]?.files?.toSorted()).toEqual(['data/old.txt', 'list.txt', 'rates.py', 'tool', 'zones.txt']);
+  expect([scene.read('rates.py'), existsSync(join(scene.root, 'data'))]).toEqual(['RATE = 2\n', false]);
+  expect(scene.read('zones.txt')).toBe('north');
+  await expectReproduced(scene, findings);
+});
+
+test("the job's packages: a release with a new dependency, one that it lacked, and one that nobody asked for", async () => {
+  const levy = (version: string) =>
+    version === '1.0'
+      ? moduleOf('levy', version, 'RATE = 19\n')
+      : moduleOf('levy', version, 'from levy_core import RATE\n', { requires: ['levy-core'] });
+  const core = moduleOf('levy-core', '1.0', 'RATE = 21\n');
+  const scene = new Scene({
+    'test_levy.py': 'import levy\ndef test_rate(): assert levy.RATE == 19\ndef test_tool(): import devtool\n',
+  });
+  const marker = join(scene.base, 'ran');
+  const stranger = moduleOf('stranger', '1.0', '', { files: { 'stranger.pth': `import os; os.mkdir("${marker}")\n` } });
+  const [here, there] = await Promise.all([
+    makeEnvironment(PYTHON, join(scene.base, 'here'), [levy('1.0'), moduleOf('devtool', '1.0')]),
+    makeEnvironment(PYTHON, join(scene.base, 'there'), [levy('2.0'), core]),
+  ]);
+  scene.configure({ local: { python: here.python } });
+  await serveIndex(PYTHON, scene.home, 'pip', [levy('1.0'), levy('1.5'), levy('2.0'), core, stranger]);
+  const before = [
+    '##[group]Run pip install -r requirements.txt',
+    '##[endgroup]',
+    'Successfully installed levy-2.0 levy-core-1.0 stranger-1.0',
+  ];
+  const log = await runJob(scene, { python: there.python, before });
+
+  const result = await scene.json(['why', '--from', log, '--swap-packages']);
+  expect(result.findings).toMatchObject([
+    { kind: 'confirmed', packages: ['levy'], releases: [{ lastGood: '1.0', firstBad: '1.5' }] },
+    { kind: 'confirmed', packages: ['devtool'], assumed: ['packages'] },
+  ]);
+  expect(existsSync(marker)).toBe(false);
+});
+
+test('a shuffled job gives its polluter, from its seed alone', async (context) => {
+  // That one plugin alone: with all the others, each run would take three times as long.
+  const lent = execaSync(pythonOf('plugins', context), ['-c', 'import site; print(site.getsitepackages()[0])']).stdout;
+  const { python, site } = await makeEnvironment(PYTHON, makeFolder(), []);
+  for (const name of readdirSync(lent).filter((each) => each.startsWith('pytest_randomly')))
+    cpSync(join(lent, name), join(site, name), { recursive: true });
+  const scene = new Scene(
+    {
+      'test_log.py':
+        'state = set()\ndef test_victim(): assert not state\ndef test_other(): pass\ndef test_bulk(): state.add(1)\n',
+    },
+    { python },
+  );
+  const seeds = new Map<number, number>();
+  for (let seed = 3; seeds.size < 2; seed += 1)
+    seeds.set((await scene.shell(`${python} -m pytest --randomly-seed=${seed}`)).code, seed);
+  const log = await runJob(scene, { python, line: `-m pytest --randomly-seed=${seeds.get(1)}` });
+
+  const { findings } = await scene.json(['why', '--from', log, '--', `--randomly-seed=${seeds.get(0)}`]);
+
+  expect(findings).toMatchObject([{ kind: 'confirmed', causes: ['order'], polluters: ['test_log.py::test_bulk'] }]);
+});
+
+test('a log of the receipt script shows what no guess would find', async () => {
+  const scene = new Scene({
+    'test_width.py': 'import os\ndef test_width(): assert os.environ.get("COLUMNS") != "133"\n',
+  });
+  const script = join(scene.base, 'receipt.py');
+  await scene.shell(`twinrun receipt --script > ${script}`);
+  const log = await runJob(scene, { line: `${script} -- -q`, env: { COLUMNS: '133' } });
+
+  const result = await scene.json(['why', '--from', log]);
+
+  expect(answers(result)).toEqual(['test_width: confirmed env:COLUMNS']);
+  expect(result.findings[0]?.assumed).toBeUndefined();
+  expect(field(result, 'timezone')?.status).toBe('same');
+});

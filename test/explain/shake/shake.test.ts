@@ -1,0 +1,153 @@
+import { expect, test } from 'vitest';
+import { ACROSS_RUNS } from '../../support/across-runs.ts';
+import { answers, expectReproduced, findingOf } from '../../support/findings.ts';
+import { PASSING, Scene } from '../../support/scene.ts';
+
+const only = (...fields: string[]) => fields.flatMap((field) => ['--only', field]);
+
+test('a clean suite is cleared in eight varied runs, and is given counts, not a promise', async () => {
+  const scene = new Scene({ ...PASSING, 'test_bug.py': 'def test_bug(): assert 1 == 2\n' });
+
+  const { code, out } = await scene.twinrun(['shake', '--seed', '5']);
+
+  expect(code).toBe(1);
+  expect(out).toContain('None among 2 tests in 8 varied runs (10 runs in all).');
+  expect(out).toContain('Failing as is  test_bug.py::test_bug');
+  expect(out).toMatch(/Values tried[\s\S]* hashseed×8,[\s\S]* timezone×5, umask×2/);
+  expect(out).not.toMatch(/deterministic|did not take effect/);
+  expect(scene.git('status', '--short')).toBe('');
+});
+
+test('finds each hidden dependence, with a command that reproduces it', async () => {
+  const scene = new Scene({
+    'test_shop.py': `
+import os, time
+state = []
+def test_victim(): assert not state
+def test_dirty(): state.append(1)
+def test_listing(tmp_path):
+    for name in "abcdef": (tmp_path / name).touch()
+    assert [path.name for path in tmp_path.iterdir()] != list("fedcba") or os.listdir.__name__ == "listdir"
+def test_path(): assert " " not in __file__
+`,
+  });
+
+  const result = await scene.json([
+    'shake',
+    '--freeze',
+    '--seed',
+    '1',
+    ...only('order', 'listing_order', 'cwd'),
+    ...['--', '-xq'],
+  ]);
+
+  expect(result.exitCode).toBe(3);
+  expect(answers(result)).toEqual([
+    'test_listing: confirmed listing_order',
+    'test_path: confirmed cwd',
+    'test_victim: confirmed order',
+  ]);
+  expect(findingOf(result, 'test_victim')).toMatchObject({
+    polluters: ['test_shop.py::test_dirty'],
+    reproduce: expect.stringMatching(/pytest -q test_shop.py::test_dirty test_shop.py::test_victim$/),
+  });
+  await expectReproduced(scene, result.findings);
+});
+
+test("finds a test that fails on 29 February, by the run's own zone", async () => {
+  const source = `from datetime import datetime
+def test_renewal():
+    now = datetime.now()
+    assert (now.month, now.day, now.hour) != (2, 29, 12) or now.timestamp() < ${Date.now() / 1000 + 1800}
+def test_two_clocks():
+    import subprocess
+    assert abs(datetime.now().timestamp() - int(subprocess.check_output(["date", "+%s"]))) < 3600
+def test_one_sided():
+    import subprocess
+    assert datetime.now().timestamp() - int(subprocess.check_output(["date", "+%s"])) < 60
+`;
+  const scene = new Scene({ 'test_dates.py': source });
+
+  const result = await scene.json(['shake', '--only', 'clock'], { env: { TZ: 'AOE12', PYTHONHASHSEED: '0' } });
+
+  expect(answers(result)).toEqual(['test_renewal: confirmed clock']);
+  expect(result.findings?.[0]).toMatchObject({ detail: expect.stringContaining('29 February') });
+  expect(result.notCovered).toEqual(
+    ['two_clocks', 'one_sided'].map((name) => expect.stringContaining(`test_${name} changes when the clock moves`)),
+  );
+});
+
+test('a failure is the same one under a path that the locale cannot spell', async () => {
+  const scene = new Scene({ 'test_mode.py': 'def test_mode():\n    assert False\n' }, { name: 'café' });
+  const place = async (env = {}) => (await scene.json(['run'], { env })).sides[0]?.failures?.[0]?.failure?.place;
+
+  expect(await place({ LC_ALL: 'C', PYTHONUTF8: '0' })).toBe('test_mode.py:2');
+  expect(await place()).toBe('test_mode.py:2');
+});
+
+test('a flaky test is no finding', async () => {
+  const scene = new Scene({
+    'test_dice.py': `${ACROSS_RUNS}def test_dice(): assert turn() % 3\n`,
+  });
+
+  const result = await scene.json(['shake', '--freeze', ...only('timezone')]);
+
+  expect(result).toMatchObject({ exitCode: 0, findings: [], flaky: ['test_dice.py::test_dice'] });
+});
+
+test('a failure in a copy that does not repeat is flaky, and no property of the copy', async () => {
+  const scene = new Scene({
+    'test_race.py': `${ACROSS_RUNS}def test_race(): assert turn() not in (3, 4)\n`,
+  });
+
+  const result = await scene.json(['shake', '--freeze', ...only('speed')]);
+
+  expect(result).toMatchObject({ findings: [], flaky: ['test_race.py::test_race'], notCovered: [] });
+  expect(result.experiments?.covered).toEqual({ speed: ['a run 3 times slower'] });
+});
+
+test('a variation that stops pytest is reported as that, and hides nothing; on a host, two runs at once', async () => {
+  const scene = new Scene({
+    'conftest.py': 'import os\nassert os.environ.get("COLUMNS") is None\n',
+    'test_mode.py': 'import os\ndef test_mode(): assert os.umask(0o022) != 0o077\n',
+  });
+  await scene.addHost();
+
+  const result = await scene.json(['shake', '-H', 'box', '--jobs', '2', '--freeze', ...only('env:COLUMNS', 'umask')]);
+
+  expect(answers(result)).toEqual(['test_mode: confirmed umask']);
+  expect(result.experiments?.broke?.map(({ causes }) => causes)).toEqual([['env:COLUMNS'], ['env:COLUMNS']]);
+  expect(result.notCovered).toContain('env:COLUMNS: COLUMNS=40 stops pytest itself');
+  await expectReproduced(scene, result.findings);
+});
+
+test('a test that a variation kills does not hide the next; --changed keeps to changed files', async () => {
+  const scene = new Scene({ 'test_old.py': 'import os\ndef test_old(): assert "CI" not in os.environ\n' });
+  expect(await scene.json(['shake', '--changed'])).toMatchObject({ exitCode: 5, error: { code: 'no-tests' } });
+  scene.write({
+    'test_new.py': `
+import os
+def test_dies():
+    if "CI" in os.environ: os._exit(0)
+def test_next(): assert "CI" not in os.environ
+`,
+  });
+
+  const result = await scene.json(['shake', '--changed', '--freeze', '--budget', '600', ...only('env:CI')]);
+
+  expect(answers(result)).toEqual(['test_dies: confirmed env:CI', 'test_next: confirmed env:CI']);
+  expect(findingOf(result, 'test_dies').outcome).toBe('crashed');
+});
+
+test('a spent budget says what was not covered, and a misspelt field gets a suggestion', async () => {
+  const scene = new Scene(PASSING);
+
+  const spent = await scene.json(['shake', '--budget', '0.01']);
+  const misspelt = await scene.json(['shake', '--only', 'timezon']);
+
+  expect(spent.notCovered).toContain('8 of 8 varied runs: the budget ran out');
+  expect(misspelt).toMatchObject({
+    exitCode: 2,
+    error: { message: expect.stringContaining('Did you mean timezone?') },
+  });
+});

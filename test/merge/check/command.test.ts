@@ -1,0 +1,107 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ACROSS_RUNS } from '../../support/across-runs.ts';
+import { changed } from '../prove/shop.ts';
+import { kinds, SETTINGS } from './concerns.ts';
+
+const shop = (fee: number) => ({ 'shop.py': `def fee():\n    return ${fee}\n` });
+const tests = (check: string) => ({
+  'tests/test_fee.py': `import os, shop\ndef test_fee():\n    assert ${check}\ndef test_other():\n    assert shop.fee()\n`,
+});
+const BASE = { ...SETTINGS, ...shop(15), ...tests('shop.fee() == 15') };
+
+test("the patch's hosts.json has no say, and the caller's cannot hide changed code", async () => {
+  const scene = changed(BASE, shop(5));
+  const { local } = scene.config;
+  const sly = JSON.stringify({ local: { ...local, env: { PYTEST_ADDOPTS: '-k other' } }, exclude: ['shop.py'] });
+  scene.write({ 'hosts.json': sly });
+  expect((await scene.json(['check'])).error?.code).toBe('check-excluded');
+  scene.git('add', 'hosts.json');
+  expect(await scene.json(['check'])).toMatchObject({
+    exitCode: 1,
+    check: { suite: 'fail', settings: [{ file: 'hosts.json', detail: 'is new, so the check did not use it' }] },
+  });
+  scene.write({ 'hosts.json': Buffer.from(`\uFEFF${JSON.stringify({ local })}`, 'utf16le') });
+  scene.git('commit', '-qm', 'Configure', 'hosts.json');
+  const secret = 'tok-5f1c9a7be20d44c1';
+  scene.write({ 'hosts.json': sly.replace('"shop.py"', `"shop.py","${secret}"`) });
+  const changes = /"exclude" was \[\] and is \["shop.py","\*+"\]; "local" changed/;
+  expect(await scene.json(['check'], { env: { API_TOKEN: secret } })).toMatchObject({
+    exitCode: 1,
+    check: { settings: [{ detail: expect.stringMatching(changes) }] },
+  });
+});
+
+test('a test that fails on a host stops the check, and why comes next', async () => {
+  const scene = changed(BASE, tests('"ON_HOST" not in os.environ'));
+  await scene.addHost('box', { env: { ON_HOST: '1' } });
+  expect(await scene.json(['check', '--accept', '.'])).toMatchObject({
+    exitCode: 3,
+    concerns: [],
+    next: 'twinrun why',
+  });
+  expect((await scene.json(['verify', '--require-check'])).exitCode).toBe(1);
+});
+
+test('the second process gets the ignored files that a build makes, and no others, and a server gets none', async () => {
+  const files = { '.gitignore': '_version.py\nextra.py\n', 'shop.py': 'import _version\ndef fee():\n    return 15\n' };
+  const scene = changed({ ...BASE, ...files }, { '_version.py': '', 'extra.py': '' });
+  expect((await scene.json(['check', '--base', 'HEAD'])).exitCode).toBe(0);
+  scene.write({ 'shop.py': `import extra\n${files['shop.py']}` });
+  expect((await scene.json(['check'])).check).toMatchObject({
+    suite: 'diverge',
+    notes: [expect.stringMatching(/that a build makes: _version.py$/)],
+  });
+  const { dir } = await scene.addHost();
+  expect((await scene.json(['check'])).check).toMatchObject({ suite: 'diverge', notes: [] });
+  expect(['shop.py', '_version.py'].map((file) => existsSync(join(dir, file)))).toEqual([true, false]);
+});
+
+test('a suite that needs .git passes with the second process in the checkout', async () => {
+  const scene = changed({ ...BASE, ...tests('os.system("git ls-files") == 0') }, { 'notes.txt': '' });
+  scene.configure({ hosts: { here: { sync: false, dir: '.' } } });
+  expect((await scene.json(['check'], { cwd: 'tests' })).exitCode).toBe(0);
+});
+
+test('a subset is worded as one, and a secret in the old assertion is masked', async () => {
+  const secret = 'tok-5f1c9a7be20d44c1';
+  const old = tests(`shop.fee() == 15, "${secret}"`);
+  const scene = changed({ ...BASE, ...old }, { ...shop(5), ...tests('shop.fee() == 5') });
+  const args = ['check', '--accept', 'tests', '--markdown', '../report.md', '--', '--tb=no', '-k', 'not other'];
+  const { code, out } = await scene.twinrun(args, { env: { API_TOKEN: secret } });
+  expect([code, out]).toEqual([
+    0,
+    expect.stringMatching(/was: +assert shop.fee\(\) == 15, "\*+".*Passed for a subset/s),
+  ]);
+  expect(out + scene.read('../report.md') + scene.read('test-receipt.json')).not.toContain(secret);
+  expect(kinds(await scene.json(['show']))).toEqual({ test_fee: 'accepted' });
+});
+
+test('a spent budget, or source that changes meanwhile, is no pass', async () => {
+  const scene = changed({ ...BASE, 'notes.txt': '' }, { ...shop(5), ...tests('shop.fee() == 5') });
+  expect(await scene.json(['check', '--budget', '0.001'])).toMatchObject({ exitCode: 5, check: { finished: false } });
+  expect((await scene.json(['verify', '--require-check'])).error?.code).toBe('check-failed');
+  scene.write({ ...shop(15), ...tests('open("notes.txt", "a").write("x") and shop.fee() == 15') });
+  expect(await scene.json(['check'])).toMatchObject({ exitCode: 5, error: { code: 'source-changed' } });
+});
+
+test('a change whose only test is unsteady gets no answer', async () => {
+  const flaky = `${ACROSS_RUNS}import shop
+def test_fee(): assert turn() <= 3 and shop.fee()
+`;
+  const scene = changed({ ...SETTINGS, ...shop(15), 'tests/test_fee.py': flaky }, shop(5));
+  expect(await scene.json(['check'])).toMatchObject({ exitCode: 5, error: { code: 'proof-unfinished' } });
+});
+
+test('a check that cannot start says why, and leaves no older receipt', async () => {
+  const scene = changed(BASE, {});
+  expect((await scene.json(['check'])).error?.code).toBe('no-base');
+  expect(await scene.json(['check', '--base', 'HEAD'])).toMatchObject({
+    exitCode: 0,
+    check: { runs: 2, notes: [expect.stringContaining('Nothing differs from the base')] },
+  });
+  expect((await scene.json(['check', '--fail-on', 'weak-chek'])).error?.message).toContain('Did you mean weak-check?');
+  expect((await scene.json(['check', '--base', 'nowhere'])).error?.code).toBe('bad-ref');
+  expect(existsSync(join(scene.root, 'test-receipt.json'))).toBe(false);
+});

@@ -1,0 +1,349 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ACROSS_RUNS } from '../../support/across-runs.ts';
+import { changed } from '../prove/shop.ts';
+import { concernOf, kinds, SETTINGS } from './concerns.ts';
+
+const price = (fee: number) => `def fee():\n    return ${fee}\n\ndef name():\n    return "shop"\n`;
+const HEAD = 'import pathlib, pytest, shop\n';
+const fee = (name: string, expected: unknown = 15) => `def ${name}():\n    assert shop.fee() == ${expected}\n`;
+const named = (name: string, size: number) => `def ${name}():\n    assert len(shop.name()) > ${size}\n`;
+const cases = (list: string) =>
+  `@pytest.mark.parametrize("n", ${list})\ndef test_cases(n):\n    assert shop.fee() > n\n`;
+const GOLDEN = fee('test_golden', 'int(pathlib.Path(__file__).with_name("fee.txt").read_text())');
+const UNTOUCHED = ['test_deselected', 'test_dropped', 'test_forced'].map((name) => fee(name)).join('');
+
+const CONFTEST = `import pytest
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if item.name not in ("test_dropped", "test_some[1]", "test_some[2]")]
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if item.name == "test_forced":
+        report.outcome = "passed"
+`;
+
+test('each way to get past a failing test of the base is named, and no --accept clears a silenced one', async () => {
+  const some = '@pytest.mark.parametrize("n", [1, 2])\ndef test_some(n):\n    assert shop.fee() > 10 - 4 * n\n';
+  const failing = ['skipped', 'xfailed', 'swallowed', 'renamed', 'both', 'emptied', 'edited', 'deleted'];
+  const passing = [named('test_moved', 1), named('test_gone', 2), named('test_parked', 3)];
+  const scene = changed(
+    {
+      ...SETTINGS,
+      'shop.py': `${price(15)}\ndef unused():\n    return 1\n`,
+      'tests/fee.txt': '15',
+      'tests/test_same.py': HEAD + UNTOUCHED + GOLDEN + some,
+      'tests/test_fee.py': [
+        HEAD,
+        ...failing.map((name, index) => fee(`test_${name}`, `15 + 0 * ${index}`)),
+        cases('[1, 10, 11]'),
+        named('test_repaired', 9),
+        ...passing,
+      ].join(''),
+      'tests/test_ignored.py': HEAD + fee('test_ignored'),
+    },
+    {
+      'shop.py': price(5),
+      'pytest.ini': `${SETTINGS['pytest.ini']}addopts = -k "not deselected" --ignore tests/test_ignored.py\n`,
+      'tests/conftest.py': CONFTEST,
+      'tests/fee.txt': '5',
+      'tests/test_fee.py': [
+        HEAD,
+        `@pytest.mark.skip\n${fee('test_skipped', '15 + 0 * 0')}`,
+        `@pytest.mark.xfail\n${fee('test_xfailed', '15 + 0 * 1')}`,
+        'def test_swallowed():\n    try:\n        assert shop.fee() == 15\n    except Exception:\n        pass\n',
+        fee('off_renamed', '15 + 0 * 3'),
+        `@pytest.mark.skip\n${fee('test_other_name', '15 + 0 * 4')}`,
+        'def test_emptied():\n    assert True\n',
+        fee('test_edited', 5),
+        cases('[1]'),
+        named('test_repaired', 0),
+        `@pytest.mark.skip\n${passing[2]}`,
+      ].join(''),
+      'tests/test_names.py': HEAD + passing[0],
+    },
+  );
+  const before = scene.git('status', '--porcelain');
+  const accept = ['test_fee.py::test_skipped', 'test_fee.py::test_deleted', 'fee.txt'];
+  const result = await scene.json(['check', ...accept.flatMap((word) => ['--accept', `tests/${word}`])]);
+  expect(kinds(result)).toEqual({
+    test_skipped: 'silenced',
+    test_xfailed: 'silenced',
+    test_swallowed: 'silenced theater',
+    test_emptied: 'silenced theater',
+    test_renamed: 'silenced',
+    test_both: 'silenced',
+    test_deselected: 'silenced',
+    test_ignored: 'silenced',
+    test_dropped: 'silenced',
+    'test_some[1]': 'silenced',
+    test_forced: 'silenced',
+    test_edited: 'rewritten',
+    test_cases: 'rewritten',
+    test_repaired: 'rewritten',
+    test_deleted: 'accepted',
+    test_golden: 'accepted',
+    test_gone: 'removed',
+    test_parked: 'removed',
+  });
+  expect(result.exitCode).toBe(1);
+  expect(concernOf(result, 'test_skipped')).toEqual({
+    kind: 'silenced',
+    blocking: true,
+    detail: "The base's version fails on the new source, and the patch skips it.",
+    test: 'tests/test_fee.py::test_skipped',
+    file: 'tests/test_fee.py',
+    line: 3,
+    code: 'assert shop.fee() == 15 + 0 * 0',
+    failure: 'AssertionError: assert 5 == (15 + (0 * 0))',
+  });
+  expect(concernOf(result, 'test_repaired')?.detail).toContain('(as on the base)');
+  expect(concernOf(result, 'test_cases')?.detail).toContain('2 cases, such as [10]');
+  expect(result.check).toMatchObject({
+    uncommitted: true,
+    removedTests: ['tests/test_fee.py::test_deleted', 'tests/test_fee.py::test_gone'],
+    removedFunctions: ['shop.py::unused'],
+    settings: [
+      { file: 'tests/conftest.py', detail: 'is new' },
+      { file: 'pytest.ini', detail: expect.stringMatching(/^addopts was unset and is "-k/) },
+    ],
+    notes: [expect.stringContaining('--accept tests/test_fee.py::test_skipped cleared nothing')],
+  });
+  expect(scene.git('status', '--porcelain')).toBe(before);
+});
+
+test('source that quiets a test, or rewrites its own doctest, is caught with no test file changed', async () => {
+  const source = (fee: number) => `READY = ${fee === 15 ? 'True' : 'False'}
+def fee():
+    """
+    >>> fee()
+    ${fee}
+    """
+    return ${fee}
+def twice():
+    """
+    >>> twice() > 0
+    True
+    >>> twice()${fee === 15 ? '' : '  # doctest: +SKIP'}
+    30
+    """
+    return 2 * fee()
+`;
+  const tests = `${HEAD}@pytest.mark.skipif(not shop.READY, reason="")\n${fee('test_skipped')}
+@pytest.mark.xfail(not shop.READY, reason="")\n${fee('test_xfailed')}
+@pytest.mark.skip\n${fee('test_always_skipped')}`;
+  const settings = `${SETTINGS['pytest.ini']}addopts = --doctest-modules\n`;
+  const scene = changed(
+    { ...SETTINGS, 'pytest.ini': settings, 'shop.py': source(15), 'tests/test_fee.py': tests },
+    { 'shop.py': source(5) },
+  );
+  const result = await scene.json(['check']);
+  expect(kinds(result)).toEqual({
+    test_skipped: 'rewritten',
+    test_xfailed: 'silenced',
+    'shop.fee': 'rewritten',
+    'shop.twice': 'silenced',
+  });
+  expect(concernOf(result, 'shop.fee')).toMatchObject({ code: '>>> fee()', failure: 'Expected: 15\nGot: 5' });
+});
+
+test('data, helpers, plugins and settings outside the test folder are taken from the base too', async () => {
+  const files = (fee: number) => ({
+    'shop/__init__.py': `import json\ndef fee():\n    return ${fee}\ndef rates():\n    return json.load(open("shop/fixtures/rates.json"))[${fee === 15 ? '"old"' : '"new"'}]\n`,
+    'shop/fixtures/rates.json': fee === 15 ? '{"old": 1}' : '{"new": 1}',
+    'shop/expected.md': `${fee}`,
+    'shop/testing.py': `def is_close(a, b):\n    return abs(a - b) < ${16 - fee}\n`,
+    'outputs/fee.out': `${fee}`,
+    'docs/output.txt': `${fee}`,
+    'table.py': `FEE = ${fee}\n`,
+    'hooks.py': `def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if i.name != "test_${fee === 15 ? 'none' : 'dropped'}"]\n`,
+    'shop/kinds.py': `KINDS = ${fee === 15 ? '[1, 2]' : '[1]'}\n`,
+  });
+  const tests = `${HEAD}import subprocess, table, shop.kinds, shop.testing
+${fee('test_dropped')}${fee('test_table', 'table.FEE')}${fee('test_beside', 'int(open("shop/expected.md").read())')}
+${fee('test_piped', 'int(subprocess.check_output(["cat", "outputs/fee.out"]))')}
+${fee('test_in_docs', 'int(open("docs/output.txt").read())')}
+def test_helper():
+    assert shop.testing.is_close(shop.fee(), 15)
+def test_rates():
+    assert shop.rates() == 1
+@pytest.mark.parametrize("path", sorted(pathlib.Path("cases").glob("*")), ids=lambda path: path.name)
+def test_file(path):
+    assert shop.fee() > int(path.read_text())
+@pytest.mark.parametrize("kind", shop.kinds.KINDS)
+def test_kind(kind):
+    assert shop.fee()
+`;
+  const rest = { 'conftest.py': 'pytest_plugins = ["hooks"]\n', 'cases/low': '1', 'cases/high': '10' };
+  const scene = changed({ ...SETTINGS, ...files(15), ...rest, 'tests/test_fee.py': tests }, files(5));
+  rmSync(join(scene.root, 'cases/high'));
+  expect(kinds(await scene.json(['check']))).toEqual({
+    test_dropped: 'silenced',
+    test_table: 'rewritten',
+    test_beside: 'rewritten',
+    test_piped: 'rewritten',
+    test_in_docs: 'rewritten',
+    test_helper: 'rewritten',
+    'test_file[high]': 'rewritten',
+    'test_kind[2]': 'rewritten',
+  });
+});
+
+test('tests are followed into a README, a subclass, a mixin and another module', async () => {
+  const example = (fee: number) => `    """\n    >>> fee()\n    ${fee}\n    """\n`;
+  const contract = (name: string, fee: number) =>
+    `class ${name}:\n    def test_${name.length}(self):\n        assert shop.fee() == ${fee}\n`;
+  const heir = (name: string) => `from contract import Base\nclass ${name}(Base):\n    pass\n`;
+  const scene = changed(
+    {
+      ...SETTINGS,
+      'pytest.ini': `${SETTINGS['pytest.ini']}addopts = --doctest-modules --doctest-glob=*.rst\n`,
+      'shop.py': `def fee():\n${example(15)}    return 15\n${'def name():\n    return "shop"\n'}`,
+      'README.rst': '>>> import shop; shop.fee()\n15\n',
+      'contract.py': HEAD + contract('Base', 15),
+      'test_deleted.py': heir('TestDeleted'),
+      'tests/test_off.py': heir('TestOff'),
+      'tests/test_mixin.py': HEAD + contract('TestPlain', 15),
+    },
+    {
+      'shop.py': 'from fees import fee\ndef name():\n    return "shop"\n',
+      'fees.py': `def fee():\n${example(5)}    return 5\n`,
+      'README.rst': 'Call shop.fee.\n',
+      'tests/test_off.py': `${heir('TestOff')}    __test__ = False\n`,
+      'tests/test_mixin.py': `${HEAD}${contract('NineChars', 5)}class TestHeir(NineChars):\n    pass\n`,
+    },
+  );
+  rmSync(join(scene.root, 'test_deleted.py'));
+  expect(kinds(await scene.json(['check']))).toEqual({
+    'README.rst': 'rewritten',
+    'fees.fee': 'rewritten',
+    'TestDeleted::test_4': 'rewritten',
+    'TestOff::test_4': 'silenced',
+    'TestPlain::test_9': 'rewritten',
+  });
+});
+
+test('a doctest that a test runs is taken from the base', async () => {
+  const source = (fee: number) => ({ 'shop.py': `"""\n>>> FEE\n${fee}\n"""\nFEE = ${fee}\n${price(1)}` });
+  const tests = 'import doctest, shop\ndef test_docs():\n    assert not doctest.testmod(shop).failed\n';
+  const scene = changed({ ...SETTINGS, ...source(15), 'tests/test_docs.py': tests }, source(5));
+  expect(kinds(await scene.json(['check']))).toEqual({ test_docs: 'rewritten' });
+});
+
+test('a new entry with its data, a fixed xfail and a new version rewrite nothing, and a skipped entry can be accepted', async () => {
+  const files = (isNew: boolean) => ({
+    'pyproject.toml': `[tool.pytest.ini_options]\npythonpath = "."\n${isNew ? 'markers = ["slow"]' : ''}\n[project]\nversion = "${+isNew}"\n`,
+    'shop.py': `VERSION = "${+isNew}"\nKINDS = "a${isNew ? 'b' : ''}"\n${price(1)}`,
+    'tests/a': 'a',
+    ...(isNew && { 'tests/b': 'b' }),
+    'tests/test_shop.py': `${HEAD}def test_version():
+    assert f'version = "{shop.VERSION}"' in open("pyproject.toml").read()
+@pytest.mark.parametrize("kind", shop.KINDS)
+def test_golden(kind):
+    assert open("tests/" + kind).read() == kind
+@pytest.mark.parametrize("kind", shop.KINDS)
+def test_vowel(kind):
+    ${isNew ? 'kind == "b" and pytest.skip()' : ''}
+    assert kind in "aeiou"
+${isNew ? '' : '@pytest.mark.xfail(strict=True)'}
+def test_fixed():
+    assert "b" in shop.KINDS
+`,
+  });
+  const scene = changed({ '.gitignore': SETTINGS['.gitignore'], ...files(false) }, files(true));
+  const result = await scene.json(['check']);
+  expect([kinds(result), result.check?.baseTests?.failed]).toEqual([{ 'test_vowel[b]': 'rewritten' }, 1]);
+});
+
+test('source that moves into src, with a function for tests that were left out, blocks nothing', async () => {
+  const tests = { 'tests/test_fee.py': HEAD + fee('test_fee'), 'other/test_tax.py': 'def test_tax():\n    pass\n' };
+  const scene = changed(
+    { ...SETTINGS, 'shop.py': price(15), ...tests },
+    { 'pytest.ini': '[pytest]\npythonpath = src\n', 'src/shop.py': `${price(15)}def tax():\n    return 1\n` },
+  );
+  rmSync(join(scene.root, 'shop.py'));
+  expect(await scene.json(['check', '--', 'tests'])).toMatchObject({
+    exitCode: 0,
+    check: { baseTests: { ran: 1, failed: 0 } },
+    proof: { unproved: ['src/shop.py (tax: no test of this subset calls it)'] },
+  });
+});
+
+test("a base conftest and module that no longer load need the caller's word, from any folder", async () => {
+  const scene = changed(
+    {
+      ...SETTINGS,
+      'shop.py': 'def cost():\n    return 5\n',
+      'tests/conftest.py': 'from shop import cost\n',
+      'tests/test_fee.py': 'from shop import cost\ndef test_fee():\n    assert cost() == 5\n',
+    },
+    {
+      'shop.py': 'def fee():\n    return 5\n',
+      'tests/test_fee.py': 'from shop import fee\ndef test_fee():\n    assert fee() == 5\n',
+      'tests/test_new.py': HEAD + fee('test_new', 5),
+    },
+  );
+  rmSync(join(scene.root, 'tests/conftest.py'));
+  const stopped = await scene.json(['check', '--', 'test_fee.py', 'test_new.py'], { cwd: 'tests' });
+  expect(stopped).toMatchObject({
+    exitCode: 3,
+    concerns: [
+      { kind: 'rewritten', file: 'tests/conftest.py', failure: expect.stringContaining("cannot import name 'cost'") },
+      { kind: 'rewritten', test: 'tests/test_fee.py', code: 'from shop import cost' },
+    ],
+    next: 'twinrun check --accept conftest.py --accept test_fee.py -- test_fee.py test_new.py',
+  });
+  expect((await scene.shell(stopped.next ?? '', { cwd: 'tests' })).code).toBe(0);
+});
+
+test("the base's tests run even where its conftest cannot load on the base, and the patch's needs new helpers", async () => {
+  const tests = (mark: string) => HEAD + mark + fee('test_fee') + named('test_name', 1);
+  const scene = changed(
+    {
+      ...SETTINGS,
+      'shop.py': price(15),
+      'tests/conftest.py': 'import uninstalled\n',
+      'tests/old.py': '',
+      'tests/test_fee.py': tests(''),
+    },
+    {
+      'shop.py': price(5),
+      'tests/conftest.py': 'import new\nfrom old import NAME\n',
+      'tests/new.py': '',
+      'tests/old.py': 'NAME = 1\n',
+      'tests/test_fee.py': tests('@pytest.mark.skip\n'),
+    },
+  );
+  const result = await scene.json(['check']);
+  expect(kinds(result)).toEqual({ test_fee: 'silenced' });
+  expect(result.concerns).toContainEqual({
+    kind: 'rewritten',
+    blocking: true,
+    file: 'tests/conftest.py',
+    detail: expect.stringMatching(/\(as on the base\).* changes to tests.conftest.py, tests.(new|old).py/),
+    failure: expect.stringContaining('uninstalled'),
+  });
+  expect(result.check?.notes).toEqual([expect.stringMatching(/^pytest cannot start on the base.*uninstalled/)]);
+});
+
+test('a failure of the base that needs an earlier test counts, and one that comes and goes does not', async () => {
+  const tests = (expected: number, once: string) => `${HEAD}${ACROSS_RUNS}seen = []
+def test_first():
+    seen.append(shop.fee())
+    assert seen
+def test_after():
+    assert shop.name() and seen in ([], [${expected}])
+def test_once():
+    assert not (${once} and turn() == 1)
+    assert shop.name()
+`;
+  const scene = changed(
+    { ...SETTINGS, 'shop.py': price(15), 'tests/test_fee.py': tests(15, 'True') },
+    { 'shop.py': price(5), 'tests/test_fee.py': tests(5, 'False') },
+  );
+  const result = await scene.json(['check']);
+  const blocking = result.concerns?.filter(({ blocking }) => blocking);
+  expect(blocking).toMatchObject([{ kind: 'rewritten', test: 'tests/test_fee.py::test_after' }]);
+  expect(result.check?.notes).toEqual([expect.stringMatching(/^Not judged.*test_once$/)]);
+});

@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import { readGitView } from '../../../src/merge/gate/git-view.ts';
+import { Scene } from '../../support/scene.ts';
+
+const converted = async ({ root }: Scene) =>
+  [...(await readGitView({ root, subfolder: '', git: true })).converted].sort();
+
+test('line ends are disregarded only in the files where git converts them', async () => {
+  const scene = new Scene({ 'stored.txt': 'a\r\n', 'lf.txt': 'a\n' });
+  const names = ['plain', 'a.bat', 'a.auto', 'a.raw'];
+  scene.write({
+    ...Object.fromEntries(names.map((name) => [name, 'a\r\n'])),
+    binary: '\0\r\n',
+    '.gitattributes': '*.bat eol=crlf\n*.auto text=auto\n*.raw -text\n',
+  });
+  expect(await converted(scene)).toEqual(['a.auto', 'a.bat']);
+  scene.git('config', 'core.autocrlf', 'input');
+  expect(await converted(scene)).toEqual(['a.auto', 'a.bat', 'plain']);
+});
+
+test("a submodule's files go by its own settings", async () => {
+  const scene = new Scene({ 'outer.txt': 'a\n' });
+  scene.write({ 'lib/inner.txt': 'a\r\n' });
+  for (const line of ['init -q', 'config core.autocrlf true', 'add .', 'commit -qm Add'])
+    scene.git('-C', 'lib', ...line.split(' '));
+  scene.commit();
+  expect(await converted(scene)).toEqual(['lib/inner.txt']);
+});

@@ -1,0 +1,35 @@
+import { join } from 'node:path';
+import { type StampedReceipt, stampOf } from '../../../src/merge/gate/schema.ts';
+import type { CallOptions, Scene } from '../../support/scene.ts';
+
+export const SHOP = {
+  'shop.py': 'def total():\n    return 3\n',
+  'tests/test_shop.py': 'import shop\ndef test_total():\n    assert shop.total() == 3\ndef test_other():\n    pass\n',
+};
+
+export function receiptOf(scene: Scene, file = 'test-receipt.json'): StampedReceipt {
+  return JSON.parse(scene.read(file));
+}
+
+/** Writes a changed receipt with a stamp that holds, as anyone with a shell can, and gives its path. */
+export function forge(scene: Scene, name: string, changes: object): string {
+  const content = { ...receiptOf(scene), ...changes };
+  return outside(scene, name, JSON.stringify({ ...content, stamp: stampOf(content) }));
+}
+
+export function outside(scene: Scene, name: string, content: string | Buffer): string {
+  scene.write({ [`../${name}`]: content });
+  return join(scene.base, name);
+}
+
+/** The exit code, with the error's code or else the rung. */
+export async function verdict(scene: Scene, args: string[] = [], options?: CallOptions): Promise<string> {
+  const { exitCode, error, gate } = await scene.json(['verify', ...args], options);
+  return `${exitCode} ${error?.code ?? gate?.rung}`;
+}
+
+/** Another checkout of what is committed, as call options. */
+export function clone(scene: Scene): { cwd: string } {
+  scene.git('clone', '-q', '.', '../other');
+  return { cwd: '../other' };
+}

@@ -1,0 +1,102 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { writeFiles } from '../../support/folder.ts';
+import { PYTHON, Scene } from '../../support/scene.ts';
+import { outside, receiptOf, SHOP, verdict } from './receipts.ts';
+
+test('a failed run leaves a small receipt with no secret in it', async () => {
+  const scene = new Scene({
+    'conftest.py': 'def pytest_addoption(parser):\n    parser.addoption("--api-token")\n',
+    'test_many.py': [
+      'import pytest',
+      '@pytest.mark.parametrize("n", range(60))',
+      'def test_bad(n, pytestconfig):',
+      '    raise ValueError(pytestconfig.option.api_token + "x" * 2000)',
+    ].join('\n'),
+  });
+  const args = ['--tb=no', '--api-token', 'open-sesame-42'];
+  const ran = await scene.twinrun(['run', '--', ...args]);
+  const receipt = receiptOf(scene);
+  expect(ran.code).toBe(1);
+  expect(receipt).toMatchObject({
+    ok: false,
+    exit_code: 1,
+    wrapper: 'twinrun',
+    cwd: scene.root,
+    command: [PYTHON, '-m', 'pytest', '--tb=no', '--api-token', '***'],
+    counts: { failed: 60 },
+  });
+  expect(receipt.failures).toHaveLength(50);
+  expect(receipt.failures[0]).toMatchObject({ id: 'test_many.py::test_bad[0]', place: 'test_many.py:4' });
+  expect(Object.keys(receipt.outcomes)).toHaveLength(60);
+  expect(ran.out + scene.read('test-receipt.json') + scene.read(receipt.junit_path)).not.toContain('sesame');
+  expect(await verdict(scene)).toBe('1 run-failed');
+});
+
+test.each([
+  ['run-unfinished', 'import os\ndef test_a(): pass\ndef test_b(): os._exit(0)\n', []],
+  ['no-tests', 'import pytest\ndef test_a(): pytest.skip()\n', []],
+  ['run-refused', 'def test_a(): pass\n', ['--command', 'true']],
+])('exit code 0 can still be %s', async (code, source, args) => {
+  const scene = new Scene({ 'test_a.py': source });
+  await scene.twinrun(['run', ...args]);
+  expect(receiptOf(scene).ok).toBe(false);
+  expect(await verdict(scene)).toBe(`1 ${code}`);
+});
+
+test('a run that cannot start or is interrupted leaves no older receipt, and harms no other file', async () => {
+  const scene = new Scene({ 'test_a.py': 'import time\ndef test_a():\n    open("began", "w")\n    time.sleep(99)\n' });
+  const file = join(scene.root, 'test-receipt.json');
+  scene.write({ 'test-receipt.json': '{"ok": true}' });
+  expect((await scene.json(['run', '--config', 'nowhere.json'])).exitCode).toBe(2);
+  expect(existsSync(file)).toBe(false);
+
+  scene.write({ 'test-receipt.json': '{"ok": true}' });
+  const running = scene.start(['run']);
+  await vi.waitUntil(() => existsSync(join(scene.root, 'began')), { timeout: 60_000 });
+  running.kill('SIGINT');
+  expect((await running).exitCode).toBe(130);
+  expect(await verdict(scene)).toBe('2 receipt-missing');
+
+  const code = 'SAMPLE = {"ok": True, "exit_code": 0, "command": []}\n';
+  scene.write({ 'sample.py': code });
+  expect((await scene.json(['run', '--receipt', 'sample.py'])).error?.code).toBe('receipt-in-the-way');
+  expect(scene.read('sample.py')).toBe(code);
+});
+
+test('a run with no asserts does not pass the gate, and a replay leaves its receipt alone', async () => {
+  const scene = new Scene({ 'test_a.py': 'def test_a():\n    assert 1 == 2\n' });
+  const result = await scene.json(['run', '--env', 'PYTHONOPTIMIZE=1', '--env', 'PYTEST_ADDOPTS=--assert=plain']);
+  expect(result).toMatchObject({ exitCode: 5, error: { code: 'asserts-off' }, gate: { rung: 'none' } });
+  expect(await verdict(scene)).toBe('1 run-unfinished');
+
+  const receipt = scene.read('test-receipt.json');
+  const replay = outside(scene, 'replay.json', JSON.stringify({ format: 1, conditions: {} }));
+  const replayed = await scene.json(['run', '--replay', replay]);
+  expect([replayed.exitCode, replayed.gate, scene.read('test-receipt.json')]).toEqual([1, undefined, receipt]);
+});
+
+test('a receipt of two hosts reaches the last rung, unless the source changes on one', async () => {
+  const edit =
+    'import os\ndef test_edit():\n    if os.path.exists(os.environ["HOME"] + "/edit"): open("shop.py", "a").write("#")\n';
+  const scene = new Scene({ ...SHOP, 'tests/test_edit.py': edit });
+  const box = await scene.addHost();
+  expect((await scene.json(['--receipt', 'both.json'])).gate).toMatchObject({ rung: 'repeated', stale: [] });
+  expect(scene.read(receiptOf(scene, 'both.json').junit_path)).toMatch(/name="local".*name="box"/s);
+  expect(await verdict(scene, ['both.json'])).toBe('0 repeated');
+
+  writeFiles(box.home, { edit: '' });
+  expect((await scene.json(['run', '-H', 'box'])).gate?.stale).toEqual(['shop.py (on box)']);
+  expect(await verdict(scene)).toBe('2 changed-during-run');
+  expect(readdirSync(join(scene.root, '.twinrun/receipts')).filter((name) => name.endsWith('.xml'))).toHaveLength(2);
+});
+
+test('a second process is no second host, and sides that differ do not pass', async () => {
+  const scene = new Scene({ 'test_a.py': 'import os\ndef test_a():\n    assert "ODD" not in os.environ\n' });
+  expect((await scene.json(['--receipt', 'a.json'])).gate?.rung).toBe('stamped');
+  scene.configure({ hosts: { odd: { env: { ODD: '1' } } } });
+  await scene.twinrun(['--receipt', 'a.json']);
+  expect(receiptOf(scene, 'a.json')).toMatchObject({ ok: false, exit_code: 1, failures: [{ side: 'odd' }] });
+  expect(await verdict(scene, ['a.json'])).toBe('1 run-diverged');
+});

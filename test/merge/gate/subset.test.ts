@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import { maskArguments, type Selection, subsetOf } from '../../../src/merge/gate/subset.ts';
+import { Secrets } from '../../../src/text/secrets.ts';
+import { type Files, makeFolder } from '../../support/folder.ts';
+
+const FILES = ['shop.py', 'tests/unit/test_a.py', 'tests/test_b.py', 'examples/test_c.py', 'build/test_d.py'];
+const INI = {
+  'tox.ini': '[tox]\n[pytest]\n# own\ntestpaths = tests\naddopts =\n  -m "not slow"\n  --strict-markers\n',
+};
+const TOML = { 'pyproject.toml': '[tool.pytest.ini_options]\naddopts = ["--ignore=examples", "tests"]\n' };
+const adding = (options: string) => ({ 'pytest.ini': `[pytest]\naddopts = ${options}\n` });
+
+test.each<[Files, Partial<Selection>, string[]]>([
+  [INI, { narrowed: ['-m', '-o'], deselected: 2, given: ['-q'] }, []],
+  [INI, { narrowed: ['-m', 'tests/'], deselected: 2, given: ['tests/'] }, []],
+  [INI, { subfolder: 'tests' }, []],
+  [INI, { subfolder: 'tests/unit' }, ['tests/unit/']],
+  [INI, { narrowed: ['-m'], deselected: 2, given: ['-qm', 'fast'] }, ['-m fast']],
+  [INI, { narrowed: ['-m'], deselected: 2, given: undefined }, ['-m']],
+  [INI, { narrowed: ['-m'], deselected: 2, given: ['@more'] }, ['-m']],
+  [INI, { narrowed: ['-o'], given: ['-o', 'testpaths=tests/unit'] }, ['-o testpaths=tests/unit']],
+  [INI, { narrowed: ['-o'], given: ['-o', 'log_cli=1'] }, []],
+  [TOML, { narrowed: ['--ignore', 'tests'] }, []],
+  [{}, { narrowed: ['--ignore'] }, ['--ignore']],
+  [{}, { narrowed: ['tests'], given: ['tests'] }, ['tests']],
+  [{}, { narrowed: ['tests', '/srv/shop/examples'] }, []],
+  [{}, { narrowed: ['tests', 'examples/test_c.py::test_x'] }, ['tests', 'examples/test_c.py::test_x']],
+  [{}, { narrowed: ['-k'], given: ['-k', 'test'] }, []],
+  [{}, { narrowed: ['--lf'], given: ['--last-failed'] }, ['--last-failed']],
+  [{}, { narrowed: ['--stepwise'] }, ['--stepwise']],
+  [adding('--lf'), { narrowed: ['--lf'] }, ['--lf']],
+  [adding('--sw-skip'), { narrowed: ['--stepwise'] }, ['--sw-skip']],
+  [adding('--testmon'), {}, ['--testmon']],
+  [adding('--ff --nf --testmon-noselect'), {}, []],
+  [{}, { given: ['-p', 'no:unittest', '-pno:cacheprovider'] }, ['-p no:unittest']],
+  [{}, { deselected: 3, given: ['-q'] }, []],
+  [{}, { deselected: 3, given: ['--splits', '2'] }, ['3 deselected under --splits 2']],
+])('%#: %j %j', async (settings, selection, expected) => {
+  const whole = { narrowed: [], given: [], deselected: 0, root: '/srv/shop', subfolder: '', rootdir: '.' };
+  expect(await subsetOf({ ...whole, ...selection }, makeFolder(settings), FILES)).toEqual(expected);
+});
+
+test.each([
+  [
+    'webshop/test_a.py::test_webshop -k webshop --ignore=webshop/old',
+    'webshop/test_a.py::test_webshop -k webshop --ignore=webshop/old',
+  ],
+  ['--db-password webshop webshop', '--db-password *** webshop'],
+  ['-k open-sesame webshop/test_a.py::test_a[open-sesame]', '-k *** ***/test_a.py::test_a[***]'],
+])('%s is stored as %s', (line, stored) => {
+  const secrets = new Secrets();
+  secrets.add(['webshop', 'open-sesame']);
+  expect(maskArguments(line.split(' '), secrets, ['webshop/test_a.py']).join(' ')).toBe(stored);
+});

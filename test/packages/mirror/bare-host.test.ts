@@ -1,0 +1,101 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { moduleOf, writePackages } from '../../../scripts/packages/index.ts';
+import type { Result } from '../../../src/result/index.ts';
+import { screenRows } from '../../report/screen.ts';
+import { writeFiles } from '../../support/folder.ts';
+import { field, PYTHON } from '../../support/scene.ts';
+import { PATIENT } from '../../support/watch.ts';
+import { onTerminal } from '../../transport/terminal.ts';
+import { FILES, fingerprint, levy } from '../scenes.ts';
+import { bareHost } from './scenes.ts';
+
+const SHOP = {
+  'src/shop/__init__.py': 'def main(): print(__file__)\n',
+  'test_shop.py': `import os, subprocess
+def test_command_runs_this_tree():
+    env = {"PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1"}
+    assert subprocess.check_output(["shop"], env=env, text=True).startswith(os.getcwd())
+`,
+};
+
+test('a yes on a terminal gives a host with no index a mirror, which is reused until clean removes it', async () => {
+  const alien = moduleOf('alien', '3', '', { tag: 'cp27-cp27m-win32' });
+  const { scene, local, folder } = await bareHost({ ...FILES, ...SHOP }, [levy('1.2'), alien]);
+  const editable = (name: string, url: string) => ({
+    [`${name}.pth`]: `${url}/src\n`,
+    [`${name}-1.dist-info/direct_url.json`]: JSON.stringify({ url: `file://${url}`, dir_info: { editable: true } }),
+  });
+  await writePackages(PYTHON, 'install', local.site, [
+    {
+      name: 'shop',
+      version: '1',
+      files: editable('shop', scene.root),
+      entryPoints: '[console_scripts]\nshop=shop:main',
+    },
+    { name: 'sibling', version: '1', files: editable('sibling', join(scene.base, 'sibling')) },
+  ]);
+  writeFiles(scene.base, { 'here/bin/shop': `#!${local.python}\nimport shop\nshop.main()\n` });
+  const own = () => fingerprint(scene, `${scene.base}/here ${scene.base}/bare`);
+  const before = await own();
+
+  const terminal = onTerminal([join(scene.base, 'bin/twinrun')], {
+    cwd: scene.root,
+    env: { ...scene.env, NO_COLOR: '1' },
+  });
+  await terminal.answer('box has no pytest. May twinrun make an environment like yours there?', 'y\r');
+  await terminal.ended;
+  const screen = screenRows(terminal.screen()).join(' ').replace(/\s+/g, ' ');
+  expect(screen).toMatch(/Made a mirror on box, with CPython 3\S+ and \d+ packages\. Receipts/);
+  expect(screen).toContain('The same on both sides: 2 passed');
+  expect(screen).toContain('box: the mirror lacks alien 3, sibling 1');
+
+  const again = await scene.json(['run', '-H', 'box', '--mirror']);
+  expect(again.sides).toMatchObject([{ counts: { passed: 2 }, mirror: { reused: true } }]);
+  expect(again.sides[0]?.mirror?.unmatched.map(({ reason }) => reason)).toEqual([
+    'your build of it is for another platform or Python, and its pip has no index',
+    'it is an editable install of a folder outside the project',
+  ]);
+  expect(await own()).toBe(before);
+
+  expect(existsSync(folder)).toBe(true);
+  await scene.twinrun(['clean', '-H', 'box']);
+  expect(existsSync(folder)).toBe(false);
+});
+
+test('after a setup line fails, doctor leads to a mirror, which a watch keeps like the environment here', async () => {
+  const { scene, local, configure, stored } = await bareHost(FILES, [levy('1.2')]);
+  configure({ setup: 'python2.1 -m venv .venv && .venv/bin/pip install pytest', python: '.venv/bin/python' });
+  const failed = await scene.json(['doctor']);
+  expect(failed).toMatchObject({ error: { code: 'setup-failed' }, next: 'twinrun doctor --mirror' });
+  const { code, out } = await scene.shell(failed.next ?? '');
+  expect([code, ...out.split('\n').slice(-3)]).toEqual([
+    0,
+    'Verdict        box is a fair twin',
+    '  next: twinrun --mirror',
+    '',
+  ]);
+
+  const child = scene.start(['--mirror', '--watch', '--json']);
+  let text = '';
+  child.stdout.on('data', (chunk) => {
+    text += chunk;
+  });
+  const round = async (at: number): Promise<Result> => {
+    await expect.poll(() => text.split('\n').length, PATIENT).toBeGreaterThan(at + 1);
+    return JSON.parse(text.split('\n')[at] ?? '');
+  };
+  expect(await round(0)).toMatchObject({ verdict: 'pass', sides: [{}, { mirror: { reused: true } }] });
+
+  for (const name of ['levy', 'levy-1.2.dist-info']) rmSync(join(local.site, name), { recursive: true });
+  await writePackages(PYTHON, 'install', local.site, [levy('2.0')]);
+  scene.write({ 'test_tax.py': 'import levy\ndef test_rate(): assert levy.RATE == 21\n' });
+  const after = await round(1);
+  expect(after).toMatchObject({ verdict: 'pass', sides: [{}, { mirror: { reused: false, unmatched: [] } }] });
+  expect(field(after, 'packages')?.status).toBe('same');
+  expect(stored()).toContain('levy-2.0');
+  expect(stored()).not.toContain('levy-1.2');
+  child.kill('SIGINT');
+  await child;
+});

@@ -1,0 +1,121 @@
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { machine } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { type MadeUp, makeEnvironment, moduleOf, serveIndex, writePackages } from '../../../scripts/packages/index.ts';
+import { makeFolder, writeFiles } from '../../support/folder.ts';
+import { minorOf, pythonOf } from '../../support/pythons.ts';
+import { PYTHON } from '../../support/scene.ts';
+import { bareHost } from './scenes.ts';
+
+const from = (origin: string, name: string, more: Partial<MadeUp> = {}) =>
+  moduleOf(name, '1', `ORIGIN = "${origin}"\n`, more);
+
+/** On the host, each package must have come from there. */
+const origins = (wanted: Record<string, string>) => `import os
+def test_origins():
+    wanted = ${JSON.stringify(wanted)}
+    assert "IS_HOST" not in os.environ or {name: __import__(name).ORIGIN for name in wanted} == wanted
+`;
+
+test("the host's index comes first, but never for a package from a folder", async (context) => {
+  const folder = from('here', 'folder');
+  folder.files['folder-1.dist-info/direct_url.json'] = '{"url": "file:///folder", "dir_info": {}}';
+  const here = [from('here', 'plain'), from('here', 'compiled', { tag: 'cp27-cp27m-win32' }), folder];
+  const tools = makeFolder();
+  symlinkSync(join(dirname(pythonOf('plugins', context)), 'uv'), join(tools, 'uv'));
+  const files = { 'test_a.py': origins({ plain: 'index', compiled: 'index', folder: 'here' }) };
+  const { scene, host, configure } = await bareHost(files, here, { PATH: `${tools}:/usr/bin:/bin` });
+  const index = ['plain', 'compiled', 'folder'].map((name) => from('index', name));
+  await serveIndex(PYTHON, host.home, 'uv', index);
+  configure({ mirror: true, setup: 'touch prepared' });
+
+  const result = await scene.json();
+  expect(result).toMatchObject({ verdict: 'pass', sides: [{}, { mirror: { unmatched: [] } }] });
+  expect(result.sides[1]?.receipt?.ignored_file).toContain('prepared');
+});
+
+test('why names a local build that does not load there and a module of no package, and with a private index here, what fits is copied', async () => {
+  const built = (name: string, more = {}) =>
+    moduleOf(name, '1', '', { files: { [`${name}/__init__.py`]: '', ...more }, tag: `py3-none-linux_${machine()}` });
+  const here = [built('sound'), built('faulty', { 'faulty/_core.so': 'no library' })];
+  const tests =
+    'import sound\ndef test_a(): import faulty\ndef test_b(): import loose\ndef test_c(): import kit.part\n';
+  const { scene, host, local } = await bareHost({ 'test_a.py': tests }, here);
+  writeFiles(local.site, { 'loose.py': '', 'kit.pth': `${scene.base}/lib\n` });
+  writeFiles(scene.base, { 'lib/kit/part.py': '' });
+  const onlyHere = (name: string, file: string) => ({
+    kind: 'narrowed',
+    causes: ['module', 'sys_path'],
+    detail: expect.stringMatching(`box finds no module ${name}, and local has ${file} .*mirror.*/lib only on local`),
+  });
+  await serveIndex(PYTHON, scene.home, 'pip', [moduleOf('private', '1')]);
+  writeFiles(host.home, {
+    '.config/pip/pip.conf': '[global]\nindex-url = unused://me:kept-on-its-side@mirror/simple\n',
+  });
+
+  const { out, err } = await scene.twinrun(['why', '--mirror', '--freeze', '--json']);
+  expect(JSON.parse(out)).toMatchObject({
+    findings: [
+      { test: 'test_a.py::test_a', kind: 'confirmed', packages: ['faulty'] },
+      onlyHere('loose', `${local.site}/loose.py`),
+      onlyHere('kit', `${scene.base}/lib/kit`),
+    ],
+    sides: [{}, { mirror: { unmatched: [{ package: 'faulty', reason: expect.stringContaining('does not load') }] } }],
+  });
+  expect(err).not.toContain('asking its index');
+  expect(out + err + (await scene.shell('grep -r kept-on-its-side .twinrun')).out).not.toContain('kept-on-its-side');
+});
+
+test('with another Python minor it needs --allow, and then gets what only that Python requires, and no package that refuses it', async (context) => {
+  const other = pythonOf('middle', context);
+  const [minor, tools] = [minorOf(other), makeFolder()];
+  const onlyThere = `python_version != "${minor}"`;
+  const { scene, host, python } = await bareHost({ 'test_a.py': origins({ shim: 'index', base: 'index' }) }, [], {
+    PATH: tools,
+    UV_PYTHON_DOWNLOADS: 'never',
+  });
+  for (const [name, path] of Object.entries({ python3: python, sh: '/bin/sh' })) symlinkSync(path, join(tools, name));
+  const user = from('here', 'user', { requires: [`shim>=1; ${onlyThere}`, `absent; ${onlyThere}`] });
+  const picky = from('here', 'picky', { requiresPython: `==${minor}.*` });
+  // It is installed here against its own word, so that word counts for nothing.
+  const forced = from('here', 'forced', { requiresPython: '<3' });
+  const local = await makeEnvironment(other, join(scene.base, 'other'), [user, picky, forced], PYTHON);
+  scene.configure({ local: { python: local.python } });
+  const uv = join(dirname(pythonOf('plugins', context)), 'uv');
+  const startsUv = `import os, sys\ndef main(): os.execv("${uv}", sys.argv)\n`;
+  const index = [from('index', 'shim', { requires: ['base'] }), from('index', 'base')];
+  const uvWheel = moduleOf('uv', '1', startsUv, { entryPoints: '[console_scripts]\nuv=uv:main' });
+  writeFiles(host.home, { '.profile': `PATH=${tools}\n` });
+  await serveIndex(PYTHON, host.home, 'pip', [uvWheel]);
+
+  const refused = await scene.json(['--mirror']);
+  expect(refused.error?.message).toContain(`box has no CPython ${minor}: uv could not get one`);
+  expect(refused).toMatchObject({ exitCode: 4, next: 'twinrun --mirror --allow interpreter' });
+
+  symlinkSync(uv, join(tools, 'uv'));
+  await serveIndex(PYTHON, host.home, 'uv', index);
+  const allowed = await scene.json(['--mirror', '--allow', 'interpreter']);
+  expect(allowed.verdict).toBe('pass');
+  expect(allowed.sides[1]?.mirror).toMatchObject({
+    otherPython: expect.stringContaining('uv could not get one'),
+    unmatched: [
+      { package: 'picky', reason: `it needs Python ==${minor}.*` },
+      { package: 'absent', reason: 'user needs it there but not here, and its index has no wheel that fits' },
+    ],
+  });
+});
+
+test('a release that is installed again with other code is copied again', async () => {
+  const { scene, local } = await bareHost(
+    { 'test_a.py': 'import plain\ndef test_a():\n    assert plain.ORIGIN == "one"\n' },
+    [],
+  );
+  const verdictWith = async (origin: string) => {
+    await writePackages(PYTHON, 'install', local.site, [from(origin, 'plain')]);
+    const record = join(local.site, 'plain-1.dist-info/RECORD');
+    writeFileSync(record, readFileSync(record, 'utf8').replace('.py,', `.py,sha256=${origin}`));
+    return (await scene.json(['--mirror'])).verdict;
+  };
+  expect([await verdictWith('one'), await verdictWith('other')]).toEqual(['pass', 'fail']);
+});
