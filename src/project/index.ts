@@ -3,7 +3,7 @@ export { git } from './git.ts';
 export { LOCK_FILES, readLock } from './locks/read.ts';
 export { parseRequirements } from './locks/requirements.ts';
 export { brokenPins, normaliseName } from './locks/versions.ts';
-export { isCacheOrEnvironment, isCode, isLeftByTools } from './names.ts';
+export { isCacheOrEnvironment, isCode, isLeftByTools, isTestFile } from './names.ts';
 export { compilePatterns, gitignoreRules } from './patterns.ts';
 export * from './pytest/index.ts';
 export { findProject, type Project } from './root.ts';

@@ -40,6 +40,11 @@ export function isCode(path: string): boolean {
   return CODE.test(path);
 }
 
+/** By pytest's usual names, and Django's. A project's `python_files` may name others. */
+export function isTestFile(path: string): boolean {
+  return /(?:^|\/)(?:test_[^/]*|[^/]*_test|tests|conftest)\.py$/.test(path);
+}
+
 export function isLeftByTools(name: string): boolean {
   return isNeverSent(name) || isToolState(name) || isLitter(name);
 }

@@ -3,6 +3,7 @@
 import marshal
 import os
 import sys
+from importlib.machinery import ModuleSpec
 
 
 def start(seal: str, place: str, in_cache: str) -> None:
@@ -31,16 +32,21 @@ def start(seal: str, place: str, in_cache: str) -> None:
     parent = sys.modules["twinrun_agent"] = type(sys)("twinrun_agent")
     parent.__path__ = []
 
-    def load(more: "dict[str, str]") -> None:
-        for name, code in more.items():
-            module = sys.modules["twinrun_agent." + name] = type(sys)("twinrun_agent." + name)
-            module.__package__ = "twinrun_agent"
-            setattr(parent, name, module)
-            more[name] = compile(code, "<twinrun " + name + ">", "exec") if isinstance(code, str) else code  # type: ignore[assignment]
-            exec(more[name], module.__dict__)
+    class Importer:
+        def find_spec(self, name: str, *_: object) -> object:
+            return ModuleSpec(name, self) if name.startswith("twinrun_agent.") else None  # type: ignore[arg-type]
 
-    vars(parent)["load"] = load
-    load(modules)
+        def create_module(self, spec: object) -> None:
+            return None
+
+        def exec_module(self, module: object) -> None:
+            name = vars(module)["__name__"].partition(".")[2]
+            if isinstance(modules[name], str):
+                modules[name] = compile(modules[name], "<twinrun " + name + ">", "exec")
+            exec(modules[name], vars(module))
+
+    sys.meta_path.insert(0, Importer())  # type: ignore[arg-type]
+    __import__("twinrun_agent.main")
     parent.main.serve(parent.own_code.OwnCode(modules, probe, "" if early is None else path, signed), early or b"")
 
 

@@ -47,7 +47,6 @@ export class Agent {
   private failure: TwinrunError | undefined;
   private missedBeats = 0;
   private sentCode = false;
-  private readonly sentModules = new Set<string>();
   private headway = 0;
   private closing: Promise<void> | undefined;
   private wake = () => {};
@@ -79,13 +78,6 @@ export class Agent {
     // A request that was sent ahead may fail before anyone waits for it.
     reply.catch(() => {});
     return reply;
-  }
-
-  /** Those of the agent's modules that it has not been sent yet. They must go with the next request. */
-  unsent(sources: Record<string, string>): Record<string, string> {
-    const fresh = Object.entries(sources).filter(([name]) => !this.sentModules.has(name));
-    for (const [name] of fresh) this.sentModules.add(name);
-    return Object.fromEntries(fresh);
   }
 
   /** Resolves when the link can take more. */

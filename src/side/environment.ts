@@ -1,7 +1,8 @@
 import type { Host } from '../config/index.ts';
 import { ESSENTIAL_VARIABLES } from '../receipt/index.ts';
 import type { Job } from './job.ts';
-import type { EnvChanges, Python } from './protocol.ts';
+import type { EnvChanges } from './package-protocol.ts';
+import type { Python } from './protocol.ts';
 
 /** Where tox.ini, tox.toml and pyproject.toml keep the settings that all environments share. */
 const TOX_TABLES = ['testenv', 'env_run_base', 'tool.tox.env_run_base'];

@@ -1,25 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
 const PYTHON_FOLDER = new URL('../python/', import.meta.url);
-/** In import order. */
-const AGENT_MODULES = [
-  'wire',
-  'files',
-  'scratch',
-  'processes',
-  'workspace',
-  'interpreter',
-  'copies',
-  'bytecode',
-  'variables',
-  'run',
-  'own_code',
-  'placing',
-  'main',
-];
-const PACKAGE_MODULES = ['distributions', 'pythons', 'environments', 'installers', 'packages'];
-/** The parts of the probe that travel only with the runs that need them. */
-export const WATCHING_MODULES = ['intercept', 'hide', 'trace', 'authors'];
 /** Python changes the first at start-up, and a pyenv shim the others, so the agent is told what they were. */
 const KEPT_VARIABLES = ['LC_CTYPE', 'PATH', 'PYENV_VERSION', 'PYENV_DIR', 'PYENV_HOOK_PATH'];
 /** Where a host may have a Python that a login without a terminal does not find. */
@@ -58,21 +39,13 @@ let usual: Buffer | undefined;
 
 /** The source of the agent and the probe, as the loader asks for it. */
 export function usualCode(): Buffer {
-  usual ??= Buffer.from(JSON.stringify([agentSources(AGENT_MODULES), probeSources()]));
+  usual ??= Buffer.from(JSON.stringify([modulesOf('twinrun_agent'), modulesOf('twinrun_probe')]));
   return usual;
 }
 
-export function agentSources(names = PACKAGE_MODULES): Record<string, string> {
-  return Object.fromEntries(names.map((name) => [name, pythonSource(`twinrun_agent/${name}.py`)]));
-}
-
-export function probeSources(names = usualProbeModules()): Record<string, string> {
-  return Object.fromEntries(names.map((name) => [name, pythonSource(`twinrun_probe/${name}.py`)]));
-}
-
-function usualProbeModules(): string[] {
-  const files = readdirSync(new URL('twinrun_probe', PYTHON_FOLDER)).filter((name) => name.endsWith('.py'));
-  return files.map((name) => name.slice(0, -3)).filter((name) => !WATCHING_MODULES.includes(name));
+function modulesOf(folder: string): Record<string, string> {
+  const files = readdirSync(new URL(folder, PYTHON_FOLDER)).filter((name) => name.endsWith('.py'));
+  return Object.fromEntries(files.map((name) => [name.slice(0, -3), pythonSource(`${folder}/${name}`)]));
 }
 
 export function pythonSource(path: string): string {

@@ -1,8 +1,8 @@
 import type { Agent } from './agent.ts';
 import type { Source } from './installers.ts';
-import { agentSources } from './launch.ts';
+import type { OwnEnvironment, PythonSearch } from './package-protocol.ts';
 import { Packages } from './packages.ts';
-import type { OwnEnvironment, PythonSearch, Reply, Requests } from './protocol.ts';
+import type { Reply, Requests } from './protocol.ts';
 
 /** From the workspace. */
 export const MIRROR_PYTHON = '.twinrun-workspace/mirror/environment/bin/python';
@@ -23,12 +23,12 @@ export class Mirroring {
 
   /** The interpreter that comes nearest, and where `programs` are. An empty `wanted` takes the named one. */
   survey(search: Search, programs: string[] = []): Promise<Reply<'mirror.survey'>> {
-    return this.agent.request('mirror.survey', { ...search, ...this.login, programs, sources: this.code() });
+    return this.agent.request('mirror.survey', { ...search, ...this.login, programs });
   }
 
   /** Downloads the wanted Python, if the side has none and can. `uvFrom` is for a side that lacks uv. */
   prepare(search: Search, uvFrom: Source | null = null): Promise<Reply<'mirror.prepare'>> {
-    return this.agent.request('mirror.prepare', { ...search, ...this.login, uvFrom, sources: this.code() });
+    return this.agent.request('mirror.prepare', { ...search, ...this.login, uvFrom });
   }
 
   /** From here until `finish`, the side has no mirror. */
@@ -48,9 +48,5 @@ export class Mirroring {
   async finish(record: string): Promise<void> {
     this.record = record;
     await this.agent.request('mirror.finish', { record });
-  }
-
-  private code(): Record<string, string> {
-    return this.agent.unsent({ ...agentSources(), ...agentSources(['mirror']) });
   }
 }

@@ -1,8 +1,8 @@
 import { createReadStream, statSync } from 'node:fs';
 import type { Agent } from './agent.ts';
 import type { InstallerSettings, Source } from './installers.ts';
-import { agentSources } from './launch.ts';
-import type { OwnEnvironment, Package, Reply } from './protocol.ts';
+import type { OwnEnvironment, Package } from './package-protocol.ts';
+import type { Reply } from './protocol.ts';
 
 /** The packages of one side: those that are installed, and a store of other versions for throwaway environments. */
 export class Packages {
@@ -79,7 +79,7 @@ export class Packages {
   }
 
   private list(): Promise<Reply<'packages.list'>> {
-    this.listing ??= this.agent.request('packages.list', { own: this.own, sources: this.agent.unsent(agentSources()) });
+    this.listing ??= this.agent.request('packages.list', { own: this.own });
     return this.listing;
   }
 }

@@ -2,7 +2,12 @@ import * as z from 'zod';
 import { testEventSchemas } from '../outcomes/index.ts';
 import { type Conditions, foreignModuleSchema, line, type Opening, receiptSchema } from '../receipt/index.ts';
 import { sandboxSchema } from '../result/index.ts';
-import { installerSettingsSchema, type Source } from './installers.ts';
+import {
+  ENVIRONMENT_REPLIES,
+  type EnvChanges,
+  type EnvironmentRequests,
+  type OwnEnvironment,
+} from './package-protocol.ts';
 import { traceEventSchema } from './trace.ts';
 
 /** How much a side may ask to have masked in its output. Each line of it costs memory and time. */
@@ -30,41 +35,6 @@ const pythonSchema = z.object({
 });
 export type Python = z.infer<typeof pythonSchema>;
 
-const packageSchema = z.object({
-  name: line,
-  version: line,
-  /** Each as its name, the versions allowed, and whether its marker holds for that side's Python. */
-  requires: z.array(z.tuple([line, line, z.boolean()])).max(500),
-  requiresPython: line,
-  editable: z.boolean(),
-  /** It is an editable install of a folder in the project. */
-  ofProject: z.boolean(),
-  fromIndex: z.boolean(),
-  /** A digest of its Python files; empty if unknown. */
-  code: z.string().max(20),
-  /** The wheel tags of compiled code, which are none if it only runs where it is. Null for pure Python. */
-  builtFor: lines(100).nullable(),
-});
-export type Package = z.infer<typeof packageSchema>;
-const packages = z.array(packageSchema).max(20_000);
-
-const platformSchema = z.object({
-  implementation: line,
-  version: line,
-  abi: line,
-  executable: line,
-  /** The file that it links to, which outlasts a venv. */
-  base: line,
-  system: line,
-  machine: line,
-  libc: line,
-  /** Debian's Python cannot, until a further system package is installed. */
-  makesVenvs: z.boolean(),
-});
-export type Platform = z.infer<typeof platformSchema>;
-
-export type EnvChanges = Record<string, string | null>;
-
 /** A file or link of the tree. Its `tag` holds the mode and the hash. */
 export interface FileOffer {
   path: string;
@@ -79,44 +49,6 @@ export interface Folder {
   dir: string | null;
   cacheName?: string;
   origins: string[];
-}
-
-/** A side's own environment, and where to keep other versions: by default in the workspace. */
-export interface OwnEnvironment {
-  python: string;
-  env: EnvChanges;
-  searchLogin: boolean;
-  store: string | null;
-  /** Its installed packages do not count: the store is for a mirror. */
-  bare?: boolean;
-}
-
-/** Which Python to look for, as in `CPython 3.12.1`, and the one that hosts.json names. */
-export interface PythonSearch {
-  wanted: string;
-  named: string | null;
-  env: EnvChanges;
-  searchLogin: boolean;
-  sources?: Record<string, string>;
-}
-
-/** The first such request brings the agent's code for them. */
-export interface PackageRequests {
-  'packages.list': { sources: Record<string, string> };
-  'packages.interpreter': { wanted: string };
-  'packages.fetch': {
-    wanted: [name: string, version: string][];
-    interpreter: string | null;
-    source: Source | null;
-    calls: number | null;
-  };
-  'packages.newest': { source: Source; requirement: string };
-  'packages.settings': { subfolder: string };
-  'packages.knows': { source: Source; name: string };
-  'packages.releases': { source: Source; name: string; oldest: string; newest: string };
-  'packages.pack': { names: string[] };
-  'packages.unpack': { size: number; once: boolean };
-  'packages.borrow': { sites: string[]; executable: string };
 }
 
 export interface RunRequest {
@@ -146,9 +78,6 @@ export interface RunRequest {
   clock?: Conditions['clock'];
   hide?: Conditions['hide'];
   slow?: number;
-  /** Code for the agent and for the probe that few runs need. */
-  sources?: Record<string, string>;
-  probe?: Record<string, string>;
   umask?: number;
   cpus?: number;
   openFiles?: number;
@@ -165,10 +94,8 @@ export interface RunRequest {
   plan: object;
 }
 
-type WithOwn<All> = { [Op in keyof All]: All[Op] & { own: OwnEnvironment } };
-
 /** What the agent can be asked. */
-export interface Requests extends WithOwn<PackageRequests> {
+export interface Requests extends EnvironmentRequests {
   hello: {
     patience: number;
     secretName: string;
@@ -184,20 +111,10 @@ export interface Requests extends WithOwn<PackageRequests> {
   extras: Record<string, never>;
   digests: { paths: string[] };
   changes: Record<string, never>;
-  clone: { commit: string; paths: string[]; sources: Record<string, string> };
-  home: { folder: string; env: EnvChanges; sources: Record<string, string> };
-  sandbox: { executable: string; path: string[]; sources: Record<string, string> };
+  clone: { commit: string; paths: string[] };
+  home: { folder: string; env: EnvChanges };
+  sandbox: { executable: string; path: string[] };
   setup: { line: string; stamp: string; env: EnvChanges; timeout: number };
-  'mirror.survey': PythonSearch & { programs: string[] };
-  'mirror.prepare': PythonSearch & { uvFrom: Source | null };
-  'mirror.clear': { store: string };
-  'mirror.build': {
-    own: OwnEnvironment;
-    packages: [name: string, version: string][];
-    doubtful: string[];
-    editable: Python['editable'];
-  };
-  'mirror.finish': { record: string };
   run: RunRequest;
   clean: Folder;
 }
@@ -238,26 +155,7 @@ export const REPLIES = {
     reached: lines(50).default([]),
     created: z.array(z.string().max(4096)).max(2000).default([]),
   }),
-  'packages.list': z.object({ packages, sites: z.array(z.string()).max(1000) }),
-  'packages.interpreter': z.object({ found: line.nullable(), misfits: lines(20_000) }),
-  'packages.fetch': z.object({ packages, obstacle: line.nullable() }),
-  'packages.newest': z.object({ packages, obstacle: line.nullable() }),
-  'packages.settings': z.object({ settings: z.union([installerSettingsSchema, line]) }),
-  'packages.knows': z.object({ knows: z.boolean(), obstacle: line.nullable() }),
-  'packages.releases': z.object({ versions: lines(2000), wheelsOnly: z.boolean() }),
-  'packages.pack': z.object({ path: z.string() }),
-  'packages.unpack': z.object({}),
-  'packages.borrow': z.object({}),
-  'mirror.survey': z.object({ python: platformSchema.nullable(), programs: z.record(line, line) }),
-  'mirror.prepare': z.object({
-    python: platformSchema.nullable(),
-    store: z.string(),
-    obstacle: line.nullable(),
-    lacksUv: z.boolean(),
-  }),
-  'mirror.clear': z.object({}),
-  'mirror.build': z.object({ python: z.string(), faults: z.record(line, line) }),
-  'mirror.finish': z.object({}),
+  ...ENVIRONMENT_REPLIES,
   clean: z.object({ root: line, removed: z.boolean(), kept: lines(1000).default([]) }),
 } satisfies Record<Operation, z.ZodType>;
 export type Operation = keyof Requests;

@@ -6,8 +6,8 @@ import { SECRET_NAME } from '../text/secrets.ts';
 import { forwardsToPytest, pytestArgv, withinCopy } from './argv.ts';
 import { envChanges, wrapperEnv } from './environment.ts';
 import type { Job } from './job.ts';
-import { agentSources, probeSources, WATCHING_MODULES } from './launch.ts';
-import { type OwnEnvironment, type Python, type RunRequest, SECRET_CHARS } from './protocol.ts';
+import type { OwnEnvironment } from './package-protocol.ts';
+import { type Python, type RunRequest, SECRET_CHARS } from './protocol.ts';
 import { MEASURING_PLAN } from './receipt-script.ts';
 import type { RunOptions } from './run.ts';
 import { isSandboxed, ROUTINE_ADDRESS, type Sandbox } from './sandbox.ts';
@@ -76,8 +76,6 @@ export function runRequest(side: SideState, job: Job, tree: Tree, options: RunOp
     clock: conditions.clock,
     hide,
     slow,
-    sources: agentSources([...(hide ? ['hiding'] : []), ...(slow ? ['pauses'] : [])]),
-    probe: probeSources(hidesInProcess || options.probe?.trace ? WATCHING_MODULES : []),
     umask: conditions.umask,
     cpus: conditions.cpus,
     openFiles: conditions.openFiles ?? (side.onThisMachine ? job.openFiles : undefined),

@@ -3,12 +3,10 @@ import { type Conditions, isRisky, OPENINGS, type Opening } from '../receipt/ind
 import type { SideResult } from '../result/index.ts';
 import type { Agent } from './agent.ts';
 import type { Job } from './job.ts';
-import { agentSources } from './launch.ts';
 import type { RunOptions } from './run.ts';
 import type { Side } from './side.ts';
 
 /** In import order. */
-const SANDBOX_MODULES = ['kernel', 'landlock', 'namespaces', 'overlay', 'connections', 'sandbox'];
 
 /** Every program may ask these for a name, or hand them a line for the system's log. Python reads this too. */
 export const ROUTINE_ADDRESS = /\/(?:nscd|sss|systemd)\/|^\/dev\/log$|:0$/;
@@ -39,11 +37,9 @@ export class Sandbox {
   /** The agent tries each kind with a canary. */
   find(): Promise<void> {
     const { executable = '', path = [] } = this.side.python ?? {};
-    this.found ??= this.agent
-      .request('sandbox', { executable, path, sources: agentSources(SANDBOX_MODULES) })
-      .then(({ kind }) => {
-        this.kind = kind;
-      });
+    this.found ??= this.agent.request('sandbox', { executable, path }).then(({ kind }) => {
+      this.kind = kind;
+    });
     return this.found;
   }
 

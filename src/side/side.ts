@@ -8,7 +8,6 @@ import type { Agent } from './agent.ts';
 import { Completion } from './completion.ts';
 import { envChanges } from './environment.ts';
 import type { Job } from './job.ts';
-import { agentSources } from './launch.ts';
 import { Mirroring } from './mirroring.ts';
 import { missingPytest } from './missing-pytest.ts';
 import { Packages } from './packages.ts';
@@ -166,15 +165,14 @@ export class Side {
   /** How the checkout differs from a fresh clone of a commit that its repository has. */
   compareWithClone(commit: string): Promise<Reply<'clone'>> {
     const paths = [...(this.tree?.entries.map(({ path }) => path) ?? []), ...this.extras];
-    const reply =
-      this.clones.get(commit) ?? this.agent.request('clone', { commit, paths, sources: agentSources(['clones']) });
+    const reply = this.clones.get(commit) ?? this.agent.request('clone', { commit, paths });
     this.clones.set(commit, reply);
     return reply;
   }
 
   /** The names in a folder of `HOME`. None for a file. */
   async listHome(folder: string): Promise<string[]> {
-    const request = { folder, env: envChanges(this.job, this.host), sources: agentSources(['hiding']) };
+    const request = { folder, env: envChanges(this.job, this.host) };
     return (await this.agent.request('home', request)).entries.map((name) => this.job.secrets.mask(name));
   }
 

@@ -75,8 +75,6 @@ class Agent:
 
     def answer(self, request: Message) -> Message:
         try:
-            # Few commands need the code for packages, clones, sandboxes or pauses, so it arrives with its requests.
-            sys.modules[__package__].load(request.get("sources", {}))
             return {"reply": getattr(self, "on_" + request["op"].partition(".")[0])(request)}
         except Refusal as refusal:
             return {"error": {"code": refusal.code, "detail": str(refusal)}}

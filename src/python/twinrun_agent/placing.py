@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from . import files, interpreter, scratch, variables
 from .copies import Copy
-from .own_code import write_probe
 from .run import created_by_tests, run_pytest
 from .wire import Message
 
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 def place_and_run(agent: Agent, request: Message) -> Message:
     """Gives how the run ended, and what its tests created."""
-    write_probe(agent.scratch, request.get("probe", {}))
     env = variables.changed(agent.env, request["env"])
     if request["searchLogin"]:
         env["PATH"] = interpreter.login_path(env, first=False)

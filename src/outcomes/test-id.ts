@@ -1,0 +1,25 @@
+/** The parts of a pytest id such as `tests/test_a.py::TestA::test_b[x::y]`. A module's or a folder's has no names. */
+export interface TestId {
+  file: string;
+  names: string[];
+  /** With their brackets. */
+  parameters: string;
+}
+
+export function parseTestId(id: string): TestId {
+  const [, file = '', address, parameters = ''] = /^(.*?)(?:::([^[]*)(.*))?$/s.exec(id) ?? [];
+  return { file, names: address?.split('::') ?? [], parameters };
+}
+
+export function formatTestId({ file, names, parameters = '' }: Omit<TestId, 'parameters'> & Partial<TestId>): string {
+  return [file, ...names].join('::') + parameters;
+}
+
+export function fileOfTest(id: string): string {
+  return id.split('::', 1)[0] ?? id;
+}
+
+/** The id without its parameters. */
+export function functionOfTest(id: string): string {
+  return formatTestId({ ...parseTestId(id), parameters: '' });
+}
