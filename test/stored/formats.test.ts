@@ -26,6 +26,10 @@ test.each([
   ['receipt.json', 'runtime-receipt'],
   ['stamped-receipt.json', 'stamped-receipt'],
   ['replay.json', 'replay'],
+  ['check-receipt.json', 'stamped-receipt'],
+  ['log-result.json', 'result'],
+  ['log-tests.json', 'tests'],
+  ['packages-replay.json', 'replay'],
 ])('%s fits the shipped schema, which is not one that anything fits', (name, schema) => {
   const value = JSON.parse(stored(name));
   expect(schemaFaults(schema, value)).toEqual([]);
@@ -68,6 +72,68 @@ test('a stored run is shown, its receipt is accepted and its replay file runs', 
   expect(await scene.json(['verify'])).toMatchObject({ error: null, exitCode: 0, gate: { rung: 'stamped' } });
   const replayed = await scene.json(['run', '--replay', path('replay.json')], { env: { TZ: 'JST-9' } });
   expect(replayed.sides[0]).toMatchObject({ failures: [{ id: DAY }], receipt: { umask: 0o077 } });
+});
+
+test.each(['result.json', 'log-result.json'])('%s opens with every key that it has', (name) => {
+  expect(readResult(makeFolder({ 'result.json': stored(name) }))).toMatchObject(JSON.parse(stored(name)));
+});
+
+test("a check's receipt approves the change that it was for, and no other", async () => {
+  const scene = new Scene(
+    {
+      'pytest.ini': '[pytest]\npythonpath = .\n',
+      'shop.py': 'def total(a, b):\n    return a + b\n',
+      'test_total.py': 'from shop import total\n\n\ndef test_total():\n    assert total(1, 2) == 3\n',
+    },
+    { git: false },
+  );
+  // The same commit as the receipt's base.
+  const date = '2026-01-01T00:00:00Z';
+  await scene.shell(
+    'git init -q -b main && git add -A && git -c user.name=dev -c user.email=dev@example.org commit -qm Start && git checkout -qb patch',
+    { env: { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date } },
+  );
+  scene.write({
+    'vat.py': 'def vat(cents):\n    return cents // 4\n',
+    'test_vat.py': 'from vat import vat\n\n\ndef test_vat():\n    assert vat(200) == 50\n',
+    'test-receipt.json': stored('check-receipt.json'),
+    [JSON.parse(stored('check-receipt.json')).junit_path]: stored('check-receipt.xml'),
+  });
+  expect(await scene.twinrun(['verify', '--require-check'])).toEqual({
+    code: 0,
+    out: `Receipt        test-receipt.json: accepted
+Tests          2 passed
+Check          passed, on the change since a22885655ab6
+`,
+    err: '',
+  });
+  scene.write({ 'vat.py': 'def vat(cents):\n    return 50\n' });
+  expect((await scene.json(['verify', '--require-check'])).gate).toMatchObject({ rung: 'none', stale: ['vat.py'] });
+});
+
+test('a result from a log is shown, and its replay file asks for the package that it names', async () => {
+  const run = '.twinrun/runs/20261230T233520.085-9567';
+  const scene = new Scene(
+    {
+      'pytest.ini': '[pytest]\n',
+      'test_vat.py': 'import roundel\n\n\ndef test_vat():\n    assert roundel.nearest(62.5) == 63\n',
+      [`${run}/result.json`]: stored('log-result.json'),
+      [`${run}/tests.json`]: stored('log-tests.json'),
+    },
+    { git: false },
+  );
+  const shown = await scene.twinrun(['show']);
+  expect(shown.code).toBe(3);
+  expect(shown.out.replace(/\s+/g, ' ')).toContain(
+    'roundel confirmed passes with roundel 1.0 (local), fails with roundel 2.0 (../ci.log) first bad release: roundel 2.0, after 1.0.',
+  );
+
+  const replay = path('packages-replay.json');
+  expect(readReplay(replay)).toEqual(JSON.parse(stored('packages-replay.json')).conditions);
+  expect((await scene.json(['run', '--replay', replay])).error).toMatchObject({
+    message: expect.stringContaining('roundel 2.0'),
+    hint: expect.stringContaining('Run twinrun why again'),
+  });
 });
 
 test("a workspace's record is used, and a newer one is left alone", async () => {
