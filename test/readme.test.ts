@@ -24,16 +24,22 @@ const anchors = (page: string) =>
       .replaceAll(' ', '-'),
   );
 
+/** What depends on the machine, its Python or the moment. Every other number must be as printed. */
+const VARYING: [RegExp, string][] = [
+  [/(also differ|Ruled out by rerun:) .*/, '$1'],
+  [/ \(UTF-8 mode\)/g, ''],
+  [/(CPython 3)\.\d+(?:\.\d+)?/g, '$1'],
+  [/( and )\d+ packages/, '$1some packages'],
+  [/(unexplained, )\d+ runs/, '$1some runs'],
+  [/(fails with seed |hashseed +0 +)[1-9]\d*/, '$1another'],
+  [/(Europe\/Berlin) \(\+0[12]:00\)/g, '$1'],
+  [/(runs\/)\d{8}T[\d.]+-\d+/, '$1'],
+];
+
 /** Each line of a transcript is in the output, in that order. */
 function expectPrinted(lines: string[], output: string): void {
-  // The server's seed, UTF-8 mode and the number of runs depend on the version of Python, and the lists of
-  // other differences on the machine.
   const general = (line: string) =>
-    line
-      .replace(/(also differ|Ruled out by rerun:) .*/, '$1')
-      .replaceAll(' (UTF-8 mode)', '')
-      .replace(/\d+/g, '0')
-      .replace(/ +/g, ' ');
+    VARYING.reduce((text, [pattern, standIn]) => text.replace(pattern, standIn), line).replace(/ +/g, ' ');
   const printed = output.split('\n').map(general);
   let position = 0;
   expect(lines.length).toBeGreaterThan(1);
