@@ -1,49 +1,37 @@
 import { diffLines } from 'diff';
 import { type BriefFailure, headline } from '../outcomes/index.ts';
 import { clipped, cut, cutMiddle, indented, paint, type Style, widthOf } from './layout.ts';
-import { roomOf } from './room.ts';
 
 const INDENT = 4;
+const DETAILS_SHOWN = 5;
 /** Equal characters that stay before the first one that differs. */
 const LEAD = 20;
 
-/** A failure in a few lines: what was raised and where, then a diff of what the assertion compared. */
+/** A failure in a few lines: its title, then a diff of what the assertion compared or the rest of its message. */
 export function failureLines(failure: BriefFailure, style: Style, side?: string): string[] {
-  const { details: most } = roomOf(style);
-  const width = style.width - INDENT;
   const isToldInTitle = !!failure.compared && headline(failure).endsWith(`assert ${failure.compared.join(' == ')}`);
   const isShort = isToldInTitle && widthOf(failure.compared?.join('') ?? '') <= LEAD;
   const body = isShort ? [] : details(failure).filter((line) => failure.compared || line.trim());
-  const kept = style.verbose ? body : aroundDifference(body, most, width);
+  const kept = style.verbose ? body : aroundDifference(body, style.width - INDENT);
   const ink = (line: string) => (line.startsWith('- ') ? 'red' : line.startsWith('+ ') ? 'green' : undefined);
-  const hidden = most > 2 ? body.length - kept.length : 0;
+  const hidden = body.length - kept.length;
   return [
-    ...titleLines(failure, style, side),
+    ...failureTitle(failure, style, side),
     ...kept.map((line) => ' '.repeat(INDENT) + paint(style, ink(line), line)),
     ...(hidden > 0 ? indented(style, INDENT, paint(style, 'dim', `and ${hidden} more lines (--verbose)`)) : []),
   ];
 }
 
-/** The same, whole and plain. */
+/** A failure whole and plain, for a report file. */
 export function failureText(failure: BriefFailure): string {
   return [headline(failure), ...details(failure)].join('\n');
 }
 
-/** The place is never what is cut off. */
-function titleLines(failure: BriefFailure, style: Style, side?: string): string[] {
+/** What was raised, and where. */
+export function failureTitle(failure: BriefFailure, style: Style, side?: string): string[] {
   const title = `${side ? `${side}: ` : ''}${clipped(headline(failure), style.verbose ? 2000 : 200)}`;
-  const { rows, extras } = roomOf(style);
-  const width = style.width - INDENT;
-  if (!failure.place) return indented(style, INDENT, title, rows);
-  const place = (most: number) =>
-    paint(style, 'dim', `(${style.verbose ? failure.place : cutMiddle(failure.place ?? '', most - 2)})`);
-  if (!extras) {
-    const end = ` ${place(width >> 1)}`;
-    return [' '.repeat(INDENT) + cut(title, width - widthOf(end)) + end];
-  }
-  const whole = indented(style, INDENT, `${title} ${place(width)}`);
-  if (whole.length <= Math.min(rows, style.room ? 2 : rows)) return whole;
-  return [...indented(style, INDENT, title, 1), ...indented(style, INDENT, place(width))];
+  const place = failure.place && (style.verbose ? failure.place : cutMiddle(failure.place, style.width - INDENT - 2));
+  return indented(style, INDENT, place ? `${title} ${paint(style, 'dim', `(${place})`)}` : title);
 }
 
 function details({ compared, message }: BriefFailure): string[] {
@@ -68,10 +56,10 @@ function comparisonDiff([left, right]: [string, string]): string[] {
 }
 
 /**
- * At most `most` lines, none wider than `width`. The first `-` line and its `+` line are kept before any other, and
+ * A few lines, none wider than `width`. The first `-` line and its `+` line are kept before any other, and
  * a long pair is shown from just before the character in which it differs.
  */
-function aroundDifference(all: string[], most: number, width: number): string[] {
+function aroundDifference(all: string[], width: number): string[] {
   const lines = all.map((line) => line.replaceAll('\t', '\\t'));
   const marked = (mark: string) => lines.flatMap((line, at) => (line.trimStart().startsWith(mark) ? at : []));
   const [removed, added] = [marked('- '), marked('+ ')];
@@ -79,7 +67,7 @@ function aroundDifference(all: string[], most: number, width: number): string[] 
   // Lines after a change say more than those before it. The end of a long removal has nothing to do with its start.
   const distance = (at: number) => (at < first ? 2 * (first - at) : at - (at < second ? first : second));
   const nearest = [...lines.keys()].sort((a, b) => distance(a) - distance(b));
-  const kept = nearest.slice(0, lines.length > most && most > 2 ? most - 1 : most).sort((a, b) => a - b);
+  const kept = nearest.slice(0, lines.length > DETAILS_SHOWN ? DETAILS_SHOWN - 1 : DETAILS_SHOWN).sort((a, b) => a - b);
   return kept.map((at) => {
     const line = lines[at] ?? '';
     const other = lines[(removed.includes(at) ? added[removed.indexOf(at)] : removed[added.indexOf(at)]) ?? -1];

@@ -2,7 +2,7 @@ import { groupBy } from '../group-by.ts';
 import type { Comparison } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 
-export interface HostGroup {
+interface HostGroup {
   /** One of the hosts, which stands for all. */
   comparison: Comparison;
   label: string;

@@ -1,9 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import Table from 'cli-table3';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { listed } from '../text/words.ts';
-import type { Room } from './room.ts';
 
 export interface Style {
   width: number;
@@ -11,10 +9,9 @@ export interface Style {
   verbose: boolean;
   /** A person reads it there, and not a program. */
   isTerminal?: boolean;
-  /** Rows that notices have used of this screen already. */
+  /** Neither has any effect. cli/terminal.ts still sets the one, and findings.ts reads the other. */
   taken?: number;
-  /** Set where the screen would be too long without it. */
-  room?: Room;
+  room?: undefined;
 }
 
 /** Where the text beside a heading or a field's name begins. */
@@ -35,24 +32,20 @@ const CODES = {
 } as const;
 export type Ink = keyof typeof CODES;
 
-const BORDERS =
-  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle';
-const NO_BORDERS = Object.fromEntries(BORDERS.split(' ').map((name) => [name, '']));
-
 export function paint(style: Style, ink: Ink | undefined, text: string): string {
   return style.color && ink && text ? `\x1b[${CODES[ink][0]}m${text}\x1b[${CODES[ink][1]}m` : text;
 }
 
 /** Rows beside a label, in columns of fixed widths, so that rows printed later still line up. Cells wrap, uncut. */
 export function columns(label: string, widths: number[], rows: string[][]): string[] {
-  const table = new Table({
-    chars: NO_BORDERS,
-    colWidths: [LABEL_WIDTH, ...widths],
-    style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [], compact: true },
-  });
   const rooms = widths.map((width, index) => (index < widths.length - 1 ? width - 2 : width));
-  table.push(...rows.map((row) => ['', ...rooms.map((room, index) => wrap(row[index] ?? '', room).join('\n'))]));
-  return withLabel(label, table.toString().replace(/ +$/gm, '').split('\n'));
+  const lines = rows.flatMap((row) => {
+    const cells = rooms.map((room, index) => wrap(row[index] ?? '', room));
+    const line = (at: number) => cells.map((cell, index) => pad(cell[at] ?? '', widths[index] ?? 0)).join('');
+    const height = Math.max(...cells.map((cell) => cell.length));
+    return Array.from({ length: height }, (_, at) => (' '.repeat(LABEL_WIDTH) + line(at)).trimEnd());
+  });
+  return withLabel(label, lines);
 }
 
 /** The first row of such columns. */

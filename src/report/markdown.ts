@@ -1,22 +1,19 @@
-import { groupBy } from '../group-by.ts';
-import type { TestRow } from '../outcomes/index.ts';
-import { type Decision, isCore, isDrift } from '../receipt/index.ts';
+import { type Decision, isDrift } from '../receipt/index.ts';
 import type { Result, SideResult, Verdict } from '../result/index.ts';
-import { changeSection } from './asides.ts';
+import { listed } from '../text/words.ts';
 import { checkHead, concernParts } from './check-markdown.ts';
 import { readinessSection } from './checks.ts';
 import { noDecision } from './decisions.ts';
-import { failureLines } from './failure.ts';
+import { chooseFields, coreRows, hostsWithReceipts } from './fields.ts';
 import { findingSection } from './findings.ts';
 import { gateSection } from './gate.ts';
-import { groupHosts } from './groups.ts';
 import type { Style } from './layout.ts';
 import { blocks, code, fenced, folded, prose, table } from './markup.ts';
-import { countsText } from './matrix.ts';
-import { noteSection, problemsOf } from './notes.ts';
-import { outcomeSentence } from './outcomes.ts';
+import { explanation, groupRows, type MatrixRow } from './matrix.ts';
+import { changeSection, noteSection } from './notes.ts';
+import { outcomeTable } from './outcomes.ts';
+import { problemsOf } from './problems.ts';
 import { proofSection } from './proof.ts';
-import { reportedFields, shownDecisions, shownDrift, withReceipts } from './receipts.ts';
 import { aloneSection, usualEntries } from './sides.ts';
 import { type View, viewOf } from './view.ts';
 
@@ -39,7 +36,6 @@ export function resultMarkdown(result: Result, verbose = false): string {
   const style = { width: 100, color: false, verbose };
   const section = (title: string, parts: string[]) => (parts.length > 0 ? [`### ${title}`, ...parts] : []);
   const problems = problemsOf(result).flatMap(({ message, hint }) => [message, hint.replace(/^/gm, '  ')]);
-  const unlogged = { ...view, sides: view.sides.map(({ log: _, ...side }) => side) };
   const experiments = [...findingSection(view, style), ...proofSection(view, style)];
   const meaning = view.accepted === false ? 'the receipt is rejected' : MEANINGS[view.verdict];
   const runtime = [
@@ -55,7 +51,7 @@ export function resultMarkdown(result: Result, verbose = false): string {
   ]);
   const last = [
     ...section('Gate', fenced(gateSection(view, style), ROOM.aside)),
-    ...fenced(noteSection(unlogged, style), ROOM.aside),
+    ...fenced(noteSection(view, style), ROOM.aside),
   ];
   const isGreen = view.check?.suite === 'pass';
   const parts = view.check
@@ -84,68 +80,54 @@ function receipts(view: View, style: Style): string[] {
     return sides.flatMap((side) =>
       side.receipt ? table(['Field', code(side.name)], usual(side), ROOM.receipts / 2) : [],
     );
-  return groupHosts(withReceipts(view), reportedFields).flatMap(({ comparison, label }) => {
-    const shown = [...comparison.fields.filter(({ id }) => isCore(id)), ...shownDrift(comparison, style)];
-    const rows = shown.map((row) => {
-      const details = row.details?.length ? row.details : [row];
-      const more = details.length > 3 ? [`and ${details.length - 3} more`] : [];
-      const cell = (side: 'local' | 'remote') =>
-        [...details.slice(0, 3).map((each) => code(each[side])), ...more].join(', ');
-      const status = isDrift(row) ? `**${row.status}**` : row.status;
-      return [code(row.id), cell('local'), cell('remote'), row.note ? `${status}: ${prose(row.note)}` : status];
-    });
-    const hidden = reportedFields(comparison).length - shown.length;
-    return [
-      table(['Field', code(sides[0]?.name ?? 'local'), code(label), 'Status'], rows, ROOM.receipts / 2),
-      ...(hidden > 0 ? [`More fields that differ: ${hidden}. \`--verbose\` lists them.`] : []),
-    ];
+  const hosts = hostsWithReceipts(view);
+  if (hosts.length === 0) return [];
+  const { rows, rest } = chooseFields(view, style, false);
+  const cells = [...coreRows(view), ...rows].map(({ row, only }) => {
+    const details = row.details?.length ? row.details : [row];
+    const values = (side: 'local' | 'remote') => listed(details.map((each) => code(each[side])));
+    const remote = only ? `${code(listed(only, 12))}: ${values('remote')}` : values('remote');
+    const status = isDrift(row) ? `**${row.status}**` : row.status;
+    return [code(row.id), values('local'), remote, row.note ? `${status}: ${prose(row.note)}` : status];
   });
+  return [
+    table(['Field', code(sides[0]?.name ?? 'local'), code(listed(hosts, 12)), 'Status'], cells, ROOM.receipts - 500),
+    ...(rest > 0 ? [`More fields that differ: ${rest}. \`--verbose\` lists them.`] : []),
+  ];
 }
 
 function decisions(view: View, style: Style): string[] {
-  const all = view.comparisons.flatMap((comparison) => shownDecisions(comparison, style));
+  const all = chooseFields(view, style, false).decisions;
   if (all.length === 0) return noDecision(view).map((text) => prose(text));
   const cells = ({ field, first, notYet }: Decision) => [code(field), prose(first), prose(notYet)];
-  const rows = groupBy(all, ({ field }) => field).map(([decision]) => cells(decision));
   const commands = fenced([...new Set(all.flatMap(({ command }) => command ?? []))], ROOM.aside);
-  return [table(['Field', 'Do this first', 'Not yet'], rows, ROOM.decisions - ROOM.aside), ...commands];
+  return [table(['Field', 'Do this first', 'Not yet'], all.map(cells), ROOM.decisions - ROOM.aside), ...commands];
 }
 
 function outcomes(view: View, style: Style): string[] {
-  const local = view.sides[0]?.name ?? 'local';
-  const told = view.comparisons.filter(({ outcomes, verdict }) => !view.checks && (outcomes || verdict !== 'pass'));
-  const groups = groupHosts(told, ({ verdict, error, outcomes }) => [verdict, error?.code, outcomes]);
-  const room = Math.max(1500, ROOM.outcomes / 2.5 / groups.length);
-  const parts = groups.flatMap(({ comparison, label }) => {
-    const rows = [...(comparison.outcomes?.diverging ?? []), ...(comparison.outcomes?.failing ?? [])];
-    const cells = rows.map((row) => [
-      code(row.id),
-      row.localRepeats ? countsText(row.localRepeats) : row.local,
-      row.remoteRepeats ? countsText(row.remoteRepeats) : row.remote,
-    ]);
-    return [
-      `Against ${code(label)}: ${prose(outcomeSentence(comparison, view, style))}`,
-      ...(rows.length > 0 ? [table(['Test', code(local), code(label)], cells, room)] : []),
-      ...fenced(failureList(rows, [local, comparison.host], style, room), room),
-    ];
-  });
-  const next = parts.length > 0 && !view.experiments && !view.check && view.next;
-  return [...parts, ...fenced(next ? [next] : [], ROOM.aside)];
+  const { groups, diverging, failing } = outcomeTable(view, style);
+  if (groups.length === 0) return [];
+  const rows = [...diverging, ...failing];
+  const names = [view.sides[0]?.name ?? 'local', ...groups.flatMap(({ label, hasColumn }) => (hasColumn ? label : []))];
+  const sentences = groups.map(({ label, sentence }) => `Against ${code(label)}: ${prose(sentence)}`);
+  const cells = rows.map(({ id, cells }) => [code(id), ...cells.map(({ outcome = '?' }) => outcome)]);
+  return [
+    ...blocks(sentences, ROOM.aside),
+    ...(rows.length > 0 ? [table(['Test', ...names.map(code)], cells, ROOM.outcomes / 2.5)] : []),
+    ...fenced(failureList(rows, names, style), ROOM.outcomes / 2.5),
+    ...fenced(view.next && !view.experiments && !view.check ? [view.next] : [], ROOM.aside),
+  ];
 }
 
 /** One failure of many tests is given once. Laying one out is slow, so none is begun once there is no room. */
-function failureList(rows: TestRow[], [local, host]: string[], style: Style, room: number): string[] {
-  const failing = rows.filter((row) => row.localFailure || row.remoteFailure);
-  const groups = groupBy(failing, (row) => [row.localFailure, row.remoteFailure]);
+function failureList(rows: MatrixRow[], names: string[], style: Style): string[] {
+  const groups = groupRows(rows.filter(({ cells }) => cells.some(({ failure, repeats }) => failure || repeats)));
   const unwrapped = { ...style, width: style.verbose ? 10_000 : 250 };
   const lines: string[] = [];
   for (const [index, [row, ...alike]] of groups.entries()) {
-    if (Buffer.byteLength(lines.join('\n')) > room / 2) return [...lines, `and ${groups.length - index} more failures`];
-    lines.push(
-      alike.length > 0 ? `${row.id} and ${alike.length} more` : row.id,
-      ...(row.localFailure ? failureLines(row.localFailure, unwrapped, local) : []),
-      ...(row.remoteFailure ? failureLines(row.remoteFailure, unwrapped, host) : []),
-    );
+    if (Buffer.byteLength(lines.join('\n')) > ROOM.outcomes / 5)
+      return [...lines, `and ${groups.length - index} more failures`];
+    lines.push(alike.length > 0 ? `${row.id} and ${alike.length} more` : row.id, ...explanation(row, names, unwrapped));
   }
   return lines;
 }

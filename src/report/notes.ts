@@ -1,26 +1,39 @@
-import { dirname, relative, resolve } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { groupBy } from '../group-by.ts';
-import { STATE_FOLDER } from '../project/index.ts';
 import { OPENINGS } from '../receipt/index.ts';
-import type { Problem, Result, SideResult } from '../result/index.ts';
+import type { Result, SideResult } from '../result/index.ts';
 import { shellLine } from '../text/quote.ts';
-import { plural } from '../text/words.ts';
-import { aside } from './asides.ts';
-import { paint, type Style, shortList, unbroken } from './layout.ts';
-import { roomOf } from './room.ts';
-import { speller, type View } from './view.ts';
+import { listed, plural } from '../text/words.ts';
+import { clipped, firstFew, paint, type Style, shortList, titled } from './layout.ts';
+import type { View } from './view.ts';
 
-/** What is worth knowing about the runs and changes no verdict. */
-export function noteSection({ sides, comparisons, withheld, verdict, log: read }: View, style: Style): string[] {
-  const notes = sides.flatMap(({ name, passedOnRerun = [], leftovers = 0, sessions = 1, sandbox, opened }) => [
-    sandbox === 'none' && `${name}: twinrun has no sandbox there`,
-    !!opened &&
-      `${name}: some runs had the sandbox open for ${opened.map((each) => OPENINGS[each]).join(', and for ')}`,
-    passedOnRerun.length > 0 && `${name}: passed only on a rerun: ${shortList(style, passedOnRerun, 3)}`,
-    leftovers > 0 && `${name}: stopped ${plural(leftovers, 'process', 'processes')} that the run left behind`,
-    sessions > 1 && `${name}: the command started pytest ${sessions} times; the receipt is from the first`,
-  ]);
-  notes.unshift(...(read?.notes ?? []), ...sides.flatMap((side) => mirrorNotes(side, style)));
+const CHANGES_SHOWN = 3;
+const REASONS_SHOWN = 3;
+
+/** What changed after start-up, and so is not in the receipts. A change on only some sides comes first. */
+export function changeSection({ sides }: View, style: Style): string[] {
+  const changes = sides.flatMap(({ name, changed = [] }) =>
+    changed.map(({ field, to, by }) => {
+      const what = to === 'set' || to === 'unset' ? `${field} was ${to}` : `${field} became ${clipped(to, 60)}`;
+      return { name, sentence: `${what} ${by ? `and stayed so after ${by}` : 'by a conftest or plugin'}` };
+    }),
+  );
+  const isEverywhere = (group: unknown[]) => sides.length > 1 && group.length === sides.length;
+  const sentences = groupBy(changes, ({ sentence }) => sentence)
+    .sort((a, b) => Number(isEverywhere(a)) - Number(isEverywhere(b)))
+    .map(
+      (group) => `${isEverywhere(group) ? 'every side' : listed(group.map(({ name }) => name))}: ${group[0].sentence}`,
+    );
+  const rest = (count: number) => paint(style, 'dim', `and ${count} more (--verbose)`);
+  return titled(style, 'Changed', firstFew(style, sentences, CHANGES_SHOWN, String, rest));
+}
+
+/** What is worth knowing about the runs and changes no verdict. No note is left out, as each may be the one that matters. */
+export function noteSection({ sides, comparisons, withheld, log }: View, style: Style): string[] {
+  const notes = [
+    ...(log?.notes ?? []),
+    ...sides.flatMap((side) => [...mirrorNotes(side, style), ...runNotes(side, style)]),
+  ];
   // A comparison has a field for these, and on this machine they are the user's own.
   const [only] = comparisons.length === 0 ? sides : [];
   if (only?.receipt?.ignored_file?.length && only.name !== 'local' && Object.keys(only.counts).length > 0) {
@@ -29,35 +42,42 @@ export function noteSection({ sides, comparisons, withheld, verdict, log: read }
   }
   if (withheld?.length)
     notes.push(`Withheld as secrets: ${shortList(style, withheld)} ("include" in hosts.json sends one)`);
-  const lines = [
-    ...aside(style, 'Read', read ? logSummary(read) : []),
-    ...aside(
-      style,
-      'Notes',
-      notes.filter((note) => note !== false),
-    ),
-  ];
+  return [...titled(style, 'Read', log ? logSummary(log) : []), ...titled(style, 'Notes', notes)];
+}
+
+/** The folder of the logs, never wrapped, so that it can be pasted. */
+export function logSection({ sides, comparisons, verdict }: View, style: Style): string[] {
   // A local run that was stopped because no host could be used has nothing to tell.
   const compared = comparisons.length === 0 || comparisons.some(({ fields }) => fields.length > 0);
   const log = sides.find((side) => side.log && (compared || side.error))?.log;
-  if (log && verdict !== 'pass' && roomOf(style).extras)
-    lines.push(`${paint(style, 'bold', 'Logs')}           ${relative('.', dirname(log))}`);
-  return lines;
+  return log && verdict !== 'pass' ? [`${paint(style, 'bold', 'Logs')}           ${relative('.', dirname(log))}`] : [];
 }
 
-/** What a mirror could not match, with one sentence for each reason. Where room is short, the names come first. */
+function runNotes(side: SideResult, style: Style): string[] {
+  const { name, passedOnRerun = [], leftovers = 0, sessions = 1, sandbox, opened } = side;
+  const notes = [
+    sandbox === 'none' && 'twinrun has no sandbox there',
+    opened && `some runs had the sandbox open for ${opened.map((each) => OPENINGS[each]).join(', and for ')}`,
+    passedOnRerun.length > 0 && `passed only on a rerun: ${shortList(style, passedOnRerun, 3)}`,
+    leftovers > 0 && `stopped ${plural(leftovers, 'process', 'processes')} that the run left behind`,
+    sessions > 1 && `the command started pytest ${sessions} times; the receipt is from the first`,
+  ];
+  return notes.flatMap((note) => (note ? `${name}: ${note}` : []));
+}
+
+/** What a mirror could not match, and why. */
 function mirrorNotes({ name, mirror }: SideResult, style: Style): string[] {
   if (!mirror) return [];
   const { unmatched, otherPython, python } = mirror;
-  const lacks = (some: typeof unmatched) => {
-    const releases = some.map((each) => `${each.package} ${each.version}`.trim());
-    return `${name}: the mirror lacks ${shortList(style, releases)}`;
-  };
+  const release = (each: (typeof unmatched)[number]) => `${each.package} ${each.version}`.trim();
+  const releases = (some: typeof unmatched) => shortList(style, some.map(release));
   const groups = groupBy(unmatched, ({ reason }) => reason);
+  const reasons = firstFew(style, groups, REASONS_SHOWN, (group) => `${releases(group)}: ${group[0].reason}`);
+  const lacks = `${name}: the mirror lacks`;
   return [
-    ...(style.room && groups.length > 1
-      ? [`${lacks(unmatched)} (--verbose says why)`]
-      : groups.map((group) => `${lacks(group)}: ${group[0].reason}`)),
+    ...(reasons.length > 1
+      ? [`${lacks} ${releases(unmatched)}`, ...reasons]
+      : reasons.map((each) => `${lacks} ${each}`)),
     ...(otherPython ? [`${otherPython}. The mirror has ${python}`] : []),
   ];
 }
@@ -71,26 +91,4 @@ function logSummary({ system, job, commit, time, args }: NonNullable<Result['log
     args.length > 0 && `tests chosen by ${shellLine(args)}`,
   ];
   return [parts.filter(Boolean).join(', ')].filter(Boolean);
-}
-
-/** Each distinct thing that kept the command from a full answer. */
-export function problemsOf(result: Result): Problem[] {
-  const all = [result, ...result.comparisons, ...result.sides].flatMap(({ error }) => error ?? []);
-  const { sentence } = speller(result);
-  // Any further lines are pytest's own.
-  const spelled = all.map((problem) => ({ ...problem, message: problem.message.replace(/.*/, sentence) }));
-  return [...new Map(spelled.map((problem) => [problem.message, problem])).values()];
-}
-
-export function problemText(problems: Problem[], style: Style): string {
-  const fit = (line: string) => unbroken(style, line, '  ');
-  const nearby = (hint: string) =>
-    style.isTerminal ? hint.replace(` ${resolve(STATE_FOLDER)}/`, ` ${STATE_FOLDER}/`) : hint;
-  return problems
-    .map(({ message, hint }) => {
-      // Any further lines of a message are another program's.
-      const what = `${paint(style, 'red', 'twinrun:')} ${message}`.replace(/.*/, fit);
-      return `${what}\n${nearby(hint).replace(/^/gm, '  ').replace(/.+/g, fit)}\n`;
-    })
-    .join('');
 }

@@ -1,61 +1,61 @@
 import type { Joined, TestRow } from '../outcomes/index.ts';
 import type { Comparison } from '../result/index.ts';
 import { plural } from '../text/words.ts';
-import { groupHosts, type HostGroup } from './groups.ts';
+import { groupHosts } from './groups.ts';
 import { indented, labelled, paint, pastable, type Style, titled } from './layout.ts';
-import { countsText, differText, idWidthOf, type MatrixRow, matrix } from './matrix.ts';
+import { countsText, type MatrixRow, matrix } from './matrix.ts';
 import type { View } from './view.ts';
 
 export function outcomeSection(view: View, style: Style): string[] {
-  const { comparisons } = view;
-  const several = comparisons.length > 1;
-  if (view.checks || !(several || comparisons.some(({ outcomes, verdict }) => outcomes || verdict === 'refused')))
-    return [];
+  const { groups, diverging, failing } = outcomeTable(view, style);
+  const [first] = groups;
+  if (!first) return [];
+  const hosts = view.comparisons.length;
+  const answered = groups.filter(({ hasColumn }) => hasColumn);
+  const markOf = (group: typeof first) => (group.hasColumn ? letter(answered.indexOf(group)) : '-');
+  const names = [view.sides[0]?.name ?? 'local', ...(groups.length > 1 ? answered.map(markOf) : [first.label])];
+  const lines =
+    groups.length > 1
+      ? [
+          ...titled(style, 'Outcomes', `${hosts} hosts in ${groups.length} groups`),
+          ...groups.flatMap((group) => labelled(style, `  ${markOf(group)}`, `${group.label}: ${group.sentence}`)),
+        ]
+      : titled(style, 'Outcomes', hosts > 1 ? `${first.label}: ${first.sentence}` : first.sentence);
+  const alike = `${failing.length} more ${failing.length === 1 ? 'fails' : 'fail'} on every side`;
+  const failingLines = () => {
+    if (diverging.length === 0 || failing.length === 0) return matrix(failing, names, style);
+    if (style.verbose) return [`  ${paint(style, 'bold', `${alike}:`)}`, ...matrix(failing, names, style)];
+    return [`  ${alike} ${paint(style, 'dim', '(--verbose shows all)')}`];
+  };
+  return [
+    ...lines,
+    ...matrix(diverging, names, style),
+    ...failingLines(),
+    ...(view.couldMiss ? indented(style, 2, missText(view.couldMiss)) : []),
+    ...(view.next && !view.experiments && !view.check ? [pastable(style, 'next', view.next)] : []),
+  ];
+}
+
+/** Hosts with the same outcomes form a group, which has a sentence and, if its tests ran, a column. */
+export function outcomeTable(view: View, style: Style) {
+  const { comparisons, checks, again } = view;
+  const isTold =
+    comparisons.length > 1 || comparisons.some(({ outcomes, verdict }) => outcomes || verdict === 'refused');
   const brief = (rows: TestRow[] = []) => rows.map(({ id, remote }) => [id, remote]);
-  const groups = groupHosts(comparisons, ({ verdict, error, outcomes }) => [
+  const alike = groupHosts(isTold && !checks ? comparisons : [], ({ verdict, error, outcomes }) => [
     verdict,
     error?.code,
     brief(outcomes?.diverging),
     brief(outcomes?.failing),
     outcomes?.notRun,
   ]);
-  const answered = groups.filter(({ comparison }) => comparison.outcomes);
-  const markOf = (group: HostGroup) => (answered.includes(group) ? letter(answered.indexOf(group)) : '-');
-  const sentence = ({ comparison }: HostGroup) => outcomeSentence(comparison, view, style);
-  const names = [
-    view.sides[0]?.name ?? 'local',
-    ...answered.map((group) => (groups.length > 1 ? markOf(group) : group.label)),
-  ];
-  const summary =
-    groups.length > 1
-      ? [
-          ...titled(style, 'Outcomes', `${comparisons.length} hosts in ${plural(groups.length, 'group')}`),
-          ...groups.flatMap((group) => labelled(style, `  ${markOf(group)}`, `${group.label}: ${sentence(group)}`)),
-        ]
-      : titled(
-          style,
-          'Outcomes',
-          groups.map((group) => (several ? `${group.label}: ` : '') + sentence(group)),
-        );
-  const [diverging, failing] = rowsOf(answered);
-  const counted = diverging.length > 0 && !style.verbose ? failing.splice(0) : [];
-  const idWidth = Math.max(...[diverging, failing].map((rows) => idWidthOf(rows, names, style)));
-  const alike = (count: number) => `${count} more ${count === 1 ? 'fails' : 'fail'} on every side`;
-  return [
-    ...summary,
-    ...matrix(diverging, names, idWidth, style),
-    ...(counted.length > 0 ? [`  ${alike(counted.length)} ${paint(style, 'dim', '(--verbose shows all)')}`] : []),
-    ...(diverging.length > 0 && failing.length > 0 ? [`  ${paint(style, 'bold', `${alike(failing.length)}:`)}`] : []),
-    ...matrix(failing, names, idWidth, style),
-    ...(view.couldMiss ? indented(style, 2, missText(view.couldMiss)) : []),
-    ...(view.next && !view.experiments && !view.check ? [pastable(style, 'next', view.next)] : []),
-  ];
-}
-
-export function outcomeSentence(comparison: Comparison, view: View, style: Style): string {
-  const sentence = verdictSentence(comparison, view, style);
-  if (!view.again || !comparison.outcomes) return sentence;
-  return `${sentence}. --again ran no others`;
+  const groups = alike.map(({ label, comparison }) => ({
+    label,
+    hasColumn: !!comparison.outcomes,
+    sentence:
+      verdictSentence(comparison, view, style) + (again && comparison.outcomes ? '. --again ran no others' : ''),
+  }));
+  return { groups, ...rowsOf(alike.flatMap(({ comparison }) => comparison.outcomes ?? [])) };
 }
 
 function verdictSentence(comparison: Comparison, view: View, style: Style): string {
@@ -80,25 +80,35 @@ function missText({ runs, rate }: NonNullable<View['couldMiss']>): string {
   return `${runs} runs on each side could miss a test that fails in fewer than ${Number((100 * rate).toPrecision(2))}% of runs.`;
 }
 
-function rowsOf(groups: HostGroup[]): [diverging: MatrixRow[], failing: MatrixRow[]] {
+/** A file that one side could not collect, or skipped whole, has one row and is no test. */
+function differText({ diverging, failing, total }: Joined): string {
+  const files = diverging.filter(({ module }) => module).length;
+  const tests = diverging.length - files;
+  const all = plural(total - files - failing.filter(({ module }) => module).length, 'test');
+  const parts = [
+    files > 0 && `${plural(files, 'test file')} ${files === 1 ? 'was' : 'were'} not collected on one side`,
+    tests > 0 && `${tests} of ${all} ${tests === 1 ? 'differs' : 'differ'}`,
+  ];
+  return parts.filter(Boolean).join('; ');
+}
+
+function rowsOf(columns: Joined[]): Record<'diverging' | 'failing', MatrixRow[]> {
   const byId = new Map<string, MatrixRow>();
-  const diverges = new Set<string>();
-  for (const [index, { comparison }] of groups.entries()) {
-    const { diverging, failing } = comparison.outcomes as Joined;
-    for (const row of diverging) diverges.add(row.id);
+  for (const [index, { diverging, failing }] of columns.entries()) {
     for (const row of [...diverging, ...failing]) {
       const local = { outcome: row.local, failure: row.localFailure, repeats: row.localRepeats };
       // A host with no row for a test agrees with the local side, unless it did not get that far.
       const across: MatrixRow = byId.get(row.id) ?? {
         id: row.id,
-        cells: [local, ...groups.map((group) => (group.comparison.outcomes?.notRun ? {} : { outcome: row.local }))],
+        cells: [local, ...columns.map(({ notRun }) => (notRun ? {} : { outcome: row.local }))],
       };
       across.cells[index + 1] = { outcome: row.remote, failure: row.remoteFailure, repeats: row.remoteRepeats };
       byId.set(row.id, across);
     }
   }
+  const diverges = new Set(columns.flatMap(({ diverging }) => diverging.map(({ id }) => id)));
   const all = [...byId.values()];
-  return [all.filter(({ id }) => diverges.has(id)), all.filter(({ id }) => !diverges.has(id))];
+  return { diverging: all.filter(({ id }) => diverges.has(id)), failing: all.filter(({ id }) => !diverges.has(id)) };
 }
 
 function letter(index: number): string {

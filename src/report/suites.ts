@@ -1,13 +1,12 @@
 import { groupBy } from '../group-by.ts';
 import { headline, isFailure, type Outcome, pairTests, type TestResult, type TestRow } from '../outcomes/index.ts';
-import type { Decision, FieldRow } from '../receipt/index.ts';
+import { type Decision, type FieldRow, isCore, isDrift } from '../receipt/index.ts';
 import type { Comparison, Concern, Result, TestsBySide } from '../result/index.ts';
 import { evidenceOf, placeOf, sortConcerns } from './concerns.ts';
 import { failureText } from './failure.ts';
 import { findingText } from './findings.ts';
 import { type JunitSuite, junitXml } from './junit.ts';
-import { problemsOf } from './notes.ts';
-import { reportedFields } from './receipts.ts';
+import { problemsOf } from './problems.ts';
 import { testsOn, usualEntries } from './sides.ts';
 
 export function resultJunit(result: Result, tests: TestsBySide): string {
@@ -31,10 +30,11 @@ export function resultSuites(result: Result, tests: TestsBySide): JunitSuite[] {
 function fieldSuites({ comparisons, sides }: Result): JunitSuite[] {
   const suite = (name: string, entries: string[][]) => ({ name, tests: [], properties: Object.fromEntries(entries) });
   if (comparisons.length === 0) return sides.map((side) => suite(`receipts: ${side.name}`, usualEntries(side)));
+  const isReported = (row: FieldRow) => isCore(row.id) || isDrift(row);
   const fieldEntry = ({ id, status, local, remote }: FieldRow) => [id, `${status}: ${local} | ${remote}`];
   const decisionEntry = ({ field, first, notYet }: Decision) => [field, `First: ${first}. Not yet: ${notYet}.`];
   return [
-    ...comparisons.map((each) => suite(`receipts: ${each.host}`, reportedFields(each).map(fieldEntry))),
+    ...comparisons.map((each) => suite(`receipts: ${each.host}`, each.fields.filter(isReported).map(fieldEntry))),
     ...comparisons.map((each) => suite(`decisions: ${each.host}`, each.decisions.map(decisionEntry))),
   ];
 }

@@ -1,6 +1,5 @@
 import type { TestResult } from '../outcomes/index.ts';
 import type { Result } from '../result/index.ts';
-import { changeSection } from './asides.ts';
 import { checkVerdictSection } from './check-verdict.ts';
 import { checkSection, readinessSection } from './checks.ts';
 import { concernSection } from './concerns.ts';
@@ -8,35 +7,34 @@ import { decisionSection } from './decisions.ts';
 import { failureLines } from './failure.ts';
 import { findingSection, findingText } from './findings.ts';
 import { gateSection } from './gate.ts';
-import { page, paint, pastable, rowsOf, type Style } from './layout.ts';
+import { page, paint, pastable, type Style } from './layout.ts';
 import { countsText, outcomeText } from './matrix.ts';
-import { noteSection, problemsOf, problemText } from './notes.ts';
+import { changeSection, logSection, noteSection } from './notes.ts';
 import { outcomeSection } from './outcomes.ts';
 import { proofSection } from './proof.ts';
-import { coreSections, receiptSection } from './receipts.ts';
-import { fitted } from './room.ts';
+import { coreSection, receiptSection } from './receipts.ts';
 import { aloneSection } from './sides.ts';
 import { type View, viewOf } from './view.ts';
 
-/** Each is empty where the view lacks its part. */
-const SECTIONS = [
+type Section = (view: View, style: Style) => string[];
+
+/** Each is empty where the view lacks its part. Those in one list have no blank line between them. */
+const SECTIONS: (Section | Section[])[] = [
   checkSection,
-  receiptSection,
-  changeSection,
+  [receiptSection, changeSection],
   decisionSection,
   outcomeSection,
   findingSection,
   proofSection,
   concernSection,
   gateSection,
-  noteSection,
+  [noteSection, logSection],
   checkVerdictSection,
 ];
 
 /** A result for the terminal: receipts, then decisions, then outcomes. */
 export function resultText(result: Result, style: Style, checks?: View['checks']): string {
-  const view = viewOf(result, checks);
-  return fitted(view, beforeProblems(result, style), (fitting) => SECTIONS.map((section) => section(view, fitting)));
+  return screen(SECTIONS, viewOf(result, checks), style);
 }
 
 /** What ends the screen, after its problems: the verdict of `doctor`, or the way past a host that ran no tests or a missing consent. */
@@ -50,16 +48,14 @@ export function closingText(result: Result, style: Style): string {
 
 /** The beginning of `resultText`, as far as it is known while tests still run. */
 export function earlyText(result: Result, style: Style): string {
-  return page(coreSections(result, style));
+  return page([coreSection(result, style)]);
 }
 
 /** The screen of `show`, whose reader has not seen pytest's own output. */
 export function storedText(result: Result, style: Style): string {
   const view = viewOf(result);
   const { shown, findings, comparisons, tests } = view;
-  const sections = [...(view.experiments ? [] : [aloneSection]), ...SECTIONS];
-  if (!shown)
-    return fitted(view, beforeProblems(result, style), (fitting) => sections.map((section) => section(view, fitting)));
+  if (!shown) return screen(view.experiments ? SECTIONS : [aloneSection, ...SECTIONS], view, style);
   const own = findings.filter(({ test }) => test === shown.id);
   return page([
     [paint(style, 'bold', shown.id)],
@@ -73,10 +69,8 @@ export function storedText(result: Result, style: Style): string {
   ]);
 }
 
-/** Problems follow on stderr, and share the screen. */
-function beforeProblems(result: Result, style: Style): Style {
-  const text = problemText(problemsOf(result), style).trimEnd();
-  return { ...style, taken: (style.taken ?? 0) + (text ? rowsOf(text, style) : 0) };
+function screen(sections: typeof SECTIONS, view: View, style: Style): string {
+  return page(sections.map((each) => [each].flat().flatMap((section) => section(view, style))));
 }
 
 /** Tracebacks and output are never wrapped or cut. */

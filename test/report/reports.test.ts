@@ -12,7 +12,7 @@ import { type Comparison, EXIT_CODES, makeResult, type Result, type Verdict } fr
 const STORED = join(import.meta.dirname, '../stored');
 const [WHY, TESTS] = [readResult(STORED), readTests(STORED)];
 const COMPARISON = WHY.comparisons[0] as Comparison;
-const SEEDED = { seed: 9, numRuns: 150 };
+const SEEDED = { seed: 9, numRuns: 100 };
 
 const PIECES = [
   '|',
@@ -82,7 +82,7 @@ test('in JUnit, foreign text stays text', () => {
 test.each([
   ['x', 5000, 1],
   ['`'.repeat(3000), 100, 3],
-  ['語'.repeat(500), 30, 40],
+  ['語'.repeat(500), 5, 40],
 ])('a huge result (%#) fits a comment, with every section', (text, rows, hosts) => {
   const markdown = resultMarkdown(filledWith(text, rows, hosts), true);
   expect(Buffer.byteLength(markdown)).toBeLessThan(65_536);

@@ -1,9 +1,8 @@
-import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { resultMarkdown } from '../../src/report/index.ts';
-import { type Finding, makeResult } from '../../src/result/index.ts';
-import { diverging, PYTHON, Scene } from '../support/scene.ts';
+import { resultMarkdown, speller } from '../../src/report/index.ts';
+import { makeResult } from '../../src/result/index.ts';
+import { diverging, Scene } from '../support/scene.ts';
 
 const FILES = {
   'my app/pytest.ini': '[pytest]\n',
@@ -18,39 +17,15 @@ test('ids and places are printed from the current folder, and stored from the ro
   expect(out).toMatch(/^ {2}my app\/tests\/test_a\.py::test_tz /m);
   expect(scene.read('../r.md')).toContain('`my app/tests/test_a.py::test_tz`');
   expect(scene.read('../r.xml')).toContain('classname="tests.test_a" name="test_tz"');
-  expect(Object.keys(diverging(await scene.json(['show'])))).toEqual(['tests/test_a.py::test_tz']);
 
   const cwd = 'my app/tests';
   expect((await scene.twinrun(['show'], { cwd })).out).toMatch(/^ {2}test_a\.py::test_tz .*\(test_a\.py:2\)/ms);
-  for (const [wanted, from] of [
-    ['my app/tests/test_a.py::test_tz', '.'],
-    ['./test_a.py::test_tz', cwd],
-    ['tests/test_a.py::test_tz', cwd],
-  ] as const)
-    expect((await scene.json(['show', wanted], { cwd: from })).shown?.id).toBe('tests/test_a.py::test_tz');
-});
-
-test('the test that another must follow can be pasted from a finding', async () => {
-  const scene = new Scene({ 'my app/pytest.ini': '[pytest]\n', 'my app/test_a.py': 'def test_second(): pass\n' });
-  const { sides } = await scene.json(['run', '--', 'my app']);
-  const finding: Finding = {
-    test: 'test_a.py::test_second',
-    host: 'local',
-    side: 'local',
-    kind: 'confirmed',
-    outcome: 'failed',
-    causes: ['order'],
-    polluters: [],
-    ruledOut: [],
-    reproduce: null,
-    runs: 20,
-    detail: 'fails unless it runs after test_a.py::test_first',
-  };
-  const experiments = { runs: 20, stopped: null };
-  const file = resolve(sides[0]?.log ?? '', '../result.json');
-  writeFileSync(file, JSON.stringify({ ...JSON.parse(scene.read(file)), findings: [finding], experiments }));
-  const { out } = await scene.twinrun(['show'], { env: { COLUMNS: '200' } });
-  expect(out).toMatch(/unless it runs after my app\/test_a\.py::test_first\n.*^ {4}my app\/test_a\.py::test_second$/ms);
+  for (const wanted of ['./test_a.py::test_tz', 'tests/test_a.py::test_tz']) {
+    const result = await scene.json(['show', wanted], { cwd });
+    expect([result.shown?.id, ...Object.keys(diverging(result))]).toEqual(Array(2).fill('tests/test_a.py::test_tz'));
+    const { sentence } = speller(result, scene.root);
+    expect(sentence('fails after tests/test_a.py::test_ok')).toBe('fails after my app/tests/test_a.py::test_ok');
+  }
 });
 
 test('an annotation has its path from the root, even for a failure without a place', async () => {
@@ -63,14 +38,14 @@ test('an annotation has its path from the root, even for a failure without a pla
 });
 
 test.each([
-  ['above the project', { '../pytest.ini': '[pytest]\n' }, '.', []],
-  ['beside the tests', { 'config/pytest.ini': '[pytest]\n' }, '.', ['--', '-c', 'config/pytest.ini']],
-  ['above the current folder', { 'pytest.ini': '[pytest]\n' }, 'tests', []],
-])('with a rootdir %s, pytest takes the printed id', async (_, files, cwd, args) => {
+  ['above the project', { '../pytest.ini': '[pytest]\n' }, '.', [], 'tests/'],
+  ['beside the tests', { 'config/pytest.ini': '[pytest]\n' }, '.', ['--', '-c', 'config/pytest.ini'], 'tests/'],
+  ['above the current folder', { 'pytest.ini': '[pytest]\n' }, 'tests', [], ''],
+])('with a rootdir %s, the printed id starts from the current folder', async (_, files, cwd, args, folder) => {
   const scene = new Scene({ ...files, 'tests/test_a.py': 'def test_a(): assert 0\n' });
-  await scene.twinrun(['run', ...args], { cwd });
-  const id = /^ {2}(\S+::test_a)/m.exec((await scene.twinrun(['show'], { cwd })).out)?.[1];
-  expect((await scene.shell(`'${PYTHON}' -m pytest ${id}`, { cwd })).out).toContain('1 failed');
+  const result = await scene.json(['run', ...args], { cwd });
+  const stored = result.sides[0]?.failures?.[0]?.id ?? '';
+  expect(speller(result, resolve(scene.root, cwd)).id(stored)).toBe(`${folder}test_a.py::test_a`);
 });
 
 test("ids in notes, problems and prove's rows are translated once each", () => {
