@@ -1,4 +1,3 @@
-import { deflateSync } from 'node:zlib';
 import { incomplete, messageOf, TwinrunError } from '../error.ts';
 import { printable } from '../text/printable.ts';
 import { lastLines } from '../text/words.ts';
@@ -14,7 +13,7 @@ import {
   type TimeLimits,
 } from './deadlines.ts';
 import { FrameReader, frame, KIND } from './frames.ts';
-import { NO_PYTHON, usualCode } from './launch.ts';
+import { NO_PYTHON } from './launch.ts';
 import { messageSchema, type Operation, REPLIES, type Reply, type Requests } from './protocol.ts';
 import { agentRefusal } from './refusals.ts';
 
@@ -46,7 +45,6 @@ export class Agent {
   private readonly timer: NodeJS.Timeout;
   private failure: TwinrunError | undefined;
   private missedBeats = 0;
-  private sentCode = false;
   private headway = 0;
   private closing: Promise<void> | undefined;
   private wake = () => {};
@@ -128,7 +126,6 @@ export class Agent {
         if (kind === KIND.output) this.pending[0]?.onOutput?.(payload);
         else if (kind === KIND.events) this.pending[0]?.onEvents?.(payload);
         else if (kind === KIND.json) this.answer(payload);
-        else if (kind === KIND.code && !this.sentCode) this.sendCode(payload.toString() === 'z');
         else if (kind !== KIND.beat) throw new RangeError('a message of an unknown kind');
       }
       // Part of a large frame on a slow link is a sign of life too.
@@ -136,12 +133,6 @@ export class Agent {
     } catch (error) {
       this.fail(error instanceof TwinrunError ? error : this.garbled(error));
     }
-  }
-
-  /** The side has none from an earlier command. A Python may lack zlib. */
-  private sendCode(hasZlib: boolean): void {
-    this.sentCode = true;
-    this.link.input.write(frame(KIND.code, hasZlib ? deflateSync(usualCode(), { level: 3 }) : usualCode()));
   }
 
   private answer(payload: Buffer): void {
@@ -185,7 +176,7 @@ export class Agent {
       -1000,
     );
     const because = said ? `\n${said}` : '';
-    if (this.frames.started && stderr.includes('File "<twinrun '))
+    if (this.frames.started && /File ".*twinrun_agent/.test(stderr))
       return agentRefusal(this.name, { code: 'agent-error', detail: lastLines(said, 1) });
     if (this.frames.started) {
       return incomplete(

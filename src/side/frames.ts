@@ -10,7 +10,6 @@ export const KIND = {
   events: 0x45,
   beat: 0x42,
   stop: 0x53,
-  code: 0x43,
   leave: 0x4c,
 } as const;
 

@@ -1,6 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { deflateSync } from 'node:zlib';
 
-const PYTHON_FOLDER = new URL('../python/', import.meta.url);
+/** Holds the packages that a side runs. */
+export const PYTHON_FOLDER = fileURLToPath(new URL('../python/', import.meta.url));
+const PACKAGES = ['twinrun_agent', 'twinrun_probe', 'twinrun_prove'];
 /** Python changes the first at start-up, and a pyenv shim the others, so the agent is told what they were. */
 const KEPT_VARIABLES = ['LC_CTYPE', 'PATH', 'PYENV_VERSION', 'PYENV_DIR', 'PYENV_HOOK_PATH'];
 /** Where a host may have a Python that a login without a terminal does not find. */
@@ -8,46 +12,52 @@ const HIDDEN_PYTHONS = ['.pyenv/versions/3*', '.local/share/uv/python/*', '*cond
   (folder) => `"$HOME"/${folder}/bin/python3`,
 );
 
-/** What the agent imports anyway. Named in the command, they load while its first bytes are on their way. */
-const EARLY_IMPORTS = 'json,queue,subprocess,typing';
-const REMARKS = /^ *""".*\n| *# .*/gm;
-
 export const NO_PYTHON = 'twinrun: no Python';
 
-/** Where a side keeps the code between commands, and the key that its file must be signed with. */
-export interface KeptCode {
-  seal: string;
-  /** From the side's home, or from its cache folder. Empty for nowhere. */
-  place: string;
-  inCache?: boolean;
-}
-
-/** The shell line that starts Python at the far end, and the program that it then reads from its stdin. */
-export function launcher(preferred: string[], kept: KeptCode): { script: string; program: Buffer } {
-  // JSON of strings is a Python literal too.
-  const call = `start(*${JSON.stringify([kept.seal, kept.place, kept.inCache ? 'yes' : ''])})`;
-  const program = Buffer.from(`${pythonSource('loader.py').replace(REMARKS, '')}\n${call}\n`);
+/** The shell line that starts Python at the far end, and what that must then be sent to become an agent. */
+export function launcher(preferred: string[], onThisMachine: boolean): { script: string; input: Buffer } {
+  const { program, data } = onThisMachine ? fromInstalledFiles() : fromSentSource();
   const safe = preferred.filter((path) => /^\/[^'"`$!\\\n]+$/.test(path)).map((path) => `"${path}"`);
   const variables = KEPT_VARIABLES.map((name) => `"${name}\${${name}+=}\${${name}-}"`).join(' ');
-  const start = `exec "$p" -ISB -X utf8 -c "import sys,${EARLY_IMPORTS};exec(sys.stdin.buffer.read(${program.length}))" ${variables}`;
+  const start = `exec "$p" -ISB -X utf8 -c "import sys;exec(sys.stdin.buffer.read(${Buffer.byteLength(program)}))" ${variables}`;
   const candidates = [...safe, 'python3', 'python', ...HIDDEN_PYTHONS].join(' ');
   const script = `for p in ${candidates}; do command -v "$p" >/dev/null 2>&1 && ${start}; done; echo "${NO_PYTHON}" >&2`;
-  return { script, program };
+  return { script, input: Buffer.concat([Buffer.from(program), data]) };
 }
 
-let usual: Buffer | undefined;
-
-/** The source of the agent and the probe, as the loader asks for it. */
-export function usualCode(): Buffer {
-  usual ??= Buffer.from(JSON.stringify([modulesOf('twinrun_agent'), modulesOf('twinrun_probe')]));
-  return usual;
+function fromInstalledFiles() {
+  // JSON of a string is a Python literal too.
+  const program = `sys.path.append(${JSON.stringify(PYTHON_FOLDER)})
+sys.dont_write_bytecode = False
+from twinrun_agent.main import serve
+serve(None)
+`;
+  return { program, data: Buffer.alloc(0) };
 }
 
-function modulesOf(folder: string): Record<string, string> {
-  const files = readdirSync(new URL(folder, PYTHON_FOLDER)).filter((name) => name.endsWith('.py'));
-  return Object.fromEntries(files.map((name) => [name.slice(0, -3), pythonSource(`${folder}/${name}`)]));
+let packed: Buffer | undefined;
+
+/** The alarm ends the process if the client freezes before the agent can notice that. */
+function fromSentSource() {
+  packed ??= deflateSync(JSON.stringify(Object.fromEntries(PACKAGES.flatMap(sourcesIn))), { level: 1 });
+  const program = `${pythonSource('importer.py')}
+import json, signal, zlib
+signal.alarm(600)
+sources = json.loads(zlib.decompress(sys.stdin.buffer.read(${packed.length})).decode())
+signal.alarm(0)
+install(sources)
+from twinrun_agent.main import serve
+serve(sources)
+`;
+  return { program, data: packed };
+}
+
+/** The modules directly in a folder. */
+export function sourcesIn(folder: string): [path: string, text: string][] {
+  const names = readdirSync(PYTHON_FOLDER + folder).filter((name) => name.endsWith('.py'));
+  return names.map((name) => [`${folder}/${name}`, pythonSource(`${folder}/${name}`)]);
 }
 
 export function pythonSource(path: string): string {
-  return readFileSync(new URL(path, PYTHON_FOLDER), 'utf8');
+  return readFileSync(PYTHON_FOLDER + path, 'utf8');
 }

@@ -7,7 +7,6 @@ import { Agent } from './agent.ts';
 import { syncSeconds } from './deadlines.ts';
 import { baseEnv } from './environment.ts';
 import type { Job } from './job.ts';
-import { keptCode } from './kept-code.ts';
 import { launcher } from './launch.ts';
 import { compareExtras, openCheckout, openHost, openMirror } from './open.ts';
 import { type Reply, SECRET_CHARS } from './protocol.ts';
@@ -112,13 +111,13 @@ export class Sides {
   }
 
   private async launch(host: Host | undefined): Promise<Agent> {
-    const { progress, patience, project, env } = this.job;
+    const { progress, patience, env } = this.job;
     const name = host?.name ?? LOCAL;
     const route = host?.route ?? { kind: 'process' };
     const limits = { patience, sync: syncSeconds(env) };
-    const pythons = route.kind === 'process' ? this.pythonsHere() : [host?.python ?? ''];
-    const { script, program } = launcher(pythons, keptCode(project.root, host));
-    if (route.kind !== 'process') progress.stage(name, 'connecting');
+    const isHere = route.kind === 'process';
+    const { script, input } = launcher(isHere ? this.pythonsHere() : [host?.python ?? ''], isHere);
+    if (!isHere) progress.stage(name, 'connecting');
     const link = await connect(route, {
       name,
       script,
@@ -128,7 +127,7 @@ export class Sides {
       withTerminal: progress.withTerminal,
     });
     this.reached.add(name);
-    link.input.write(program);
+    link.input.write(input);
     const agent = new Agent(name, link, limits);
     this.agents.push(agent);
     if (this.closing.signal.aborted) throw interrupted();

@@ -50,8 +50,6 @@ def at_start():
         send(b"J\xff\xff\xff\xff")
     elif MODE == "unknown-kind":
         send(frame(b"?"))
-    elif MODE == "code-again":
-        send(frame(b"C", b"z") * 2)
     elif MODE == "not-json":
         send(frame(b"J", b"{" + CONTROL.encode()))
     elif MODE == "wrong-shape":

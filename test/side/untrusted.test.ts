@@ -21,7 +21,6 @@ test('each bad message ends that host alone, with no pass and no control charact
   const expected = {
     oversized: 'protocol-error',
     'unknown-kind': 'protocol-error',
-    'code-again': 'protocol-error',
     'not-json': 'protocol-error',
     'wrong-shape': 'protocol-error',
     'many-secrets': 'protocol-error',

@@ -1,17 +1,8 @@
-import { pythonSource } from '../../side/index.ts';
+import { PYTHON_FOLDER } from '../../side/index.ts';
 
-/** What each entry module needs, in import order. */
-const NEEDS = {
-  edits: ['syntax', 'breaks', 'checks', 'version', 'moves', 'excuses', 'lines'],
-  observe: ['syntax', 'cases', 'checks', 'layout', 'uses', 'tracer'],
-  cases: [],
-  trial: [],
-};
-
-/** A Python program that loads one module of twinrun_prove from memory, and binds one of its names. */
-export function program(entry: keyof typeof NEEDS, name: string): string {
-  const source = (module: string) => pythonSource(`twinrun_prove/${module}.py`);
-  const sources = Object.fromEntries([...NEEDS[entry], entry].map((module) => [module, source(module)]));
-  // JSON of strings is a Python literal too.
-  return `${source('__init__')}\n${name} = load(${JSON.stringify(sources)}).${name}\n`;
+/** Python source that binds one name from a module of twinrun_prove. */
+export function program(entry: string, name: string): string {
+  const binding = `from twinrun_prove.${entry} import ${name}\n`;
+  // A plugin runs beside the probe, which has the package. Anything else runs on this machine.
+  return name === 'Plugin' ? binding : `import sys\nsys.path.append(${JSON.stringify(PYTHON_FOLDER)})\n${binding}`;
 }

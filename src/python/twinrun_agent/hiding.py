@@ -7,6 +7,7 @@ import shutil
 from contextlib import suppress
 
 from . import files
+from .variables import home_of
 from .wire import Message
 
 MOST_ENTRIES, MOST_NEIGHBOURS = 500, 300
@@ -49,10 +50,6 @@ def use_stand_ins(request: Message, env: dict[str, str], folder: str) -> None:
     if "inHome" in request["hide"] and not request["freshHome"]:
         real, env["HOME"] = home_of(env), os.path.join(folder, "home")
         mirror_home(real, env["HOME"], request["hide"]["inHome"])
-
-
-def home_of(env: dict[str, str]) -> str:
-    return env.get("HOME") or os.path.expanduser("~")
 
 
 def path_without(search: str, programs: list[str], folder: str) -> str:

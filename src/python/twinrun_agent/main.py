@@ -13,15 +13,14 @@ import time
 from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
-from . import files, interpreter, processes, scratch, variables
-from .copies import Copy
-from .own_code import OwnCode, write_probe
+from . import files, interpreter, probe, processes, scratch, variables
 from .placing import place_and_run
 from .wire import JSON, LEAVE, Gone, Message, Refusal, Wire
 from .workspace import STATE, Workspace, holds
 
 if TYPE_CHECKING:
     from .clones import Clone
+    from .copies import Copy
     from .packages import Packages
     from .sandbox import Sandboxes
 
@@ -35,9 +34,10 @@ ERROR_CODES = {
 }
 
 
-def serve(code: OwnCode, early: bytes) -> None:
-    wire = Wire(early)
-    agent = Agent(wire, code)
+def serve(sources: dict[str, str] | None) -> None:
+    """`sources` is the code that a host was sent. Most of it is imported only once a request needs it."""
+    wire = Wire()
+    agent = Agent(wire, sources)
     processes.adopt_orphans()
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: setattr(wire, "gone", True))
@@ -57,8 +57,8 @@ def serve(code: OwnCode, early: bytes) -> None:
 
 
 class Agent:
-    def __init__(self, wire: Wire, code: OwnCode) -> None:
-        self.wire, self.code = wire, code
+    def __init__(self, wire: Wire, sources: dict[str, str] | None) -> None:
+        self.wire, self.sources = wire, sources
         self.env = variables.inherited()
         self.scratch = ""
         self.root = ""
@@ -79,16 +79,11 @@ class Agent:
         except Refusal as refusal:
             return {"error": {"code": refusal.code, "detail": str(refusal)}}
         except OSError as error:
-            code = ERROR_CODES.get(error.errno or 0, "workspace-failed")
+            code, path = ERROR_CODES.get(error.errno or 0, "workspace-failed"), error.filename or self.root
             # A write names no file. Outside a sync, all writes are to the temp folder.
             if request["op"] == "hello" or (request["op"] == "run" and code == "workspace-full"):
-                return {
-                    "error": {
-                        "code": "temp-full",
-                        "detail": f"{error.strerror}: {os.path.dirname(self.scratch) or '/tmp'}",
-                    }
-                }
-            return {"error": {"code": code, "detail": f"{error.strerror}: {error.filename or self.root}"}}
+                code, path = "temp-full", os.path.dirname(self.scratch) or "/tmp"
+            return {"error": {"code": code, "detail": f"{error.strerror}: {path}"}}
         except Exception as error:
             import traceback
 
@@ -117,8 +112,9 @@ class Agent:
         self.wire.patience = request["patience"]
         if "baseEnv" in request:
             self.env = request["baseEnv"]
+        scratch.remove_abandoned(dict(os.environ))
         self.scratch, _ = scratch.make(dict(os.environ))
-        write_probe(self.scratch, self.code.probe)
+        probe.install(self.scratch, self.sources)
         secret = re.compile(request["secretName"], re.IGNORECASE)
         secrets = sorted((value for name, value in self.env.items() if secret.search(name)), key=len)[:1000]
         while sum(map(len, secrets)) > request["secretChars"]:
@@ -130,7 +126,6 @@ class Agent:
         self._set_root(request)
         if not os.path.isdir(self.root):
             raise Refusal("dir-missing", self.root)
-        self.code.keep()
         self.entered = [entry["path"] for entry in request["entries"]]
         differing = [entry["path"] for entry in request["entries"] if not holds(self.root, entry["path"], entry["tag"])]
         return {"root": self.root, "differing": differing[:1000]}
@@ -143,7 +138,6 @@ class Agent:
             if workspace.state.get("unreadable"):
                 raise Refusal("workspace-unreadable", self.root)
             self.workspace = workspace
-            self.code.keep()
         self.workspace.remove_leftovers()
         self.workspace.check()
         state = self.workspace.state
@@ -218,7 +212,7 @@ class Agent:
     def on_home(self, request: Message) -> Message:
         from .hiding import entries_of
 
-        home = variables.changed(self.env, request["env"]).get("HOME") or self._home()
+        home = variables.home_of(variables.changed(self.env, request["env"]))
         return {"entries": entries_of(home, request["folder"])}
 
     def on_setup(self, request: Message) -> Message:
@@ -265,17 +259,15 @@ class Agent:
 
     def _is_shared(self) -> bool:
         """A folder that was empty when it became the workspace may since have come to hold a home or the project."""
-        return any(files.is_inside(os.path.realpath(path), self.root) for path in [self._home(), *self.origins])
+        places = [variables.home_of(self.env), *self.origins]
+        return any(files.is_inside(os.path.realpath(path), self.root) for path in places)
 
     def _refuse_project(self) -> None:
         if any(files.is_inside(self.root, origin) for origin in self.origins):
             raise Refusal("dir-in-project", self.root)
 
-    def _home(self) -> str:
-        return self.env.get("HOME") or os.path.expanduser("~")
-
     def _set_root(self, request: Message) -> None:
-        home = self._home()
+        home = variables.home_of(self.env)
         cache = os.path.join(home, self.env.get("XDG_CACHE_HOME") or ".cache")
         folder = request["dir"] or os.path.join(cache, "twinrun", request["cacheName"])
         if folder == "~" or folder.startswith("~/"):

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from . import files, interpreter, scratch, variables
-from .copies import Copy
 from .run import created_by_tests, run_pytest
 from .wire import Message
 
@@ -51,6 +50,8 @@ def place_and_run(agent: Agent, request: Message) -> Message:
 
 def enter_copy(agent: Agent, request: Message, origins: list[str], env: dict[str, str]) -> str:
     """Points the command and its variables at a clean copy of the tree, and gives the copy's root."""
+    from .copies import Copy
+
     copy = agent.copy = agent.copy or Copy(agent.root, agent.scratch, origins)
     copy.reset(**request["copy"])
     if request["revert"]:

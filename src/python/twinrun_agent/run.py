@@ -9,7 +9,7 @@ import time
 from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
-from . import bytecode, files, interpreter
+from . import bytecode, files, interpreter, probe
 from .processes import Command
 from .wire import EVENTS, OUTPUT, Message, Refusal
 
@@ -37,14 +37,14 @@ def run_pytest(agent: Agent, request: Message, root: str, env: dict[str, str], o
         request["hiddenEnv"]["PYTHONPYCACHEPREFIX"] = os.path.join(scratch, "bytecode")
     if origins and "PYTHONPATH" in env:
         env["PYTHONPATH"] = ":".join(moved(entry, origins, root) for entry in env["PYTHONPATH"].split(":"))
-    import_roots = write_sitecustomize(request, root, origins, env, scratch)
+    import_roots = probe.write_sitecustomize(request, root, origins, env, scratch)
     plan = {
         **request["plan"],
         "root": root,
         "origins": origins,
         "editable": request["editable"],
         "folder": folder,
-        "probePath": os.path.join(scratch, "probe"),
+        "probePath": probe.path_in(scratch),
         "importRoots": import_roots,
         "movedClock": bool(request.get("clock")),
         "checkedPrefix": {**env, **request["hiddenEnv"]}.get("PYTHONPYCACHEPREFIX"),
@@ -53,7 +53,7 @@ def run_pytest(agent: Agent, request: Message, root: str, env: dict[str, str], o
     env.update(request["hiddenEnv"])
     env[PLAN_VARIABLE] = os.path.join(folder, "plan.json")
     env["PYTHONPATH"] = ":".join([*import_roots, *filter(None, [env.get("PYTHONPATH")]), plan["probePath"]])
-    env["PYTEST_PLUGINS"] = ",".join(filter(None, ["twinrun_probe", env.get("PYTEST_PLUGINS")]))
+    env["PYTEST_PLUGINS"] = ",".join(filter(None, ["twinrun_probe.start", env.get("PYTEST_PLUGINS")]))
     files.write_text(env[PLAN_VARIABLE], json.dumps(plan))
 
     start = time.monotonic()
@@ -110,7 +110,8 @@ def make_sandbox(agent: Agent, request: Message, trees: list[str], env: dict[str
         from . import hiding
 
         if sandbox.overlay:
-            sandbox.overlay.hidden = hiding.paths_to_delete(request["hide"], env, [*own, *trees, *agent.python_folders])
+            needed = [*own, *trees, *agent.python_folders, *probe.package_folders(agent.scratch)]
+            sandbox.overlay.hidden = hiding.paths_to_delete(request["hide"], env, needed)
         else:
             hiding.use_stand_ins(request, env, folder)
     return sandbox
@@ -127,50 +128,6 @@ def moved(path: str, origins: list[str], root: str) -> str:
         if files.is_inside(path, origin) and os.path.exists(root + path[len(origin) :]):
             return root + path[len(origin) :]
     return path
-
-
-def write_sitecustomize(
-    request: Message, root: str, origins: list[str], env: dict[str, str], scratch: str
-) -> list[str]:
-    """PYTHONPATH entries that give each Python of the run this tree, where an editable install leads elsewhere, and
-    the run's clock."""
-    editable = request["editable"] if request["redirect"] else {"roots": [], "renamed": {}}
-    if not editable["roots"] and not editable["renamed"] and not request.get("clock"):
-        return []
-    folder = os.path.join(scratch, "run", "redirect")
-    os.mkdir(folder)
-
-    def call(module: str, function: str, *args: object) -> str:
-        with open(os.path.join(scratch, "probe", "twinrun_probe", module + ".py"), encoding="utf-8") as file:
-            source = f"{file.read()}\n{function}(*{args!a})\n"
-        # Under this file name coverage.py leaves it out.
-        return f"exec(compile({source!a}, '<twinrun {module}>', 'exec'), {{'__name__': __name__}})\n"
-
-    text = call("redirect", "redirect", root, origins, editable["roots"], editable["renamed"], folder)
-    if request.get("clock"):
-        wanted = request["clock"]
-        if wanted.get("local"):
-            wanted = {"at": local_instant(wanted["at"], env.get("TZ"))}
-        began = time.clock_gettime(time.CLOCK_MONOTONIC)
-        text += call("clock", "shift_clock", wanted, began, int(os.stat(folder).st_mtime))
-    files.write_text(os.path.join(folder, "sitecustomize.py"), text)
-    return [folder]
-
-
-def local_instant(wall: float, zone: str | None) -> float:
-    """When that zone shows the time that UTC shows at `wall`."""
-
-    def use(name: str | None) -> None:
-        os.environ.pop("TZ", None)
-        os.environ.update({} if name is None else {"TZ": name})
-        time.tzset()
-
-    own = os.environ.get("TZ")
-    use(zone)
-    try:
-        return time.mktime((*time.gmtime(wall)[:8], -1))
-    finally:
-        use(own)
 
 
 def lingers(folder: str, patience: float) -> bool:

@@ -15,13 +15,8 @@ LOCK = "in-use"
 
 
 def make(env: dict[str, str]) -> tuple[str, int]:
-    """Gives the folder and its lock. Removes the abandoned ones first, since a copy in them may hold a secret."""
-    parents = temp_folders(env)
-    for parent in parents:
-        with suppress(OSError):
-            for name in filter(NAME.fullmatch, os.listdir(parent)):
-                remove_if_abandoned(os.path.join(parent, name))
-    for parent in parents:
+    """Gives the folder and its lock."""
+    for parent in temp_folders(env):
         path = os.path.join(parent, "twinrun-" + os.urandom(4).hex())
         try:
             os.mkdir(path, 0o700)
@@ -67,6 +62,14 @@ def discard(folder: str) -> None:
         for name in sorted(os.listdir(folder), key=lambda name: name == LOCK):
             files.remove(os.path.join(folder, name))
         os.rmdir(folder)
+
+
+def remove_abandoned(env: dict[str, str]) -> None:
+    """A copy that a killed agent left may hold a secret."""
+    for parent in temp_folders(env):
+        with suppress(OSError):
+            for name in filter(NAME.fullmatch, os.listdir(parent)):
+                remove_if_abandoned(os.path.join(parent, name))
 
 
 def remove_if_abandoned(folder: str) -> None:

@@ -26,6 +26,10 @@ def changed(base: dict[str, str], changes: dict[str, str | None]) -> dict[str, s
     return env
 
 
+def home_of(env: dict[str, str]) -> str:
+    return env.get("HOME") or os.path.expanduser("~")
+
+
 def has_locale(name: str) -> bool:
     import locale
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import queue
@@ -13,6 +12,8 @@ from typing import Any, Dict
 
 Message = Dict[str, Any]
 
+#: Tells the client where the output of login scripts ends.
+MARKER = b"\0twinrun-agent-1\0"
 JSON, DATA, OUTPUT, EVENTS, BEAT, STOP, LEAVE = b"J", b"D", b"O", b"E", b"B", b"S", b"L"
 
 
@@ -29,9 +30,8 @@ class Gone(BaseException):
 
 
 class Wire:
-    def __init__(self, early: bytes) -> None:
-        """`early` is the whole frames that the loader has read."""
-        self._early = io.BytesIO(early)
+    def __init__(self) -> None:
+        os.write(1, MARKER)
         self.patience = 30.0
         self.stop_requested = False
         self.gone = False
@@ -88,7 +88,7 @@ class Wire:
     def _read(self, size: int) -> bytes:
         parts = []
         while size:
-            part = self._early.read(size) or sys.stdin.buffer.read1(size)  # type: ignore[union-attr]
+            part = sys.stdin.buffer.read1(size)  # type: ignore[union-attr]
             if not part:
                 raise EOFError
             self._heard = time.monotonic()

@@ -1,39 +1,33 @@
-"""The probe: a pytest plugin that measures the process it is in and reports each test.
+"""The probe: a pytest plugin that measures the process it is in and reports each test. `start` is its entry.
 
-PYTEST_DONT_REWRITE
+coverage.py leaves out code whose file name starts with "<". So that twinrun does not count in a project's total, its
+modules get such names as they load.
 """
 
+import os
 import sys
-from importlib.machinery import FileFinder
+from _imp import _fix_co_filename as rename_code  # type: ignore[attr-defined]
+from importlib.machinery import FileFinder, SourceFileLoader
+from types import ModuleType
 
-# coverage.py leaves out code whose file name starts with "<". Otherwise the probe would count in the project's total.
-LOADER = """
-import marshal
-from contextlib import suppress
 
 class Loader:
-    def __init__(self, name, path):
-        self.name, self.path = name, path
+    """Not a subclass of SourceFileLoader, or pytest would load the module itself, to rewrite its asserts."""
 
-    def create_module(self, spec):
+    def __init__(self, name: str, path: str) -> None:
+        self.usual = SourceFileLoader(name, path)
+
+    def create_module(self, spec: object) -> None:
         return None
 
-    def exec_module(self, module):
-        # The folder lasts as long as one twinrun command, so only its first run pays for compiling.
-        cached = f"{self.path}.{sys.hexversion}.{sys.implementation.name}"
-        try:
-            with open(cached, "rb") as file:
-                code = marshal.loads(file.read())
-        except (OSError, EOFError, ValueError):
-            with open(self.path, "rb") as file:
-                code = compile(file.read(), f"<{self.name}>", "exec")
-            with suppress(OSError), open(cached, "wb") as file:
-                file.write(marshal.dumps(code))
-        exec(code, module.__dict__)
-"""
-exec(LOADER)
-sys.path_importer_cache[__path__[0]] = FileFinder(__path__[0], (globals()["Loader"], [".py"]))
+    def exec_module(self, module: ModuleType) -> None:
+        code = self.usual.get_code(module.__name__)
+        assert code
+        rename_code(code, f"<{module.__name__}>")
+        exec(code, vars(module))
 
-from .start import pytest_addoption  # noqa: E402
 
-__all__ = ["pytest_addoption"]
+rename_code(sys._getframe().f_code, "<twinrun_probe>")
+PARENT = os.path.dirname(__path__[0])
+for folder in (PARENT, f"{PARENT}/twinrun_probe", f"{PARENT}/twinrun_prove"):
+    sys.path_importer_cache[folder] = FileFinder(folder, (Loader, [".py"]))  # type: ignore[arg-type]

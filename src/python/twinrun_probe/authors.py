@@ -1,4 +1,4 @@
-"""Finds which installed plugins set variables, and which reorder the tests. PYTEST_DONT_REWRITE"""
+"""Finds which installed plugins set variables, and which reorder the tests."""
 
 from __future__ import annotations
 

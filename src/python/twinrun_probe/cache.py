@@ -1,4 +1,4 @@
-"""Keeps pytest's cache out of a checkout, and has every side choose tests by one cache. PYTEST_DONT_REWRITE"""
+"""Keeps pytest's cache out of a checkout, and has every side choose tests by one cache."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Notices what conftests, plugins and tests change in the process after start-up. PYTEST_DONT_REWRITE"""
+"""Notices what conftests, plugins and tests change in the process after start-up."""
 
 from __future__ import annotations
 

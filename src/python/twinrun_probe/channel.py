@@ -1,4 +1,4 @@
-"""How the probe gets its plan and hands back events. PYTEST_DONT_REWRITE"""
+"""How the probe gets its plan and hands back events."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any, Callable, Dict
 
 Plan = Dict[str, Any]
 
+PLUGIN = "twinrun_probe.start"
 PLAN_VARIABLE, WORKER_VARIABLE = "TWINRUN_PLAN", "TWINRUN_WORKER"
 #: The client knows which part of such a value is the secret, if any.
 MAY_HOLD_SECRET = re.compile(r"://\S*@|(password|pwd|secret|token|key)=|PRIVATE KEY|(?<![/\w-])[\w-]{20}", re.I)
@@ -83,7 +84,7 @@ def disarm(plan: Plan) -> Callable[[], None]:
     """Takes the probe out of the environment, so tests and nested pytest runs do not see it. Returns the undo."""
     armed = {name: os.environ[name] for name in (PLAN_VARIABLE, "PYTEST_PLUGINS", "PYTHONPATH") if name in os.environ}
     del os.environ[PLAN_VARIABLE]
-    for name, separator, own in (("PYTEST_PLUGINS", ",", "twinrun_probe"), ("PYTHONPATH", ":", plan["probePath"])):
+    for name, separator, own in (("PYTEST_PLUGINS", ",", PLUGIN), ("PYTHONPATH", ":", plan["probePath"])):
         rest = [part for part in os.environ.get(name, own).split(separator) if part != own]
         if rest:
             os.environ[name] = separator.join(rest)
@@ -97,8 +98,8 @@ ARM_WORKER = """
 import os, sys
 path, variables = channel.receive()
 sys.path.append(path)
-import twinrun_probe
-plugins = ','.join(filter(None, ['twinrun_probe', os.environ.get('PYTEST_PLUGINS')]))
+import twinrun_probe.start
+plugins = ','.join(filter(None, ['twinrun_probe.start', os.environ.get('PYTEST_PLUGINS')]))
 os.environ.update(variables, PYTEST_PLUGINS=plugins)
 """
 

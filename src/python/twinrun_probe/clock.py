@@ -1,4 +1,4 @@
-"""Shifts the wall clock that Python code sees. The agent runs this from `sitecustomize`. PYTEST_DONT_REWRITE
+"""Shifts the wall clock that Python code sees. A run's `sitecustomize` calls this.
 
 The clock of the C library stays as it is: timed waits hand its values to the kernel, and would hang.
 """

@@ -1,4 +1,4 @@
-"""Runs the tests that an experiment chose, in its order, and leaves no trace in pytest's cache. PYTEST_DONT_REWRITE"""
+"""Runs the tests that an experiment chose, in its order, and leaves no trace in pytest's cache."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A failure as plain data of bounded size. PYTEST_DONT_REWRITE"""
+"""A failure as plain data of bounded size."""
 
 from __future__ import annotations
 

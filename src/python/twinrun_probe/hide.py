@@ -1,4 +1,4 @@
-"""Makes some paths and programs seem absent to this process, where no overlay deletes them. PYTEST_DONT_REWRITE"""
+"""Makes some paths and programs seem absent to this process, where no overlay deletes them."""
 
 from __future__ import annotations
 

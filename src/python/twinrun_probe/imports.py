@@ -1,4 +1,4 @@
-"""What the run imported: which distributions, and whether project code came from elsewhere. PYTEST_DONT_REWRITE"""
+"""What the run imported: which distributions, and whether project code came from elsewhere."""
 
 from __future__ import annotations
 

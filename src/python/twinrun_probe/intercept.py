@@ -1,4 +1,4 @@
-"""Tells a listener of each path and program that this process is about to use. PYTEST_DONT_REWRITE
+"""Tells a listener of each path and program that this process is about to use.
 
 Audit hooks see what is opened and started. They do not see a test for a file, so those functions are replaced.
 """

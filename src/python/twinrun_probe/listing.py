@@ -1,4 +1,4 @@
-"""Records or sets the order in which this process sees directory entries. PYTEST_DONT_REWRITE"""
+"""Records or sets the order in which this process sees directory entries."""
 
 from __future__ import annotations
 

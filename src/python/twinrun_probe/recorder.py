@@ -1,4 +1,4 @@
-"""Turns pytest's hooks into events. What they mean is decided by the client. PYTEST_DONT_REWRITE"""
+"""Turns pytest's hooks into events. What they mean is decided by the client."""
 
 from __future__ import annotations
 

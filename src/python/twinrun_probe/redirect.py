@@ -1,4 +1,4 @@
-"""Points editable installs at the tree under test. The agent runs this as `sitecustomize`. PYTEST_DONT_REWRITE
+"""Points editable installs at the tree under test. A run's `sitecustomize` calls this.
 
 Putting the tree on PYTHONPATH would be simpler, but would let its files hide the standard library and
 expose folders that the install does not, and on the copy alone.

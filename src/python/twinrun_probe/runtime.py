@@ -1,4 +1,4 @@
-"""Measures what took effect in this Python process. Standard library only. PYTEST_DONT_REWRITE"""
+"""Measures what took effect in this Python process. Standard library only."""
 
 from __future__ import annotations
 

@@ -17,6 +17,9 @@ def pytest_addoption(pluginmanager: Any) -> None:
     plan = read_plan()
     if plan is None:
         return
+    if plan.get("plugin"):
+        # Its modules can then be imported though the probe's folder has left sys.path.
+        __import__("twinrun_prove")
     rearm = disarm(plan)
     leave_coverage()
     channel = Channel(plan)

@@ -1,4 +1,4 @@
-"""Reports what each test touches outside the project, and how long it takes. PYTEST_DONT_REWRITE"""
+"""Reports what each test touches outside the project, and how long it takes."""
 
 from __future__ import annotations
 
