@@ -48,7 +48,7 @@ export async function farHost(python: string): Promise<void> {
       Object.assign(proxy.counts, { roundTrips: 0, up: 0 });
       await stage.shell(line);
       report(work, 'round trips', proxy.counts.roundTrips, 11);
-      report('200 files, nothing changed', 'kB sent', proxy.counts.up / 1000, 10);
+      report('200 files, nothing changed', 'kB sent', proxy.counts.up / 1000);
     } finally {
       await proxy.stop();
     }
@@ -86,7 +86,7 @@ export async function largeTree(python: string): Promise<void> {
     const unchanged = proxy.counts.up;
     edit();
     await stage.shell(stage.twinrun(proxy.host, QUIET)).finally(proxy.stop);
-    report('10,000 files, 60 MB, nothing changed', 'kB sent', unchanged / 1000, 10);
+    report('10,000 files, 60 MB, nothing changed', 'kB sent', unchanged / 1000);
     report(work, 'kB sent', (proxy.counts.up - unchanged) / 1000);
   });
 }

@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { bytecodeFolder } from '../../src/cli/load-program.ts';
+import { bytecodeFile, compileBundle } from '../../src/cli/load-program.ts';
 
-const isBuilt = () => existsSync(resolve(import.meta.dirname, '../../dist/cli', bytecodeFolder()));
+test('Node accepts the bytecode that the build made', () => {
+  expect(compileBundle(resolve(import.meta.dirname, '../../dist/cli')).cachedDataRejected).toBe(false);
+});
 
 test.each([
   { versions: { ...process.versions, node: '20.19.0-other' } },
@@ -11,11 +12,10 @@ test.each([
   { arch: 'other' },
   { config: { variables: { node_shared: 'other' } } },
 ])('the bytecode is for the Node that built it alone (%#)', (other) => {
-  expect(isBuilt()).toBe(true);
   const { versions, platform, arch, config } = process;
   vi.stubGlobal('process', { versions, platform, arch, config, ...other });
   onTestFinished(() => void vi.unstubAllGlobals());
-  const name = bytecodeFolder();
+  const name = bytecodeFile();
   vi.unstubAllGlobals();
-  expect(name).not.toBe(bytecodeFolder());
+  expect(name).not.toBe(bytecodeFile());
 });
