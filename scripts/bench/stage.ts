@@ -24,7 +24,8 @@ async function makeStage(python: string, files: Files, hostEnv: Record<string, s
   const base = mkdtempSync(join(tmpdir(), 'twinrun-bench-'));
   const root = join(base, 'project');
   const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, HOME: base, TZ: 'UTC', LC_ALL: 'C.UTF-8' };
-  const server = await startOpenSsh({ env: { ...env, ...hostEnv } });
+  // The plus brings back sshd's own list of key exchanges, which a real server would have.
+  const server = await startOpenSsh({ env: { ...env, ...hostEnv }, config: ['KexAlgorithms +curve25519-sha256'] });
   const shell = (line: string, codes = [0]) =>
     execa('sh', ['-c', line], { cwd: root, env, extendEnv: false, reject: false, maxBuffer: 1e9 }).then((result) => {
       if (codes.includes(result.exitCode ?? -1)) return result;

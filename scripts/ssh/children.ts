@@ -13,6 +13,7 @@ export function trackChildren() {
     },
     /** Kills those still running, with their descendants: a login has a session of its own. */
     async stop(): Promise<void> {
+      if (running.size === 0) return;
       for (const pid of withDescendants([...running.keys()].flatMap((child) => child.pid ?? []))) {
         try {
           process.kill(pid, 'SIGKILL');

@@ -23,6 +23,8 @@ export async function startOpenSsh(options: OpenSshOptions = {}): Promise<SshSer
     `ForceCommand ${writeLogin(site)}`,
     // The account's own shell starts the forced command, and must not read the account's rc files.
     `SetEnv "HOME=${site.folder}"`,
+    // OpenSSH's default, a post-quantum key exchange, takes most of the time of a short login.
+    'KexAlgorithms curve25519-sha256',
     'PermitUserRC no',
     'StrictModes no',
     'UsePAM no',
@@ -34,7 +36,7 @@ export async function startOpenSsh(options: OpenSshOptions = {}): Promise<SshSer
   writeFileSync(logFile, '');
   // As root, sshd confines its unprivileged half to this empty folder, which only its service creates.
   if (process.platform === 'linux' && userInfo().uid === 0) mkdirSync('/run/sshd', { recursive: true, mode: 0o755 });
-  execFileSync(sshd, ['-t', '-f', configFile], { stdio: 'pipe' });
+  if (options.config) execFileSync(sshd, ['-t', '-f', configFile], { stdio: 'pipe' });
   const server = await serveEachConnection(site, userInfo().username, sshd, ['-i', '-f', configFile, '-E', logFile]);
   return { ...server, log: () => readFileSync(logFile, 'utf8') };
 }

@@ -1,6 +1,7 @@
 import { interrupted } from '../error.ts';
 import type { ConnectOptions, Link, Route } from './link.ts';
 import { connectExec, connectProcess } from './local.ts';
+import { connectSsh } from './ssh/choose-client.ts';
 
 /** Starts `options.script` at the far end of `route`. */
 export async function connect(route: Route, options: ConnectOptions): Promise<Link> {
@@ -10,7 +11,6 @@ export async function connect(route: Route, options: ConnectOptions): Promise<Li
   try {
     if (route.kind === 'process') return await connectProcess(options);
     if (route.kind === 'exec') return await connectExec(route.argv, options);
-    const { connectSsh } = await import('./ssh/choose-client.ts');
     return await connectSsh(route, options);
   } catch (error) {
     throw options.signal.aborted ? interrupted() : error;

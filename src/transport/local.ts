@@ -1,4 +1,4 @@
-import { incomplete, interrupted, messageOf } from '../error.ts';
+import { incomplete, messageOf } from '../error.ts';
 import { shellLine } from '../text/quote.ts';
 import { runAttempt } from './attempt.ts';
 import { startChild } from './child.ts';
@@ -9,15 +9,12 @@ import type { ConnectOptions, Link } from './link.ts';
 /** Long enough to pull an image. */
 const EXEC_SECONDS = 300;
 
-export async function connectProcess({ name, script, signal, onStep }: ConnectOptions): Promise<Link> {
+export function connectProcess({ name, script, onStep }: ConnectOptions): Promise<Link> {
   onStep('starting a local process');
-  const link = await startChild('/bin/sh', ['-c', script]).catch((error) => {
+  return startChild('/bin/sh', ['-c', script]).catch((error) => {
     const message = `Could not start /bin/sh for "${name}": ${messageOf(error)}`;
     throw incomplete('connection-failed', message, 'twinrun needs a POSIX system; on Windows, use WSL.', error);
   });
-  if (!signal.aborted) return link;
-  await link.close(0);
-  throw interrupted();
 }
 
 /** The script travels over stdin, because some commands pass their arguments on and others join them for a shell. */

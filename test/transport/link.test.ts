@@ -12,10 +12,15 @@ import { available, forTest, SERVERS } from '../support/ssh-servers.ts';
 
 const MB = 1024 * 1024;
 
-const ROUTES: { name: string; available: boolean; make(): Promise<Route> }[] = [
-  { name: 'a process', available: true, make: async () => ({ kind: 'process' }) },
-  { name: 'an exec host', available: true, make: async () => ({ kind: 'exec', argv: ['env'] }) },
-  ...SERVERS.flatMap((server) =>
+const PROCESS = { name: 'a process', available: true, make: async (): Promise<Route> => ({ kind: 'process' }) };
+const EXEC = {
+  name: 'an exec host',
+  available: true,
+  make: async (): Promise<Route> => ({ kind: 'exec', argv: ['env'] }),
+};
+
+function overSsh(serverName: string) {
+  return SERVERS.filter(({ name }) => name === serverName).flatMap((server) =>
     (['ssh2', 'openssh'] as const).map((client) => ({
       name: `${client} to ${server.name}`,
       available: server.available && (client === 'ssh2' || available.openssh),
@@ -24,21 +29,28 @@ const ROUTES: { name: string; available: boolean; make(): Promise<Route> }[] = [
         return sshRoute((await forTest(server.start())).host, { client });
       },
     })),
-  ),
-];
+  );
+}
 
-describe.each(ROUTES)('$name', ({ available: canRun, make }) => {
-  const it = test.runIf(canRun);
-
-  it('carries any bytes both ways, and ends with the end of a long stderr', async () => {
-    const link = await open(await make(), 'head -c 5000000 /dev/zero >&2; cat; echo last words >&2');
-    const data = randomBytes(3 * MB);
+test.for([PROCESS, EXEC, ...['OpenSSH', 'Dropbear', 'ssh2'].flatMap(overSsh)])(
+  '$name carries any bytes both ways, and ends with the end of a long stderr',
+  async ({ name, available: canRun, make }, { skip }) => {
+    skip(!canRun);
+    // More than one window of SSH's flow control. Dropbear's is small, which makes it slow.
+    const size = name.endsWith('Dropbear') ? MB / 8 : 3 * MB;
+    const link = await open(await make(), `head -c ${size} /dev/zero >&2; cat; echo last words >&2`);
+    const data = randomBytes(size);
     link.input.end(data);
     expect((await buffer(link.output)).equals(data)).toBe(true);
     const stderr = await link.closed;
     expect(stderr.slice(-11)).toBe('last words\n');
     expect(stderr.length).toBeLessThanOrEqual(16 * 1024);
-  });
+  },
+);
+
+// An exec host is a child process as the system's ssh is, and the rest does not depend on the server.
+describe.each([PROCESS, ...overSsh('OpenSSH')])('$name', ({ available: canRun, make }) => {
+  const it = test.runIf(canRun);
 
   it('holds back each direction while the other end does not read', async () => {
     const done = join(makeFolder(), 'done');

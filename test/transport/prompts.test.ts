@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
-import { describe, expect, test, vi } from 'vitest';
+import { setImmediate } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { incomplete } from '../../src/error.ts';
 import { makeFolder } from '../support/folder.ts';
-import { privateHome, sshRoute } from '../support/link.ts';
+import { failure, privateHome, sshRoute } from '../support/link.ts';
 import { authorize, keygen } from '../support/ssh-keys.ts';
 import { available, forTest, startOpenSsh, startSsh2Server } from '../support/ssh-servers.ts';
 import { useTerminalClient } from './terminal.ts';
@@ -35,45 +36,42 @@ describe.each(['ssh2', 'openssh'] as const)('%s on a terminal', (client) => {
     expect(readdirSync(temp)).toEqual([]);
   });
 
-  it.each([
-    ['no\r', 'host-key-unknown'],
-    ['\x04', 'host-key-unknown'],
-    [CTRL_C, 'interrupted'],
-  ])('stops before authentication when %j is typed for a new host', async (keys, code) => {
+  it('stops before authentication at a no, Ctrl-D or Ctrl-C for a new host', async () => {
     const { home, server, route } = await setUp();
-    const terminal = onTerminal([{ ...route, knownHostsFile: undefined }]);
-    await terminal.answer(newHost, keys);
-    expect(await terminal.results()).toEqual([code]);
+    const refusals = ['no\r', '\x04', CTRL_C];
+    const terminal = onTerminal(
+      refusals.map(() => ({ ...route, knownHostsFile: undefined })),
+      { inTurn: true },
+    );
+    for (const keys of refusals) await terminal.answer(newHost, keys);
+    expect(await terminal.results()).toEqual(['host-key-unknown', 'host-key-unknown', 'interrupted']);
     expect(server.attempts).toEqual([]);
     expect(readdirSync(join(home, '.ssh'))).toEqual(['config']);
   });
 
-  it('asks for a passphrase again after a wrong one, and never shows it', async () => {
-    const { home, server, route } = await setUp();
+  it('asks again after a wrong passphrase or password, up to three times, and shows none', async () => {
+    const { home, server, route } = await setUp({ password: 'hunter 2' });
     const identityFile = authorize(server, keygen(join(home, 'key'), '-N', 'sésame ouvre'));
-    const terminal = onTerminal([{ ...route, identityFile }]);
-    await terminal.answer('assphrase for', 'barley\r');
-    await terminal.answer('assphrase for', 'sésame ouvre\r');
-    expect(await terminal.results()).toEqual(['linked']);
-    expect(terminal.screen()).not.toMatch(/barley|ouvre/);
+    const noKey = { ...route, identityFile: undefined };
+    const terminal = onTerminal([{ ...route, identityFile }, noKey, noKey], { inTurn: true });
+    for (const guess of ['barley', 'sésame ouvre']) await terminal.answer('assphrase for', `${guess}\r`);
+    for (const guess of ['hunter 2', 'oats', 'rye', 'spelt']) await terminal.answer('assword: ', `${guess}\r`);
+    expect(await terminal.results()).toEqual(['linked', 'linked', 'auth-failed']);
+    expect(terminal.screen()).not.toMatch(/barley|ouvre|hunter|spelt/);
   });
 
-  it('asks for a password, off the clock', async () => {
-    const { route } = await setUp({ password: 'hunter 2' });
-    vi.stubEnv('TWINRUN_CONNECT_TIMEOUT', '3');
-    const terminal = onTerminal([{ ...route, identityFile: undefined }]);
-    await terminal.answer('assword: ', '');
-    await setTimeout(3200);
-    await terminal.answer('', 'hunter 2\r');
-    expect(await terminal.results()).toEqual(['linked']);
-    expect(terminal.screen()).not.toContain('hunter');
-  });
-
-  it('gives up after three wrong passwords', async () => {
+  it('does not count the time at a prompt towards the timeout', async () => {
     const { route } = await setUp({ password: 'right' });
-    const terminal = onTerminal([{ ...route, identityFile: undefined }]);
-    for (const guess of ['a', 'b', 'c']) await terminal.answer('assword: ', `${guess}\r`);
-    expect(await terminal.results()).toEqual(['auth-failed']);
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const walkedAway = incomplete('walked-away', 'An hour has passed.', 'None.');
+    const withTerminal = async () => {
+      vi.advanceTimersByTime(3_600_000);
+      vi.useRealTimers();
+      await setImmediate();
+      throw walkedAway;
+    };
+    expect(await failure({ ...route, identityFile: undefined }, { withTerminal })).toBe(walkedAway);
   });
 
   it("passes on a host's own question, without its escape codes", async () => {
@@ -87,12 +85,12 @@ describe.each(['ssh2', 'openssh'] as const)('%s on a terminal', (client) => {
 
   it('asks nothing unless the terminal is lent', async () => {
     const { route } = await setUp({ password: 'right' });
-    const routes = [route, route].map((each, index) => ({
-      ...each,
-      [index ? 'knownHostsFile' : 'identityFile']: undefined,
-    }));
-    const results = await onTerminal(routes, { terminal: false }).results();
-    expect(results.sort()).toEqual(['auth-failed', 'host-key-unknown']);
+    const routes = [
+      { ...route, identityFile: undefined },
+      { ...route, knownHostsFile: undefined },
+    ];
+    const results = await onTerminal(routes, { terminal: false, inTurn: true }).results();
+    expect(results).toEqual(['auth-failed', 'host-key-unknown']);
   });
 });
 

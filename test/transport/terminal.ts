@@ -40,11 +40,11 @@ export function useTerminalClient() {
     await build({ ...options, entryPoints, outfile: program, platform: 'node', format: 'esm' });
   });
 
-  return (routes: Route[], { hold = false, terminal = true } = {}) => {
+  return (routes: Route[], { hold = false, terminal = true, inTurn = false } = {}) => {
     const { screen, answer, ended } = onTerminal([
       process.execPath,
       program,
-      JSON.stringify({ routes, hold, terminal }),
+      JSON.stringify({ routes, hold, terminal, inTurn }),
     ]);
     return {
       screen,

@@ -9,7 +9,7 @@ import { findProgram } from '../../programs.ts';
 import { printable } from '../../text/printable.ts';
 import { shellLine } from '../../text/quote.ts';
 import type { Attempt } from '../attempt.ts';
-import { prompt } from './prompt.ts';
+import { prompt } from '../prompt.ts';
 
 /** Sends ssh's question to twinrun and prints the answer. No answer is a refusal. */
 const RELAY = `

@@ -4,7 +4,8 @@ import { findConfigNeed } from './config-needs.ts';
 import { NeedsOpenSsh } from './failures.ts';
 import { readKeyFiles } from './key-files.ts';
 import { KnownHost, knownHostsFiles } from './known-hosts.ts';
-import { connectSsh2, type Keys } from './ssh2-client.ts';
+import { connectOpenSsh } from './openssh-client.ts';
+import type { Keys } from './ssh2-client.ts';
 import { hasSystemSsh } from './system-config.ts';
 import { type SshRoute, type Target, toTarget } from './target.ts';
 import { isSsh2Type, keyType } from './wire.ts';
@@ -15,12 +16,15 @@ export async function connectSsh(route: SshRoute, options: ConnectOptions): Prom
   const keys = { keyFiles: readKeyFiles(target), known: new KnownHost(target, knownHostsFiles(target)) };
   const installed = hasSystemSsh();
   if (route.client === 'openssh' && !installed) throw noSystemSsh(target, '"client" is "openssh"');
-  if (route.client === 'openssh' || (!route.client && !target.user && installed)) return useSystemSsh(target, options);
+  if (route.client === 'openssh' || (!route.client && !target.user && installed))
+    return connectOpenSsh(target, options);
 
   const canSwitch = !route.client && installed;
   let need = canSwitch ? await findNeed(target, keys, options.signal) : undefined;
   if (!need) {
     try {
+      // ssh2 is slow to load, and a host that is reached by other means has no use for it.
+      const { connectSsh2 } = await import('./ssh2-client.ts');
       return await connectSsh2(target, keys, canSwitch, options);
     } catch (error) {
       if (!(error instanceof NeedsOpenSsh)) throw error;
@@ -33,7 +37,7 @@ export async function connectSsh(route: SshRoute, options: ConnectOptions): Prom
   }
   if (!installed) throw noSystemSsh(target, need);
   options.onNotice(`Using the system's ssh for "${target.name}", because ${need}.`);
-  return useSystemSsh(target, options);
+  return connectOpenSsh(target, options);
 }
 
 async function findNeed(target: Target, { keyFiles, known }: Keys, signal: AbortSignal) {
@@ -45,11 +49,6 @@ async function findNeed(target: Target, { keyFiles, known }: Keys, signal: Abort
   if (types.length > 0 && !types.some(isSsh2Type)) return `its recorded key is of type ${types[0]}`;
   const keyword = await findConfigNeed(target, signal);
   return keyword && `your ssh config sets ${keyword} for it`;
-}
-
-async function useSystemSsh(target: Target, options: ConnectOptions): Promise<Link> {
-  const { connectOpenSsh } = await import('./openssh-client.ts');
-  return connectOpenSsh(target, options);
 }
 
 function noSystemSsh(target: Target, need: string) {

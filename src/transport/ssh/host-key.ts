@@ -1,9 +1,9 @@
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { messageOf } from '../../error.ts';
 import type { Attempt } from '../attempt.ts';
+import { prompt } from '../prompt.ts';
 import { hostKeyChanged, hostKeyRevoked, hostKeyUnknown } from './failures.ts';
 import { fingerprint, type KnownHost } from './known-hosts.ts';
-import { prompt } from './prompt.ts';
 import type { Target } from './target.ts';
 import { keyType } from './wire.ts';
 

@@ -1,10 +1,10 @@
 import type { Duplex } from 'node:stream';
 import ssh2, { type BaseAgent, type ParsedKey, type SignCallback, type SigningRequestOptions } from 'ssh2';
 import { type Attempt, waitAtMost } from '../attempt.ts';
+import { prompt } from '../prompt.ts';
 import { NeedsOpenSsh } from './failures.ts';
 import { badKeyFile, type KeyFile } from './key-files.ts';
 import { fingerprint } from './known-hosts.ts';
-import { prompt } from './prompt.ts';
 import type { Target } from './target.ts';
 
 /** A key to offer. */

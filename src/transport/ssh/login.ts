@@ -1,9 +1,9 @@
 import { userInfo } from 'node:os';
 import type { AnyAuthMethod, Prompt } from 'ssh2';
 import type { Attempt } from '../attempt.ts';
+import { prompt } from '../prompt.ts';
 import { authFailed, keyLocked, NeedsOpenSsh } from './failures.ts';
 import type { Identity, Keyring } from './identities.ts';
-import { prompt } from './prompt.ts';
 import { agentKeyTypes } from './system-config.ts';
 import type { Target } from './target.ts';
 import { isSsh2Type } from './wire.ts';

@@ -7,18 +7,16 @@ import { authFailed, connectionFailed, NeedsOpenSsh } from './failures.ts';
 import { hostKeyAlgorithms } from './host-key.ts';
 import { fingerprint, type KnownHost } from './known-hosts.ts';
 import type { Login } from './login.ts';
-import { gatherWrites, nudge, offerWithoutWaiting, signWithoutAsking } from './ssh2-shortcuts.ts';
 import type { Target } from './target.ts';
 
 type SessionEnd = { link: Link } | { untrustedKey: Buffer } | { moreToOffer: true };
 
-/** One connection, from the handshake to the running script. ssh2's first cipher is already aes128-gcm. */
+/** One connection, from the handshake to the running script. */
 export function runSession(socket: Socket, target: Target, known: KnownHost, login: Login, attempt: Attempt) {
   return new Promise<SessionEnd>((resolve, reject) => {
     const client = new ssh2.Client();
     let stage: 'handshake' | 'login' | 'command' | 'over' = 'handshake';
     let choosing = false;
-    let offersKeyFile = false;
 
     function onLoss(error: Error & { level?: string }) {
       // ssh2 goes on to the next key after an agent fails to sign.
@@ -40,15 +38,12 @@ export function runSession(socket: Socket, target: Target, known: KnownHost, log
     client.on('ready', () => {
       stage = 'command';
       attempt.onStep('logged in; starting the command');
-      const stopNudging = nudge(client, socket);
       client.exec(`exec sh -c '${attempt.script}'`, (error, channel) => {
         stage = 'over';
-        stopNudging();
         if (error) reject(connectionFailed(target, `it would not run a command (${error.message}).`, error));
         else resolve({ link: channelLink(client, channel, socket) });
       });
     });
-    gatherWrites(socket);
     client.connect({
       sock: socket,
       username: login.username,
@@ -69,14 +64,10 @@ export function runSession(socket: Socket, target: Target, known: KnownHost, log
           .next(methods)
           .then((method) => {
             choosing = false;
-            offersKeyFile = method.type === 'publickey';
             if (stage === 'login' && !attempt.signal.aborted) offer(method);
           })
           .catch(reject);
       },
     });
-    offerWithoutWaiting(client);
-    // An agent may want a touch or a yes for each signature.
-    signWithoutAsking(client, () => offersKeyFile);
   });
 }

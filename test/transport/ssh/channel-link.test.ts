@@ -12,9 +12,9 @@ test.runIf(available.openssh)('stderr does not let unread output pile up in memo
   const done = join(makeFolder(), 'done');
   const { host } = await forTest(startOpenSsh());
   // ssh2 reopens the shared window whenever stderr is read.
-  const script = `for i in $(seq 100); do head -c 200000 /dev/zero; echo >&2; done; touch ${done}`;
+  const script = `for i in $(seq 40); do head -c 500000 /dev/zero; echo >&2; done; touch ${done}`;
   const link = await open(sshRoute(host), script);
-  await setTimeout(2000);
+  await setTimeout(700);
   expect(existsSync(done)).toBe(false);
   expect((await buffer(link.output)).length).toBe(20_000_000);
 });

@@ -134,6 +134,7 @@ describe.runIf(available.openssh)("user@host switches to the system's ssh", () =
       'more/a.conf': 'Host b?x\r\n\tHostName=127.0.0.1\r\n',
     });
     expect(await run(route)).toEqual(switched('sets HostName'));
+    expect(await run(sshRoute(server.host))).toEqual(OK);
     writeFiles(home, { '.ssh/config': `Match host 127.0.0.1\nPort ${server.port}\n` });
     expect(await run({ ...route, destination: `${server.user}@127.0.0.1` })).toEqual(switched('sets Port'));
     expect(await run(sshRoute(server.host))).toEqual(OK);

@@ -1,9 +1,9 @@
-import { closeSync, openSync } from 'node:fs';
+import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { ReadStream, WriteStream } from 'node:tty';
-import { interrupted } from '../../error.ts';
-import { printable } from '../../text/printable.ts';
+import { interrupted, orNothing } from '../error.ts';
+import { printable } from '../text/printable.ts';
 
 const LONGEST_QUESTION = 2000;
 
@@ -13,7 +13,7 @@ export async function prompt(
   { echo, signal }: { echo: boolean; signal: AbortSignal },
 ): Promise<string | undefined> {
   signal.throwIfAborted();
-  const terminal = openTerminal();
+  const terminal = orNothing(openTerminal);
   if (!terminal) return undefined;
   const { input, output } = terminal;
   const text = printable(question).slice(0, LONGEST_QUESTION);
@@ -53,18 +53,9 @@ export async function prompt(
 }
 
 /** The terminal itself, since stdin and stdout may be pipes. */
-function openTerminal(): { input: ReadStream; output: WriteStream } | undefined {
-  const opened: number[] = [];
-  const open = (flags: string) => {
-    const descriptor = openSync('/dev/tty', flags);
-    opened.push(descriptor);
-    return descriptor;
+function openTerminal(): { input: ReadStream; output: WriteStream } {
+  return {
+    input: new ReadStream(openSync('/dev/tty', 'r')).on('error', () => {}),
+    output: new WriteStream(openSync('/dev/tty', 'w')).on('error', () => {}),
   };
-  try {
-    const [read, write] = [open('r'), open('w')];
-    return { input: new ReadStream(read).on('error', () => {}), output: new WriteStream(write).on('error', () => {}) };
-  } catch {
-    for (const descriptor of opened) closeSync(descriptor);
-    return undefined;
-  }
 }
