@@ -41,8 +41,8 @@ const PARSING = {
 export function parseArgv(argv: string[]): ParsedArgv {
   // pytest's arguments are cut off first: yargs would take the `--` of `--nonce -- -q` for a value.
   const cut = argv.includes('--') ? argv.indexOf('--') : argv.length;
-  const line: ParsedArgv = { command: 'compare', named: false, values: {}, words: [], args: argv.slice(cut + 1) };
-  const parser = yargs(argv.slice(0, cut).map(respelled))
+  let error: string | undefined;
+  const { _, help, version, ...values } = yargs(argv.slice(0, cut).map(respelled))
     .help(false)
     .version(false)
     .parserConfiguration(PARSING)
@@ -50,20 +50,15 @@ export function parseArgv(argv: string[]): ParsedArgv {
     .options(Object.fromEntries(SPECS.map(([name, spec]) => [name, declaration(spec)])))
     .options({ help: { type: 'count', alias: 'h' }, version: { type: 'count' } })
     .fail((message) => {
-      line.error ??= message;
-    });
-  for (const command of NAMES) {
-    parser.command(command, false, (own) => {
-      Object.assign(line, { command, named: true });
-      own.demandCommand(wordCounts(command).least, `Too few arguments: ${usageLine(command)}`);
-    });
-  }
-  const { _, help, version, ...values } = parser.parseSync();
-  const words = _.slice(line.named ? 1 : 0).map(String);
-  const asks = help ? 'help' : version ? 'version' : undefined;
-  if (line.named || words[0] !== 'help') return { ...line, values, words, asks };
-  const topic = NAMES.find((name) => name === words[1]);
-  return { ...line, command: topic ?? line.command, named: !!topic, asks: 'help' };
+      error ??= message;
+    })
+    .parseSync();
+  const isHelpCommand = _[0] === 'help';
+  const typed = _.slice(isHelpCommand ? 1 : 0).map(String);
+  const named = NAMES.find((name) => name === typed[0]);
+  const asks = help || isHelpCommand ? 'help' : version ? 'version' : undefined;
+  const words = typed.slice(named ? 1 : 0);
+  return { command: named ?? 'compare', named: !!named, asks, values, words, args: argv.slice(cut + 1), error };
 }
 
 /** Throws on a usage error. */
@@ -74,7 +69,9 @@ export function optionsOf(line: ParsedArgv): Options {
   const [foreign] = [...words.filter((word) => /^-./.test(word)), ...given];
   if (foreign) throw foreignOption(foreign, command);
   if (error) throw usageError(error, command);
-  const extra = words[wordCounts(command).most];
+  const slots = spec.words?.split(' ') ?? [];
+  if (slots[words.length]?.startsWith('<')) throw usageError(`Too few arguments: ${usageLine(command)}`, command);
+  const extra = spec.words?.includes('..') ? undefined : words[slots.length];
   if (extra !== undefined) {
     const why = line.named ? `more than ${command} takes.` : `not a command.${didYouMean(extra, NAMES)}`;
     throw usageError(`"${extra}" is ${why}`, command, extra);
@@ -109,13 +106,6 @@ function respelled(word: string, index: number, words: string[]): string {
     if (!value && word.startsWith(`--${name}=`) && !/^[^=]+=(true|false)$/.test(word)) return word.replace('=', ' =');
   }
   return word;
-}
-
-function wordCounts(command: CommandName): { least: number; most: number } {
-  const { words } = COMMANDS[command];
-  const slots = words?.split(' ') ?? [];
-  const most = words?.includes('..') ? Number.POSITIVE_INFINITY : slots.length;
-  return { least: slots.filter((slot) => slot.startsWith('<')).length, most };
 }
 
 function foreignOption(word: string, command: CommandName): TwinrunError {

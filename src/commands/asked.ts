@@ -6,28 +6,13 @@ import { readJsonFile } from '../files.ts';
 import { replaceFile } from '../project/index.ts';
 import type { Session } from './session.ts';
 import { configFile, envWithoutSecrets } from './settings.ts';
-import { OPTIONS, type OptionName, type Options } from './table.ts';
+import { CARRIED, COMMANDS, OPTIONS, type Options } from './table.ts';
 
 const FILE = 'asked.json';
 const LARGEST = 100 * 1024 * 1024;
 
-/** The options that say what to run, where and how. */
-export const REPEATED = [
-  'config',
-  'host',
-  'command',
-  'env',
-  'freeze',
-  'require-frozen',
-  'strict',
-  'allow',
-  'serial',
-  'parallel',
-  'jobs',
-  'timeout',
-  'repeat',
-  'mirror',
-] satisfies OptionName[];
+/** What `--again` repeats. Consent to experiments is no option of `compare`, so it has to be given each time. */
+export const REPEATED = CARRIED.filter((name) => COMMANDS.compare.options.includes(name));
 
 const askedSchema = () =>
   z.object({

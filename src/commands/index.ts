@@ -2,4 +2,13 @@ export { SCRIPTS } from './completion.ts';
 export type { Caller, CommandProgress, Output, Screen } from './context.ts';
 export { runCommand } from './run-command.ts';
 export { readResult, readTests } from './stored-run.ts';
-export * from './table.ts';
+export {
+  COMMANDS,
+  type CommandName,
+  didYouMean,
+  OPTIONS,
+  type OptionName,
+  type OptionSpec,
+  type Options,
+  usageLine,
+} from './table.ts';

@@ -1,10 +1,9 @@
 import { incomplete, messageOf, TwinrunError } from '../error.ts';
 import { findProject, type Project } from '../project/index.ts';
-import { asProblem, makeResult, type Result } from '../result/index.ts';
-import { printable } from '../text/printable.ts';
+import { asProblem, makeResult } from '../result/index.ts';
 import { Secrets, secretsIn } from '../text/secrets.ts';
-import type { Caller, Output } from './context.ts';
-import { newRunName, RunFolder } from './runs.ts';
+import type { Caller, Output, Part } from './context.ts';
+import { maskProblems, newRunName, RunFolder } from './runs.ts';
 import type { CommandName, Options } from './table.ts';
 
 /** A command's code is loaded only when it runs. */
@@ -25,24 +24,22 @@ const LOADERS = {
   completion: () => import('./completion.ts'),
 };
 
-type OutputOf<Name extends CommandName> = ReturnType<Awaited<ReturnType<(typeof LOADERS)[Name]>>['default']>;
-
 /** Those that always start pytest. `show` must not offer an earlier pass after one of them has broken off. */
 const ALWAYS_KEPT: CommandName[] = ['compare', 'why', 'shake', 'doctor', 'run', 'check', 'prove'];
 
 /** Runs a command, and keeps its result for `show`. An error becomes a result, and so does a rejection of `options`. */
-export async function runCommand<Name extends CommandName>(
-  command: Name,
+export async function runCommand(
+  command: CommandName,
   options: Options | Promise<Options>,
   caller: Caller,
-): Promise<Awaited<OutputOf<Name>>> {
+): Promise<Output<Part>> {
   const secrets = new Secrets();
   secrets.add(secretsIn(caller.env));
   let found: Promise<Project> | undefined;
   const project = () => (found ??= findProject(caller.cwd));
   const runName = newRunName();
   let isKept = ALWAYS_KEPT.includes(command);
-  let output: Output;
+  let output: Output<Part>;
   try {
     const context = { ...caller, command, options: await options, secrets, project, runName };
     output = await (await LOADERS[command]()).default(context);
@@ -60,7 +57,7 @@ export async function runCommand<Name extends CommandName>(
   } catch (error) {
     caller.progress.notice(`Not kept for show: ${messageOf(error)}`);
   }
-  return output as Awaited<OutputOf<Name>>;
+  return output;
 }
 
 function unexpected(error: unknown, { progress }: Caller): TwinrunError {
@@ -68,13 +65,4 @@ function unexpected(error: unknown, { progress }: Caller): TwinrunError {
   const hint =
     'If the message names a file, check its permissions and the free space. Otherwise this is a fault in twinrun: --verbose shows where.';
   return incomplete('unexpected', messageOf(error), hint, error);
-}
-
-/** An error may quote what a host, ssh or the user's own settings said. */
-function maskProblems(result: Result, secrets: Secrets): void {
-  for (const { error } of [result, ...result.comparisons, ...result.sides]) {
-    if (!error) continue;
-    error.message = secrets.mask(printable(error.message));
-    error.hint = secrets.mask(printable(error.hint));
-  }
 }

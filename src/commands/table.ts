@@ -26,37 +26,28 @@ const one = <T>(schema: z.ZodType<T>, value: string, describe: string) => ({
   describe,
 });
 
-/** Every option. Parsing, the help, completion and docs/cli.md all come from this table and the next. */
-export const OPTIONS = {
-  host: { ...list('NAME', 'A name in hosts.json, an ssh alias or user@host[:port]'), alias: 'H' },
+/**
+ * The options that say what to run, where and how. A command that twinrun prints carries these over from the one that
+ * was typed, in this order, and `--again` repeats those that `compare` has.
+ */
+const CARRIED_OPTIONS = {
   config: one(TEXT, 'FILE', "Default: hosts.json in the project root, else in the user's config folder"),
+  host: { ...list('NAME', 'A name in hosts.json, an ssh alias or user@host[:port]'), alias: 'H' },
   command: one(z.string(), 'LINE', 'A wrapper that starts pytest. Default: PYTHON -m pytest'),
+  mirror: flag("Give each host an environment of twinrun's own, with this Python minor and these package versions"),
+  env: list('K=V', "Set a variable on every side; K alone passes on this shell's value"),
   freeze: flag('Set PYTHONHASHSEED=0 TZ=UTC LC_ALL=C.UTF-8 on every side, and check that it took'),
   'require-frozen': flag('Refuse a side whose seed is not 0 or whose zone is not UTC'),
-  env: list('K=V', "Set a variable on every side; K alone passes on this shell's value"),
   strict: flag('Refuse when a core field differs or is unfrozen'),
   allow: list('FIELD', 'Show this difference, but never refuse over it'),
-  repeat: {
-    schema: COUNT.default(1),
-    value: 'N',
-    describe: 'Run each side N times, and report tests that vary as flaky',
-  },
   serial: flag('Run the sides in turn'),
   parallel: flag('Run the sides at once, a second process too'),
-  timeout: one(SECONDS, 'SECONDS', 'The limit for one pytest run'),
   jobs: one(COUNT, 'N', 'How many hosts run at once (default 8); for shake, how many runs (default 1)'),
-  receipt: one(TEXT, 'FILE', 'Where to write the stamped receipt'),
-  budget: one(SECONDS, 'SECONDS', 'Stop experimenting after this long, and report what is known'),
+  timeout: one(SECONDS, 'SECONDS', 'The limit for one pytest run'),
   'swap-packages': flag('Allow copying packages to the host and installing other releases, in throwaway environments'),
   'allow-side-effects': flag(
     'Allow unsetting variables, moving the clock, hiding things and breaking code where the sandbox cannot hold the tests',
   ),
-  mirror: flag("Give each host an environment of twinrun's own, with this Python minor and these package versions"),
-  again: flag('Run only the tests that differed or failed last time'),
-  watch: flag('Stay connected, and run again on each save'),
-  from: list('FILE', 'The other side is this CI log, receipt or JUnit file; - is stdin. Every experiment runs here'),
-  job: one(TEXT, 'NAME', 'With --from: which job to take from a log that holds several'),
-  seed: one(SEED, 'N', 'Replay the plan that this seed makes'),
   only: list('FIELD', 'Vary only this field'),
   skip: list('FIELD', 'Do not vary this field'),
   changed: {
@@ -67,16 +58,33 @@ export const OPTIONS = {
     ),
     bare: true,
   },
-  nonce: one(TEXT, 'VALUE', 'A challenge from whoever verifies, which the receipt must carry'),
   replay: one(TEXT, 'FILE', 'Run under the saved conditions of an experiment; writes no receipt'),
+  from: list('FILE', 'The other side is this CI log, receipt or JUnit file; - is stdin. Every experiment runs here'),
+  job: one(TEXT, 'NAME', 'With --from: which job to take from a log that holds several'),
+  base: one(TEXT, 'REF', 'What the change is measured from. Default: the merge base with the default branch'),
+  accept: list('TEST_OR_PATH', 'Agree that the patch changes what this test, or those in this file or folder, expect'),
+  'fail-on': list('KIND', 'Exit 1 on this kind of note too, such as untested-line'),
+  repeat: {
+    schema: COUNT.default(1),
+    value: 'N',
+    describe: 'Run each side N times, and report tests that vary as flaky',
+  },
+} satisfies Record<string, OptionSpec>;
+
+/** Every option. Parsing, the help, completion and docs/cli.md all come from this table and the next. */
+export const OPTIONS = {
+  ...CARRIED_OPTIONS,
+  receipt: one(TEXT, 'FILE', 'Where to write the stamped receipt'),
+  budget: one(SECONDS, 'SECONDS', 'Stop experimenting after this long, and report what is known'),
+  again: flag('Run only the tests that differed or failed last time'),
+  watch: flag('Stay connected, and run again on each save'),
+  seed: one(SEED, 'N', 'Replay the plan that this seed makes'),
+  nonce: one(TEXT, 'VALUE', 'A challenge from whoever verifies, which the receipt must carry'),
   rerun: flag('Run the tests again here, and compare'),
   'require-full': flag('Reject a run of a subset of the tests'),
   'require-proof': flag('Reject a receipt without a passing result of prove'),
   'require-check': flag('Reject a receipt that is not from a check that exited 0'),
   'allow-plain': flag('Accept the unstamped receipt of a hand-written wrapper'),
-  base: one(TEXT, 'REF', 'What the change is measured from. Default: the merge base with the default branch'),
-  accept: list('TEST_OR_PATH', 'Agree that the patch changes what this test, or those in this file or folder, expect'),
-  'fail-on': list('KIND', 'Exit 1 on this kind of note too, such as untested-line'),
   script: flag('Print a standalone Python file that prints the receipt anywhere'),
   markdown: one(TEXT, 'FILE', 'Write a Markdown report as well'),
   junit: one(TEXT, 'FILE', 'Write a JUnit report as well'),
@@ -85,6 +93,7 @@ export const OPTIONS = {
 } satisfies Record<string, OptionSpec>;
 
 export type OptionName = keyof typeof OPTIONS;
+export const CARRIED = Object.keys(CARRIED_OPTIONS) as (keyof typeof CARRIED_OPTIONS)[];
 
 export type Options = { [Name in OptionName]: z.output<(typeof OPTIONS)[Name]['schema']> } & {
   /** The words before `--` that are not options. */
@@ -104,7 +113,7 @@ export interface CommandSpec {
 }
 
 const OUTPUT: OptionName[] = ['config', 'markdown', 'junit', 'verbose', 'json'];
-export const RULES: OptionName[] = ['require-frozen', 'strict', 'allow'];
+const RULES: OptionName[] = ['require-frozen', 'strict', 'allow'];
 const SIDE: OptionName[] = ['host', 'command', 'env', 'freeze', 'timeout', ...RULES];
 const SIDES: OptionName[] = [...SIDE, 'serial', 'parallel', 'jobs'];
 

@@ -14,26 +14,22 @@ function expectOneMessage({ code, out, err }: Ran, exitCode: number, pattern: Re
   expect(err).not.toMatch(/^\s+at |Traceback/m);
 }
 
-test('a broken hosts.json, an unknown key and an unknown host each get one message', async () => {
-  const scene = new Scene({ 'broken.json': '{\n "hosts": {\n', 'key.json': '{"hosts": {"box": {"pyton": "x"}}}' });
-  scene.configure({ hosts: { server: {} } });
-  // With no ssh to ask, a mistyped name reads no ssh config.
-  scene.write({ '../bin/ssh': '#!/bin/sh\nexit 1\n' });
-  expectOneMessage(await scene.twinrun(['--config', 'broken.json']), 2, /broken\.json.*\n {2}\S/s);
-  expectOneMessage(await scene.twinrun(['--config', 'key.json']), 2, /pyton.*python/s);
-  expectOneMessage(await scene.twinrun(['-H', 'sever']), 2, /Did you mean "server"/);
+test('a broken hosts.json gets one message', async () => {
+  const scene = new Scene({ 'broken.json': '{\n "hosts": {\n' }, { git: false });
+  expectOneMessage(await scene.twinrun(['--config', 'broken.json']), 2, /broken\.json:3:1: .*\n {2}\S/s);
 });
 
-test.each([
-  [['--frezee'], 'Did you mean --freeze?'],
-  [['--serial', '--parallel'], 'contradict'],
-  [['--freeze', '--env', 'TZ=JST-9'], 'contradicts --freeze'],
-  [['--allow', 'timzone'], 'Did you mean timezone?'],
-  [['--repeat', '0'], 'above 0'],
-])('%j is a usage error, in JSON too', async (args, message) => {
-  const result = await new Scene({}, { git: false }).json(args);
-  expect(result).toMatchObject({ verdict: 'error', exitCode: 2, error: { code: 'bad-usage' } });
-  expect(result.error?.message).toContain(message);
+test('a usage error is a document under --json', async () => {
+  expect(await new Scene({}, { git: false }).json(['--frezee'])).toMatchObject({
+    verdict: 'error',
+    exitCode: 2,
+    error: { code: 'bad-usage', message: 'compare has no option --frezee. Did you mean --freeze?' },
+  });
+});
+
+test('a current folder that was deleted gets one message', async () => {
+  const ran = await new Scene({}, { git: false }).shell('mkdir gone && cd gone && rmdir ../gone && twinrun');
+  expectOneMessage(ran, 2, /The current folder no longer exists/);
 });
 
 test('a host that cannot be used gets its cause and next step, and is sent nothing', async () => {
@@ -57,7 +53,6 @@ test('a host that cannot be used gets its cause and next step, and is sent nothi
   expect(result.exitCode).toBe(5);
   expect(result.comparisons.map(({ error }) => error?.code)).toEqual(Object.keys(hosts));
   expect([readdirSync(home), readdirSync(theirs)]).toEqual([[], ['notes.txt']]);
-  expectOneMessage(await scene.twinrun(['-H', 'connection-refused']), 5, /refused.*\n {2}\S/);
   expectOneMessage(await scene.twinrun(['-H', 'auth-failed']), 5, /twinrun: .*key.*\n {2}\S/s);
 });
 

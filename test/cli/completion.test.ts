@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { complete } from '../../src/cli/complete.ts';
 import { shellLine } from '../../src/text/quote.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
 import { has } from '../support/ssh-servers.ts';
@@ -21,14 +22,22 @@ except OSError:
     pass
 `;
 
+/** What differs between the shells: a value, a word with `=`, and files. */
 const CASES = [
-  ['doc', 'doctor'],
-  ['verify --require-fu', 'verify --require-full'],
   ['why -H sta', 'why -H staging'],
   ['--allow=timez', '--allow=timezone'],
-  ['shake --only ord', 'shake --only order'],
   ['diff lap', 'diff laptop.txt'],
 ];
+
+test.each([
+  ['doc', 'doctor\n'],
+  ['verify --require-fu', '--require-full\n'],
+  ['shake --only ord', 'order\n'],
+  ['completion z', 'zsh\n'],
+  ['run -- --j', ''],
+])('%s is completed by %j', async (typed, candidates) => {
+  expect(await complete(typed.split(' '))).toBe(candidates);
+});
 
 function project(): Scene {
   const scene = new Scene({ 'laptop.txt': '' }, { git: false });

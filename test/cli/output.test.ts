@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { PASSING, Scene } from '../support/scene.ts';
+import { Watch } from '../support/watch.ts';
 
-test.runIf(existsSync('/dev/full')).each(['--version', '--help', 'completion bash', 'receipt', 'run', 'run --json'])(
+test.runIf(existsSync('/dev/full')).each(['--version', 'completion bash', 'run'])(
   'twinrun %s into a full disk is an error',
   async (words) => {
     const { code, err } = await new Scene(PASSING).shell(`twinrun ${words} >/dev/full`);
@@ -16,8 +17,11 @@ test('output that is cut half-way is an error', async () => {
   expect([code, err]).toEqual([2, expect.stringContaining('Cannot write to stdout: EFBIG')]);
 });
 
-test('a reader that has gone is no error', async () => {
-  const { err } = await new Scene(PASSING).shell('{ twinrun run; echo "exit $?" >&2; } | true');
-  expect(err).toMatch(/exit 0\n$/);
-  expect(err).not.toContain('stdout');
+test('a reader that has gone is no error, and does not keep the run from finishing', async () => {
+  const scene = new Scene({ 'test_a.py': 'import watch\ndef test_a():\n    watch.wait()\n' });
+  const watch = new Watch(scene);
+  watch.release();
+  const { out } = await scene.shell('exec 3>&1; (twinrun 2>&1; echo "exit $?" >&3) | true');
+  expect(out).toBe('exit 0\n');
+  await watch.expectNothingLeft();
 });

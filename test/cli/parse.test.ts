@@ -39,10 +39,25 @@ test.each([
   ['run --nonce -- -q', 'A value is missing after --nonce.'],
   ['init --config --freeze', 'no option --freeze'],
   ['show --bogus=1', 'no option --bogus.'],
+  ['--repeat 0', 'above 0'],
   ['diff a', 'Too few'],
   ['show a b', '"b" is more than show takes'],
   ['doctor -- -q', 'takes no arguments for pytest'],
 ])('%s is a usage error', (text, message) => expect(() => parse(text)).toThrow(message));
+
+test('a word that looks like a number stays as it was typed', () => {
+  expect(parse('diff 1e3 0x10 3.10 12345678901234567890').words).toEqual([
+    '1e3',
+    '0x10',
+    '3.10',
+    '12345678901234567890',
+  ]);
+});
+
+test.each(['-help', '--h', '--H', '-json', '-strict', '-config', '-version'])('%s is no option', (word) => {
+  expect(parseArgv([word, 'x']).asks).toBeUndefined();
+  expect(() => parse(`${word} x`)).toThrow(`compare has no option ${word}.`);
+});
 
 test.each([
   ['help why', { command: 'why', named: true, asks: 'help' }],

@@ -54,11 +54,3 @@ test('a terminal gets live counts and colour while tests run, and Ctrl-C there s
   expect(lines.filter((line) => line.includes(ESCAPE) || line.length > 80)).toEqual([]);
   expect(lines.join('\n')).toMatch(/^Receipts.*\nDecision.*\nOutcomes +The same on both sides: 2 passed/s);
 });
-
-test('a reader that leaves early does not keep the run from finishing', async () => {
-  const { scene, watch } = await waitingScene();
-  watch.release();
-  const { out } = await scene.shell('exec 3>&1; (twinrun 2>&1; echo "exit $?" >&3) | true');
-  expect(out).toBe('exit 0\n');
-  await watch.expectNothingLeft();
-});

@@ -33,14 +33,36 @@ test('two commands run at once in one process, each with its own folder and vari
   expect([apple, pear].map(({ root }) => existsSync(join(root, 'own.json')))).toEqual([true, false]);
 
   expect((await call(apple, ['verify', 'own.json'])).result.verdict).toBe('pass');
-  expect((await call(apple, ['show'])).result.command).toBe('run');
+  // A typing slip does not take the place of the last real result.
+  expect((await call(apple, ['run'], { TWINRUN_PATIENCE: 'soon' })).result.error?.code).toBe('bad-usage');
+  expect((await call(apple, ['show'])).result).toMatchObject({ command: 'run', verdict: 'pass' });
   expect((await call(pear, ['show'])).result.command).toBe('compare');
 });
 
-test('a later command in the same process and folder does not take the place of an earlier one', async () => {
-  const scene = new Scene(PASSING);
-  await call(scene, ['run']);
-  const slip = await call(scene, ['run'], { TWINRUN_PATIENCE: 'soon' });
-  expect(slip.result.error?.code).toBe('bad-usage');
-  expect((await call(scene, ['show'])).result.verdict).toBe('pass');
+test('diff and --replay find their files from the folder of the caller', async () => {
+  const scene = new Scene({
+    ...PASSING,
+    'a.xml': '<testsuite><testcase classname="test_a" name="test_b"/></testsuite>',
+    'replay.json': '{ "format": 1, "conditions": {} }',
+  });
+  expect((await call(scene, ['diff', 'a.xml', 'a.xml'])).result).toMatchObject({ verdict: 'pass', error: null });
+  expect((await call(scene, ['run', '--replay', 'replay.json'])).result).toMatchObject({
+    verdict: 'pass',
+    error: null,
+  });
+});
+
+test.each([
+  [['--serial', '--parallel'], '--serial and --parallel contradict each other.'],
+  [['--freeze', '--env', 'TZ=JST-9'], '--env TZ contradicts --freeze, which sets TZ=UTC.'],
+  [['--allow', 'timzone'], '--allow timzone: that is not a field that it takes. Did you mean timezone?'],
+])('%j is a usage error', async (argv, message) => {
+  const { result } = await call(new Scene({}, { git: false }), argv);
+  expect(result).toMatchObject({ verdict: 'error', exitCode: 2, error: { code: 'bad-usage', message } });
+});
+
+test('an error that quotes a secret is masked', async () => {
+  const secret = 'Hn4tw9Qz2kLm7Xv3';
+  const { result } = await call(new Scene({}, { git: false }), ['--allow', secret], { SHOP_TOKEN: secret });
+  expect(result.error?.message).toBe('--allow ***: that is not a field that it takes.');
 });
