@@ -1,21 +1,13 @@
 import type { Route } from '../transport/index.ts';
+import type { HostSettings } from './schema.ts';
 
-/** A side other than this checkout, with every default filled in. */
-export interface Host {
+/** A side other than this checkout: its entry in hosts.json, with a route in place of the keys that say how to reach it. */
+export interface Host extends Omit<HostSettings, 'ssh' | 'exec' | 'client' | 'identityFile' | 'knownHostsFile'> {
   name: string;
   route: Route;
-  /** The workspace, as written: `~` is the host's home. Absent: a folder under the host's cache. */
-  dir?: string;
   sync: boolean;
-  setup?: string;
-  /** Seconds. */
-  setupTimeout?: number;
-  python?: string;
   env: Record<string, string>;
   cleanEnv: boolean;
-  swapPackages?: boolean;
-  allowSideEffects?: boolean;
-  mirror?: boolean;
 }
 
 export interface Config {

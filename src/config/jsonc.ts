@@ -1,32 +1,29 @@
 // The package's default entry is UMD, whose inner require() calls a bundler cannot follow.
-import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser/lib/esm/main.js';
+import {
+  findNodeAtLocation,
+  type JSONPath,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from 'jsonc-parser/lib/esm/main.js';
 import { badInput } from '../error.ts';
 
 export type KeyPath = readonly PropertyKey[];
 
 export interface JsonDocument {
   value: unknown;
-  /** `file:line:column` of the key at `path`, or of the nearest one above it. */
+  /** `file:line:column` of the key at `path`. */
   place(path: KeyPath): string;
 }
 
+/** Where the parser's own name for a fault does not say how to mend it. */
 const SYNTAX: Record<string, string> = {
-  Fence: 'a Markdown ``` line was pasted with the JSON',
   InvalidSymbol: 'this is not JSON; keys and text need straight double quotes',
-  InvalidNumberFormat: 'this number is malformed',
   PropertyNameExpected: 'a key in double quotes is expected',
-  ValueExpected: 'a value is expected',
-  ColonExpected: 'a colon is missing',
   CommaExpected: 'a comma is missing before this',
-  CloseBraceExpected: 'a closing } is missing',
-  CloseBracketExpected: 'a closing ] is missing',
-  EndOfFileExpected: 'there is more text after the last closing bracket',
-  UnexpectedEndOfComment: 'this comment is never closed',
   UnexpectedEndOfString: 'this string has no closing quote on its line',
-  UnexpectedEndOfNumber: 'this number is cut off',
-  InvalidUnicode: 'this string has a malformed \\u escape',
   InvalidEscapeCharacter: 'this string has a backslash that must be doubled',
-  InvalidCharacter: 'this string holds a raw tab or control character',
 };
 
 /** JSON with comments and trailing commas. No error quotes the text, which may hold secrets. */
@@ -40,8 +37,8 @@ export function parseJsonc(source: string, file: string): JsonDocument {
   const tree = parseShallow(text, errors, file);
   const [error] = errors;
   if (error) {
-    const kind = text.startsWith('```', error.offset) ? 'Fence' : printParseErrorCode(error.error);
-    const cause = SYNTAX[kind] ?? 'this is not JSON';
+    const kind = printParseErrorCode(error.error);
+    const cause = SYNTAX[kind] ?? kind.replace(/\B[A-Z]/g, ' $&').toLowerCase();
     const hint = 'Correct the JSON there. Comments (// and /* */) and trailing commas are allowed.';
     throw badInput('config-syntax', `${at(error.offset)}: ${cause}.`, hint);
   }
@@ -88,9 +85,7 @@ function toValue(node: Node, path: string[], text: string, at: (offset: number) 
   return Object.fromEntries(members);
 }
 
-function offsetOf(node: Node, [step, ...rest]: KeyPath): number {
-  if (typeof step === 'number') return node.children?.[step]?.offset ?? node.offset;
-  const [key, value] = node.children?.find((member) => member.children?.[0]?.value === step)?.children ?? [];
-  if (!key || !value) return node.offset;
-  return rest.length > 0 ? offsetOf(value, rest) : key.offset;
+function offsetOf(tree: Node, path: KeyPath): number {
+  const node = findNodeAtLocation(tree, [...path] as JSONPath) ?? tree;
+  return node.parent?.type === 'property' ? node.parent.offset : node.offset;
 }

@@ -1,3 +1,4 @@
+import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { badInput } from '../error.ts';
 import { checkDestination, readSshConfig } from '../transport/index.ts';
@@ -61,8 +62,7 @@ async function checkBareName(name: string, config: Config, resolves: Resolves): 
   );
 }
 
-async function hasAddress(hostname: string): Promise<boolean> {
-  const { lookup } = await import('node:dns/promises');
+function hasAddress(hostname: string): Promise<boolean> {
   return lookup(hostname).then(Boolean, () => false);
 }
 

@@ -13,16 +13,6 @@ const KINDS: Record<string, string> = {
   record: 'an object, as in { "name": … }',
 };
 
-/** What ssh configs and other tools call a host's settings. */
-const SYNONYMS: Record<string, string[]> = {
-  ssh: ['host', 'hostname', 'user', 'username', 'port', 'address'],
-  identityFile: ['key', 'keyfile', 'identity', 'privatekey'],
-  knownHostsFile: ['knownhosts', 'userknownhostsfile'],
-  dir: ['path', 'cwd', 'directory', 'workdir', 'workspace'],
-  env: ['environment'],
-  python: ['interpreter'],
-};
-
 /** The settings in a hosts.json, or an error for its first fault. No error quotes a value. */
 export function validate(document: JsonDocument): HostsFile {
   const format = (document.value as { format?: unknown } | null)?.format;
@@ -65,9 +55,9 @@ function unknownKey(path: KeyPath, key: string, document: JsonDocument): Twinrun
 function adviceOn(key: string, path: KeyPath): string {
   const inHost = path[0] === 'hosts';
   const known = Object.keys((inHost ? hostSchema : path[0] === 'local' ? localSchema : hostsFileSchema).shape);
-  const synonym = known.find((name) => SYNONYMS[name]?.includes(key.toLowerCase().replace(/[_-]/g, '')));
-  if (synonym === 'ssh') return 'The user, host and port go in one key: "ssh": "user@host:port".';
-  const meant = synonym ?? nearest(key, known);
+  if (inHost && /^(host|user)(_?name)?$|^(port|address)$/i.test(key))
+    return 'The user, host and port go in one key: "ssh": "user@host:port".';
+  const meant = nearest(key, known);
   if (meant) return `Did you mean "${meant}"?`;
   if (inHost && /^pass(word|phrase)$/i.test(key)) return 'Remove it: twinrun asks for passwords at the terminal.';
   if (Object.hasOwn(hostsFileSchema.shape, key)) return 'Move it to the top level of the file.';

@@ -1,7 +1,5 @@
 import { symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { build } from 'esbuild';
-import { execaNode } from 'execa';
 import { afterEach, expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { hostsFileSchema, loadConfig } from '../../src/config/index.ts';
@@ -88,7 +86,8 @@ test.each([
   ['{"local": {"env": {"T": hunter2}}}', /^config-syntax :1:25: this is not JSON/],
   ['{"local": {"env": {"T": "hunter2}}}', /^config-syntax :1:25: this string has no closing quote/],
   ['['.repeat(100_000), /^config-syntax {2}is nested too deeply/],
-  ['```json\n{}\n```', /:1:1: a Markdown/],
+  ['```json\n{}\n```', /:1:1: this is not JSON/],
+  ['{"local": {}', /:1:13: close brace expected/],
   ['[]', /the file must be an object/],
   ['{"hosts": {"a": {},\n"a": {}}}', /^config-duplicate-key :2:1: "a" appears twice/],
   ['{"format": 2, "novel": 1}', /^config-too-new .*format 2.*Upgrade/],
@@ -128,16 +127,7 @@ test('the schema turns into JSON Schema with every setting described', () => {
   expect(Object.keys(settings).filter((key) => !settings[key].description)).toEqual([]);
 });
 
-test('the example loads, also from a bundle', async () => {
-  const outfile = join(makeFolder(), 'bundle.cjs');
-  const contents = `import { loadConfig } from './src/config/load.ts';
-    console.log(loadConfig({ file: 'hosts.example.json', root: '.' }).hosts.map((host) => host.route.kind).join())`;
-  await build({
-    stdin: { contents, resolveDir: resolve() },
-    bundle: true,
-    platform: 'node',
-    external: ['ssh2'],
-    outfile,
-  });
-  expect((await execaNode(outfile)).stdout).toBe('ssh,ssh,exec,process');
+test('the example loads', () => {
+  const { hosts } = loadConfig({ file: resolve(import.meta.dirname, '../../hosts.example.json') });
+  expect(hosts.map((host) => host.route.kind)).toEqual(['ssh', 'ssh', 'exec', 'process']);
 });

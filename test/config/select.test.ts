@@ -1,9 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { loadConfig, selectHosts } from '../../src/config/index.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
+import { findProgram, has } from '../support/ssh-servers.ts';
 
-const SSH = spawnSync('sh', ['-c', 'command -v ssh'], { encoding: 'utf8' }).stdout.trim();
+const SSH = findProgram('ssh');
 
 // No test may read the user's ssh config or ask a name server.
 beforeEach(() => void vi.stubEnv('PATH', ''));
@@ -54,7 +54,7 @@ test.each(['', '-v', 'a,b', 'u@h:99999', 'u:hunter2@h', 'ssh://u:hunter2@h'])('%
   await expect(select([name])).rejects.toMatchObject({ code: 'bad-host', message });
 });
 
-describe.skipIf(!SSH)('with an ssh config', () => {
+describe.runIf(has('ssh'))('with an ssh config', () => {
   test('an alias is taken, even one close to a configured name', async () => {
     useSshConfig('Host servr\n HostName 127.0.0.1\nHost gpu-*\n Port 2222\n');
     expect(await namesOf(['servr', 'gpu-7'])).toEqual(['servr', 'gpu-7']);
