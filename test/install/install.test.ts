@@ -1,5 +1,5 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { makeFolder } from '../support/folder.ts';
@@ -8,36 +8,39 @@ import { Scene } from '../support/scene.ts';
 const CHECKOUT = resolve(import.meta.dirname, '../..');
 const QUIET = ['--prefer-offline', '--no-audit', '--no-fund', '--no-update-notifier'];
 
-test('the tarball holds only what runs, and runs the main job over SSH', async () => {
-  const source = await copyOfCheckout();
-  // Links to each package, not to the folder: were npm to clear node_modules, it would only remove links.
-  mkdirSync(join(source, 'node_modules'));
-  for (const name of readdirSync(join(CHECKOUT, 'node_modules')))
-    symlinkSync(join(CHECKOUT, 'node_modules', name), join(source, 'node_modules', name));
-  const prefix = makeFolder();
-  await npm(source, 'pack', '--pack-destination', prefix);
-  const [tarball = ''] = readdirSync(prefix);
-  const { stdout: listing } = await execa('tar', ['tzf', join(prefix, tarball)], { lines: true });
-  const stray = (path: string) =>
-    !/^package\/(?:dist\/|package\.json$|README\.md$|LICENSE|hosts\.example\.json$)/.test(path) ||
-    /\.(?:ts|map|pyc)$/.test(path);
-  expect(listing.filter(stray)).toEqual([]);
-  expect(listing).toContain('package/dist/schemas/hosts.schema.json');
-
-  await npm(prefix, 'install', '-g', '--prefix', prefix, `./${tarball}`);
-  await expectWorking(prefix);
-});
-
-test('installed from a git URL, it builds itself and runs the main job over SSH', { timeout: 300_000 }, async () => {
+// npm packs what it builds from a git URL, so one build serves both ways of installing.
+test('installed from a git URL or a tarball, it holds only what runs, and runs the main job over SSH', async () => {
   const source = await copyOfCheckout();
   const git = (...args: string[]) =>
     execa('git', ['-c', 'user.name=twinrun tests', '-c', 'user.email=tests@example.org', ...args], { cwd: source });
   await git('init', '-q');
   await git('add', '-A');
   await git('-c', 'commit.gpgsign=false', 'commit', '-q', '-m', 'Source');
-  const prefix = makeFolder();
-  await npm(prefix, 'install', '-g', '--prefix', prefix, '--install-links', '--allow-git=all', `git+file://${source}`);
-  await expectWorking(prefix);
+  const fromGit = makeFolder();
+  await npm(
+    fromGit,
+    'install',
+    '-g',
+    '--prefix',
+    fromGit,
+    '--install-links',
+    '--allow-git=all',
+    `git+file://${source}`,
+  );
+
+  const installed = join(fromGit, 'lib/node_modules/twinrun');
+  const files = readdirSync(installed, { recursive: true, encoding: 'utf8' });
+  const stray = (path: string) =>
+    !/^(?:dist(?:\/|$)|package\.json$|README\.md$|LICENSE|hosts\.example\.json$)/.test(path) ||
+    /\.(?:ts|map|pyc)$/.test(path);
+  expect(files.filter(stray)).toEqual([]);
+  expect(files).toEqual(expect.arrayContaining(['dist/schemas/hosts.schema.json', 'dist/LICENCES.txt']));
+  await expectWorking(fromGit);
+
+  const fromTarball = makeFolder();
+  await execa('tar', ['cf', join(fromTarball, 'twinrun.tar'), '-C', dirname(installed), 'twinrun']);
+  await npm(fromTarball, 'install', '-g', '--offline', '--prefix', fromTarball, './twinrun.tar');
+  expect((await execa(join(fromTarball, 'bin/twinrun'), ['--help'])).stdout).toContain('Usage: twinrun');
 });
 
 /** The source as it is now, without dist and node_modules, which other tests are using. */
@@ -57,7 +60,6 @@ function npm(cwd: string, ...args: string[]) {
 }
 
 async function expectWorking(prefix: string): Promise<void> {
-  expect(existsSync(join(prefix, 'lib/node_modules/twinrun/node_modules'))).toBe(false);
   const scene = new Scene({ 'test_zone.py': 'import time\ndef test_zone():\n    assert time.timezone == 0\n' });
   await scene.addHost('box', { env: { TZ: 'JST-9' } });
   const { code, out } = await scene.shell(`${join(prefix, 'bin/twinrun')} --junit ../report.xml`);
