@@ -2,7 +2,7 @@ import { badInput } from '../error.ts';
 import { isFailure } from '../outcomes/index.ts';
 import { resultText } from '../report/index.ts';
 import { type Comparison, countsOf, type Evidence, hasFailure, judge, makeResult } from '../result/index.ts';
-import { asEvidence, readSaved, type Saved, withJunit } from '../saved/index.ts';
+import { asEvidence, readAll, type Saved, withJunit } from '../saved/index.ts';
 import { listed, plural } from '../text/words.ts';
 import type { Context, Output } from './context.ts';
 import { rulesOf } from './settings.ts';
@@ -13,15 +13,9 @@ export default async function diff({ options, progress, secrets, signal, cwd }: 
   const { words } = options;
   const rules = rulesOf(options);
   if (words.length > 4) throw badCount(`diff takes four files at most, not ${words.length}.`);
-  if (words.indexOf('-') !== words.lastIndexOf('-'))
-    throw badInput('bad-usage', 'Only one file can come from stdin.', 'Save the other to a file.');
   const reading = { signal, mask: (text: string) => secrets.mask(text) };
-  const files = [];
-  for (const path of words) files.push(await readSaved(path, reading, cwd));
-  const [a, b, ...junit] = files;
+  const [a, b, ...junit] = await readAll(words, reading, cwd);
   if (!a || !b) throw new RangeError('diff was given fewer than two files');
-  a.hide?.(b);
-  b.hide?.(a);
   // A single JUnit file is for the side that has no tests of its own, or else only a log's word on them.
   const rank = ({ tests }: Saved) => (tests ? (tests.fromLog ? 1 : 2) : 0);
   if (junit.length === 1 && rank(a) === rank(b)) throw badCount('One JUnit file could belong to either side.');

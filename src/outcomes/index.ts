@@ -1,7 +1,7 @@
 export { type TestEvent, testEventSchemas } from './events.ts';
 export { OutcomeFold, type Outcomes } from './fold.ts';
 export { addRepeat, type Joined, joinedSchema, joinOutcomes, type TestRow, varies } from './join.ts';
-export { junitTests } from './junit.ts';
+export { junitNames, junitTests } from './junit.ts';
 export {
   type BriefFailure,
   brief,

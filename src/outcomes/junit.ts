@@ -28,6 +28,15 @@ export async function junitTests(xml: string, name: string, mask = (text: string
   return casesIn(await parse(xml, name)).map((each) => testOf(each, (text) => mask(printable(text))));
 }
 
+/** `tests/test_a.py::TestB::test_c[x::y]` has the class name `tests.test_a.TestB` and the name `test_c[x::y]`. */
+export function junitNames(id: string): { classname: string; name: string } {
+  // As in pytest, the first bracket begins the parameters, even in the name of a folder.
+  const bracket = id.includes('[') ? id.indexOf('[') : id.length;
+  const [file = '', ...inner] = id.slice(0, bracket).split('::');
+  const names = [file.replaceAll('/', '.').replace(/\.py$/, ''), ...inner];
+  return { classname: names.slice(0, -1).join('.'), name: names.at(-1) + id.slice(bracket) };
+}
+
 async function parse(xml: string, name: string): Promise<unknown> {
   const { XMLParser, XMLValidator } = await import('fast-xml-parser');
   const hint = 'It may be cut off. Save it again, as pytest --junitxml wrote it.';

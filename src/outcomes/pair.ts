@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Outcomes } from './fold.ts';
 import { isFailure, type Outcome, type TestResult } from './outcome.ts';
+import { fileOfTest } from './test-id.ts';
 import { closeInTime, stableId } from './volatile.ts';
 
 export interface Located extends Outcomes {
@@ -34,7 +35,7 @@ export function pairTests(one: Located, other: Located): Map<TestResult, TestRes
 /** An id as another run spells it. A settings file that only one side has gives the two different rootdirs. */
 export function translateId(id: string, from: Pick<Located, 'rootdir'>, to: Pick<Located, 'rootdir'>): string {
   if (from.rootdir === undefined || to.rootdir === undefined || from.rootdir === to.rootdir) return id;
-  const [file = ''] = id.split('::', 1);
+  const file = fileOfTest(id);
   return (posix.relative(`/${to.rootdir}`, `/${from.rootdir}/${file}`) || '.') + id.slice(file.length);
 }
 

@@ -1,4 +1,4 @@
-import { isFailure, type TestResult } from '../outcomes/index.ts';
+import { fileOfTest, isFailure, type TestResult } from '../outcomes/index.ts';
 import type { Result } from '../result/index.ts';
 import { plural } from '../text/words.ts';
 import { sortConcerns } from './concerns.ts';
@@ -49,7 +49,7 @@ export function defuser(): (piece: string) => string {
 
 /** The place comes from a host, so only a plain path into the project is passed on. */
 function placeOf({ id, failure }: TestResult): Record<string, string> {
-  const [, file = id.split('::', 1)[0] ?? '', line] = /^(.+):(\d{1,9})$/.exec(failure?.place ?? '') ?? [];
+  const [, file = fileOfTest(id), line] = /^(.+):(\d{1,9})$/.exec(failure?.place ?? '') ?? [];
   const isInside = /\.\w+$/.test(file) && !file.startsWith('/') && !file.split('/').includes('..');
   return isInside ? { file, ...(line && { line }) } : {};
 }

@@ -1,5 +1,6 @@
+export { junitNames } from '../outcomes/index.ts';
 export { annotations, defuser } from './annotations.ts';
-export { junitNames, junitXml } from './junit.ts';
+export { junitXml } from './junit.ts';
 export { indented, labelled, page, paint, rowsOf, type Style, unbroken } from './layout.ts';
 export { resultMarkdown } from './markdown.ts';
 export { problemsOf, problemText } from './problems.ts';

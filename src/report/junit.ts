@@ -1,4 +1,4 @@
-import type { Outcome, TestResult } from '../outcomes/index.ts';
+import { junitNames, type Outcome, type TestResult } from '../outcomes/index.ts';
 
 export interface JunitSuite {
   name: string;
@@ -40,14 +40,6 @@ export function junitXml(suites: JunitSuite[], { times = true, title = '' } = {}
     ]),
     '</testsuites>\n',
   ].join('\n');
-}
-
-/** `tests/test_a.py::TestB::test_c[x::y]` has the class name `tests.test_a.TestB` and the name `test_c[x::y]`. */
-export function junitNames(id: string): { classname: string; name: string } {
-  const bracket = id.includes('[') ? id.indexOf('[') : id.length;
-  const [file = '', ...inner] = id.slice(0, bracket).split('::');
-  const names = [file.replaceAll('/', '.').replace(/\.py$/, ''), ...inner];
-  return { classname: names.slice(0, -1).join('.'), name: names.at(-1) + id.slice(bracket) };
 }
 
 function totals(tests: TestResult[], times: boolean) {

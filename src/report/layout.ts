@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
+import { functionOfTest } from '../outcomes/index.ts';
 import { listed } from '../text/words.ts';
 
 export interface Style {
@@ -156,7 +157,7 @@ export function cutMiddle(text: string, width: number): string {
 export function shortId(style: Style, id: string, indent: number): string {
   if (style.verbose) return id;
   // The function's name says more than its parameters do.
-  const [name = ''] = id.split('[', 1);
+  const name = functionOfTest(id);
   const left = style.width - indent - widthOf(name);
   if (left >= FEWEST_FOR_PARAMETERS) return name + cutMiddle(id.slice(name.length), left);
   const parameters = cutMiddle(id.slice(name.length), FEWEST_FOR_PARAMETERS);

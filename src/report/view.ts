@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { pathInside } from '../files.ts';
+import { formatTestId, parseTestId } from '../outcomes/index.ts';
 import { STATE_FOLDER } from '../project/index.ts';
 import type { Result } from '../result/index.ts';
 
@@ -72,7 +73,10 @@ export function speller({ sides }: Result, cwd = '.', from: 'here' | 'root' = 'h
   };
   const find = (file: string, folders: string[]) =>
     isHere && file ? folders.map((folder) => spell(join(root, folder, file))).find(Boolean) : undefined;
-  const id = (stored: string) => stored.replace(/^.*?(?=::|$)/, (file) => find(file, rootdirs) ?? file);
+  const id = (stored: string) => {
+    const test = parseTestId(stored);
+    return formatTestId({ ...test, file: find(test.file, rootdirs) ?? test.file });
+  };
   const place = (stored: string) => stored.replace(/^.*?(?=(?::\d+)?$)/, (file) => find(file, ['.']) ?? file);
   /** A path may hold spaces, so in a sentence it is the longest run of words before `::` that names a file. */
   const sentence = (stored: string) =>

@@ -1,7 +1,16 @@
 export { type Check, CONCERN_KINDS, type Concern } from './check.ts';
 export type { Finding, Rate } from './findings.ts';
 export type { Gate } from './gate.ts';
-export * from './judge/index.ts';
+export {
+  countsOf,
+  type Evidence,
+  EXIT_ROW,
+  failedOutsideTests,
+  faultOf,
+  hasFailure,
+  verdictOf,
+} from './judge/evidence.ts';
+export { judge, refusalOf } from './judge/judge.ts';
 export { asProblem, makeResult, withError } from './make.ts';
 export { type Mirror, mirrorSchema } from './mirror.ts';
 export type { ProvedChange, ProvedTest } from './proof.ts';

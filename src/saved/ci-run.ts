@@ -1,5 +1,5 @@
 import type { Receipt } from '../receipt/index.ts';
-import type { SavedTests } from './saved.ts';
+import type { SavedTests } from './tests.ts';
 
 /** What a log tells of one job's pytest run. All of it is a claim from elsewhere, and any part may be missing. */
 export interface CiRun {

@@ -1,4 +1,5 @@
 export type { CiRun } from './ci-run.ts';
-export { readSaved, withJunit } from './read.ts';
-export { readCiRun } from './read-run.ts';
-export { asEvidence, type Saved } from './saved.ts';
+export { withJunit } from './junit.ts';
+export { readAll, readCiRun, readSaved } from './read.ts';
+export type { Saved } from './saved.ts';
+export { asEvidence } from './tests.ts';

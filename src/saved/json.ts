@@ -1,18 +1,18 @@
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
-import { badInput, messageOf, refused } from '../error.ts';
+import { badInput, messageOf, orNothing, refused } from '../error.ts';
 import { readJsonFile } from '../files.ts';
 import { LIMITS } from '../limits.ts';
-import { countsSchema, type Outcome, outcomeSchema, type TestResult, testResultSchema } from '../outcomes/index.ts';
+import { countsSchema, type Outcome, outcomeSchema, type TestResult } from '../outcomes/index.ts';
 import { type Receipt, receiptSchema, storable } from '../receipt/index.ts';
-import { RESULT_FORMAT } from '../result/index.ts';
+import { RESULT_FORMAT, storedTestsSchema } from '../result/index.ts';
 import { oneLine, printable } from '../text/printable.ts';
-import { extended, type Format, lineParser, type SavedFile } from './format.ts';
-import type { Mask, Saved, SavedTests } from './saved.ts';
+import type { Mask, Saved, SavedFile } from './saved.ts';
 import { fromUsualKeys } from './usual.ts';
 
-/** More than this is taken for a log with a JSON object on each line. Indented JSON is still found by `jsonInLog`. */
-const LARGEST_FILE = 16 << 20;
+/** A larger file is taken for a log with a JSON object on each line. `jsonInLog` still finds indented JSON in it. */
+export const LARGEST_JSON = 16 << 20;
+const LARGEST_INDENTED = 256 << 20;
 const FIRST_KEY = '"(?:format|wrapper|ok|hashseed)"';
 
 const stampedSchema = z.object({
@@ -35,50 +35,40 @@ const sideSchema = z.object({
 /** From a hand-written wrapper around pytest. */
 const plainSchema = z.object({ wrapper: z.string(), python: z.string(), cwd: z.string().optional() });
 
-/** A file that is one JSON object. */
-export const jsonFile: Format = (source, head) => {
-  if (!/^\s*\{/.test(head)) return undefined;
-  let json: string | undefined = '';
-  return {
-    add(text) {
-      json = json === undefined || json.length > LARGEST_FILE ? undefined : json + text;
-    },
-    end() {
-      const { data, fault } = json === undefined ? { fault: `over ${LARGEST_FILE >> 20} MB` } : parsed(json);
-      if (!fault || !new RegExp(`^\\s*\\{\\s*${FIRST_KEY}`).test(head)) return fromJson(data, source);
-      const hint = 'It may be cut off. Save it again, whole and unedited.';
-      throw badInput('bad-receipt', `${source.name} is not valid JSON: ${fault}.`, hint);
-    },
-  };
-};
+/** A file that is one JSON object. One that does not parse is an error only if it begins like one of twinrun's. */
+export function fromJsonFile(json: string, source: SavedFile): Saved | undefined {
+  let data: unknown;
+  try {
+    data = JSON.parse(json);
+  } catch (error) {
+    if (!new RegExp(`^\\s*\\{\\s*${FIRST_KEY}`).test(json)) return undefined;
+    const fault = json.length > LARGEST_JSON ? `over ${LARGEST_JSON >> 20} MB` : messageOf(error);
+    const hint = 'It may be cut off. Save it again, whole and unedited.';
+    throw badInput('bad-receipt', `${source.name} is not valid JSON: ${fault}.`, hint);
+  }
+  return fromJson(data, source);
+}
 
 /** Indented JSON between other lines, each line perhaps behind a prefix of one width, such as a timestamp. */
-export const jsonInLog: Format = (source) => {
+export function jsonInLog(source: SavedFile) {
   const firstKey = new RegExp(`^.{0,220}${FIRST_KEY}:`);
   let [previous, json, prefix, ended] = ['', '', 0, false];
-  const onLine = (raw: string) => {
+  const addLine = (raw: string) => {
     const line = raw.trimEnd();
     if (!json && previous.length <= 201 && previous.endsWith('{') && firstKey.test(line))
       [json, prefix] = ['{', previous.length - 1];
     previous = line;
     if (!json || ended) return;
     const bare = line.slice(prefix);
-    json = extended(json, bare, source.name);
+    json += bare;
     // The closing brace ends it, and so does a line that cannot be inside it.
-    ended = !/^(?:$|\s+(?:["[\]{}]|[\w.+-]+,?$))/.test(bare);
+    ended = json.length > LARGEST_INDENTED || !/^(?:$|\s+(?:["[\]{}]|[\w.+-]+,?$))/.test(bare);
   };
-  return lineParser(onLine, () => fromJson(parsed(json).data, source));
-};
-
-function parsed(json: string): { data?: unknown; fault?: string } {
-  try {
-    return { data: JSON.parse(json) };
-  } catch (error) {
-    return { fault: messageOf(error) };
-  }
+  const parsed = () => orNothing(() => JSON.parse(json));
+  return { addLine, end: () => fromJson(parsed(), source) };
 }
 
-/** A stamped receipt, a result or a bare receipt; nothing for other JSON. */
+/** A test record, a result or a bare receipt; nothing for other JSON. */
 function fromJson(data: unknown, source: SavedFile): Saved | undefined {
   const { name } = source;
   const top = z.record(z.string(), z.unknown()).safeParse(data).data;
@@ -145,10 +135,9 @@ function fromResult([side, ...others]: z.infer<typeof sideSchema>[], source: Sav
 }
 
 /** A result under .twinrun/runs has every test in a file beside it. */
-function storedTests(side: string, { path, mask }: SavedFile): SavedTests['named'] | undefined {
+function storedTests(side: string, { path, mask }: SavedFile): TestResult[] | undefined {
   if (!path || basename(path) !== 'result.json') return undefined;
-  const schema = z.object({ sides: z.record(z.string(), z.array(testResultSchema)) });
-  const tests = readJsonFile(join(dirname(path), 'tests.json'), schema, LIMITS.runTextBytes)?.sides[side];
+  const tests = readJsonFile(join(dirname(path), 'tests.json'), storedTestsSchema, LIMITS.runTextBytes)?.sides[side];
   const safe = (text: string) => mask(printable(text));
   return tests?.map(({ id, outcome, ordinal, module, failure }) => ({
     ...testOf(id, outcome, mask),

@@ -1,68 +1,31 @@
-import { randomUUID } from 'node:crypto';
-import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
-import type { Entry, Options, ZipFile } from 'yauzl';
+import type { Entry } from 'yauzl';
 
 const LARGEST = 2 ** 30;
 const MOST_FILES = 20_000;
 /** GitHub writes `0_job.txt` for a whole job, and `job/1_step.txt` for each of its steps. */
 const NAME = /^(?:(.*)\/)?(?:(-?\d{1,12})_)?([^/]*?)(?:\.txt|\.log)?$/s;
 
-/** The logs in a zip archive, in order. Nothing is written under a name from the archive. */
-export async function* logsInZip(
-  bytes: AsyncIterable<Buffer>,
-): AsyncGenerator<{ job?: string; stream: AsyncIterable<Buffer> }> {
+/** The logs in a zip archive, in order. Its list of files is at its end, so it is read whole first. */
+export async function* logsInZip(bytes: AsyncIterable<Buffer>) {
   const { default: yauzl } = await import('yauzl');
-  const open = promisify<number, Options, ZipFile>(yauzl.fromFd);
-  const file = await spooled(bytes);
-  const zip = await open(file, { lazyEntries: true }).catch((error) => {
-    closeSync(file);
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for await (const piece of bytes) {
+    size += piece.length;
+    if (size > LARGEST) throw new Error('it is a zip archive of over 1 GB');
+    pieces.push(piece);
+  }
+  const zip = await yauzl.fromBufferPromise(Buffer.concat(pieces.splice(0))).catch((error) => {
     throw new Error('it is a zip archive that is damaged or cut off', { cause: error });
   });
-  try {
-    if (zip.entryCount > MOST_FILES) throw new Error(`it holds over ${MOST_FILES} files`);
-    const logs = logsAmong(await entriesOf(zip));
-    // yauzl stops an entry that is larger than it claims.
-    if (logs.reduce((sum, { entry }) => sum + entry.uncompressedSize, 0) > LARGEST)
-      throw new Error('it unpacks to over 1 GB');
-    const read = promisify<Entry, NodeJS.ReadableStream>(zip.openReadStream.bind(zip));
-    for (const { job, entry } of logs) yield { job, stream: (await read(entry)) as AsyncIterable<Buffer> };
-  } finally {
-    zip.close();
-  }
-}
-
-/** The list of files is at the end of an archive, which may come from a pipe. The copy has no name, so none is left. */
-async function spooled(bytes: AsyncIterable<Buffer>): Promise<number> {
-  const path = join(tmpdir(), `twinrun-${randomUUID()}`);
-  const file = openSync(path, 'wx+', 0o600);
-  unlinkSync(path);
-  try {
-    let size = 0;
-    for await (const piece of bytes) {
-      size += piece.length;
-      if (size > LARGEST) throw new Error('it is a zip archive of over 1 GB');
-      writeFileSync(file, piece);
-    }
-    return file;
-  } catch (error) {
-    closeSync(file);
-    throw error;
-  }
-}
-
-function entriesOf(zip: ZipFile): Promise<Entry[]> {
+  if (zip.entryCount > MOST_FILES) throw new Error(`it holds over ${MOST_FILES} files`);
   const entries: Entry[] = [];
-  return new Promise((resolve, reject) => {
-    zip.on('entry', (entry) => {
-      entries.push(entry);
-      zip.readEntry();
-    });
-    zip.on('end', () => resolve(entries)).on('error', reject);
-    zip.readEntry();
-  });
+  for await (const entry of zip.eachEntry()) entries.push(entry);
+  const logs = logsAmong(entries);
+  // yauzl stops an entry that is larger than it claims.
+  if (logs.reduce((sum, { entry }) => sum + entry.uncompressedSize, 0) > LARGEST)
+    throw new Error('it unpacks to over 1 GB');
+  for (const { job, entry } of logs) yield { job, stream: await zip.openReadStreamPromise(entry) };
 }
 
 function logsAmong(entries: Entry[]): { job?: string; entry: Entry }[] {

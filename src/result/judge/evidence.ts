@@ -64,13 +64,18 @@ export function faultOf({ problem }: Evidence): Evidence['problem'] {
 
 export function countsOf(evidence: Evidence): Counts {
   const counts = countOutcomes(testsOf(evidence).map(({ outcome }) => outcome));
-  const unnamed: Counts = {
-    ...evidence.unnamedOthers,
-    passed: evidence.unnamedPasses,
-    failed: evidence.unnamedFailures,
-  };
+  const unnamed = unnamedOf(evidence);
   for (const outcome of OUTCOMES) if (unnamed[outcome]) counts[outcome] = (counts[outcome] ?? 0) + unnamed[outcome];
   return counts;
+}
+
+/** The outcomes that a file gives as a mere number. `passed` is there, even as 0, if it names no pass. */
+export function unnamedOf({ unnamedPasses, unnamedOthers, unnamedFailures }: Evidence): Counts {
+  return {
+    ...(unnamedPasses !== undefined && { passed: unnamedPasses }),
+    ...unnamedOthers,
+    ...(unnamedFailures && { failed: unnamedFailures }),
+  };
 }
 
 export function testsOf({ tests }: Evidence): TestResult[] {

@@ -1,6 +1,6 @@
 import { afterPytest, secretsInArguments, wordsOf } from '../../project/index.ts';
 import { isInert } from '../../receipt/index.ts';
-import type { Keeper } from './kept.ts';
+import type { MemoryBudget } from './memory-budget.ts';
 
 /** By name. A value that is not inert is never kept, and stands as null. */
 export type Variables = Map<string, string | null>;
@@ -20,7 +20,7 @@ const NOT_A_RUN =
 const MOST = 500;
 
 /** Follows the commands that a job echoes, and the variables that it shows. */
-export function commandReader(keeper: Keeper, onCommand: (text: string) => void) {
+export function commandReader(memory: MemoryBudget, onCommand: (text: string) => void) {
   let variables: Variables = new Map();
   let step = { commands: [] as { args: string[]; variables: Variables }[], runs: 0 };
   /** GitHub and CircleCI print a step's whole script before they run it. */
@@ -35,16 +35,16 @@ export function commandReader(keeper: Keeper, onCommand: (text: string) => void)
   let lastName = '';
 
   const set = (into: Variables, name: string, value: string) => {
-    keeper.secrets.addVariable(name, value);
-    const kept = value.length < 400 ? keeper.copy(value) : '$';
-    if (into.size < MOST) into.set(keeper.copy(name), isInert(name, kept) ? kept : null);
+    memory.secrets.addVariable(name, value);
+    const kept = value.length < 400 ? memory.keep(value) : '$';
+    if (into.size < MOST) into.set(memory.keep(name), isInert(name, kept) ? kept : null);
   };
   const read = (text: string, exports: Variables) => {
     for (const words of simpleCommands(text)) {
       const own: Variables = new Map();
       // Also where it is an argument, as of docker run -e.
       for (const [, name = '', value = ''] of words.map((word) => ASSIGNMENT.exec(word) ?? []))
-        keeper.secrets.addVariable(name, value);
+        memory.secrets.addVariable(name, value);
       const rest = words.slice(words[0] === 'export' || words[0] === 'env' ? 1 : 0);
       const start = rest.findIndex((word) => !ASSIGNMENT.test(word));
       const isSetting = start < 0 || words[0] === 'export';
@@ -54,10 +54,10 @@ export function commandReader(keeper: Keeper, onCommand: (text: string) => void)
       }
       if (words[0] === 'unset') for (const name of rest) exports.delete(name);
       const args = isSetting ? undefined : argumentsOf(rest.slice(start));
-      if (!args || !keeper.hasRoom('setup', text.length + 40 * exports.size)) continue;
+      if (!args || !memory.hasRoom('setup', text.length + 40 * exports.size)) continue;
       const secrets = secretsInArguments(args);
       const hidden = args.map((word) =>
-        secrets.reduce((each, secret) => each.replaceAll(secret, '***'), keeper.copy(word)),
+        secrets.reduce((each, secret) => each.replaceAll(secret, '***'), memory.keep(word)),
       );
       if (!part) step = { commands: [], runs: 0 };
       step.commands.push({ args: hidden, variables: new Map([...exports, ...own]) });
@@ -94,8 +94,8 @@ export function commandReader(keeper: Keeper, onCommand: (text: string) => void)
       } else if (part === 'env' && name) {
         set(variables, name, value);
         lastName = name;
-      } else if (part === 'env') keeper.secrets.addVariable(lastName, line.startsWith('-----') ? '' : line);
-      else if (part === 'other' && name) keeper.secrets.addVariable(name, value);
+      } else if (part === 'env') memory.secrets.addVariable(lastName, line.startsWith('-----') ? '' : line);
+      else if (part === 'other' && name) memory.secrets.addVariable(name, value);
       else if (part === 'script' && script.text.length < 20_000) script.text += `${line}\n`;
       return true;
     }
@@ -138,7 +138,7 @@ export function commandReader(keeper: Keeper, onCommand: (text: string) => void)
     const [own, index] = [step, step.runs++];
     const command = () =>
       own.commands.length === 1 ? own.commands[0] : own.commands.length === own.runs ? own.commands[index] : undefined;
-    return { variables: new Map(keeper.hasRoom('setup', 40 * variables.size) ? variables : []), command };
+    return { variables: new Map(memory.hasRoom('setup', 40 * variables.size) ? variables : []), command };
   };
   return { addLine, snapshot, isInScript: () => !!part && script.isFramed };
 }

@@ -1,6 +1,6 @@
 import { COMMIT } from '../../receipt/index.ts';
 import type { CiRun } from '../ci-run.ts';
-import type { Keeper } from './kept.ts';
+import type { MemoryBudget } from './memory-budget.ts';
 import type { LogLine } from './prefixes.ts';
 
 /** What a job says about itself. */
@@ -22,15 +22,15 @@ const SERVICE = /^(?:Starting service (\S+?)(?: ?\.\.\.)?$|\[command\]\S*docker 
 const EPOCH = /^section_(?:start|end):(\d{10}):/;
 const DATED = /^(?:\| .{1,200} |Date: |I: Current time: )(\w{3}, \d\d \w{3} \d{4} [\d:]{8} [+-]\d{4})(?: \|)?$/;
 
-export function factReader({ copy }: Keeper, facts: Facts = { commits: [], services: [] }) {
+export function factReader({ keep }: MemoryBudget, facts: Facts = { commits: [], services: [] }) {
   let [stamp, wantsCommit] = ['', false];
 
   /** A job may check out other repositories after its own, so the first commit stands. */
   const addCommit = (commit: string | undefined, isHead = false) => {
-    if (!commit || !COMMIT.test(copy(commit))) return;
+    if (!commit || !COMMIT.test(keep(commit))) return;
     const same = facts.commits.findIndex((each) => each.startsWith(commit) || commit.startsWith(each));
-    if (same >= 0 && commit.length > (facts.commits[same]?.length ?? 0)) facts.commits[same] = copy(commit);
-    else if (same < 0 && facts.commits.length === (isHead ? 1 : 0)) facts.commits.push(copy(commit));
+    if (same >= 0 && commit.length > (facts.commits[same]?.length ?? 0)) facts.commits[same] = keep(commit);
+    else if (same < 0 && facts.commits.length === (isHead ? 1 : 0)) facts.commits.push(keep(commit));
   };
 
   const addLine = (line: string) => {
@@ -41,10 +41,10 @@ export function factReader({ copy }: Keeper, facts: Facts = { commits: [], servi
     addCommit(commit);
     if (commit && facts.commits[0]?.startsWith(commit)) addCommit(head, true);
     const folder = FOLDER.exec(line)?.slice(1).find(Boolean);
-    if (folder) facts.checkout ??= copy(folder);
+    if (folder) facts.checkout ??= keep(folder);
     const service = SERVICE.exec(line)?.slice(1).find(Boolean);
     if (service && facts.services.length < 20 && !facts.services.includes(service))
-      facts.services.push(copy(service, 200));
+      facts.services.push(keep(service, 200));
     const [epoch, date] = [EPOCH.exec(line)?.[1], DATED.exec(line)?.[1]];
     if (epoch || date) facts.time = epoch ? Number(epoch) : Date.parse(date ?? '') / 1000;
   };

@@ -1,5 +1,5 @@
 import type { CiRun } from '../ci-run.ts';
-import type { Keeper } from './kept.ts';
+import type { MemoryBudget } from './memory-budget.ts';
 
 /** What pytest prints before the first test. */
 export interface Header extends Pick<CiRun, 'rootdir' | 'configFile' | 'shuffle' | 'workers'> {
@@ -19,13 +19,13 @@ const PLATFORM =
 const SETTING = /^(?:rootdir|configfile|inifile|plugins|cachedir): /;
 
 /** Adds what one line tells. The first to say a thing is believed, since tests may print the like. */
-export function readHeader(header: Header, line: string, { copy }: Keeper): void {
+export function readHeader(header: Header, line: string, { keep }: MemoryBudget): void {
   if (line.startsWith('platform ') && !header.python) {
-    const [, platform, python, pypy, core, executable] = PLATFORM.exec(copy(line)) ?? [];
+    const [, platform, python, pypy, core, executable] = PLATFORM.exec(keep(line)) ?? [];
     Object.assign(header, { platform, python, isPypy: !!pypy, core: core?.split(', '), executable });
   } else if (SETTING.test(line)) {
     // Before pytest 7.3 the rootdir shares its line.
-    for (const part of copy(line, 8000).split(/, (?=(?:configfile|inifile|testpaths):)/)) {
+    for (const part of keep(line, 8000).split(/, (?=(?:configfile|inifile|testpaths):)/)) {
       const [, name, value = ''] = /^(\w+): (.*)/.exec(part) ?? [];
       if (name === 'rootdir') header.rootdir ??= value;
       else if (name === 'plugins') header.plugins ??= value.split(', ');

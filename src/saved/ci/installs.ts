@@ -1,7 +1,7 @@
-import { PACKAGE_NAME, PACKAGE_VERSION } from '../../receipt/index.ts';
-import type { Keeper } from './kept.ts';
+import { normaliseName } from '../../project/index.ts';
 import { listingReader } from './listings.ts';
-import { canonicalName, nameAndVersion, pipReader } from './pip.ts';
+import type { MemoryBudget } from './memory-budget.ts';
+import { isPin, MOST_PACKAGES, NAME, nameAndVersion, pipReader } from './pip.ts';
 import { readSystemPackage } from './system-packages.ts';
 
 /** What the log has told of the environment so far. */
@@ -15,7 +15,6 @@ export interface Installed {
   guessed: Set<string>;
 }
 
-const NAME = /([A-Za-z\d][\w.-]{0,200})/.source;
 const UV = new RegExp(`^([-+~]) ${NAME}(?:==(\\S{1,100})( \\(from )?| @ )`);
 const POETRY = new RegExp(
   `^[-•*?] (Installing|Updating|Downgrading|Removing) ${NAME} \\(([^)]{1,1000})\\)(?!: Failed|: Skipped(?!.*Already))`,
@@ -26,12 +25,11 @@ const NEW_ENVIRONMENT =
 const CONDA_ENVIRONMENT = /^(?:environment location:|Prefix:|# packages in environment at) (\S{1,500}?):?$/;
 /** pip freeze leaves these out. */
 const UNLISTED = ['pip', 'setuptools', 'wheel'];
-const MOST = 5000;
 
 const nothing = (): Installed => ({ versions: new Map(), isWhole: false, own: new Set(), guessed: new Set() });
 
 /** Follows what a job installs and lists. The last word on a package stands. */
-export function installReader(keeper: Keeper) {
+export function installReader(memory: MemoryBudget) {
   let now = nothing();
   /** The system's packages, which a virtual environment does not see. */
   const system = new Map<string, string>();
@@ -40,20 +38,20 @@ export function installReader(keeper: Keeper) {
   let condaPrefix: string | undefined;
 
   const set = (written: string, version: string | undefined, into = now.versions) => {
-    const [name, kept] = [keeper.copy(canonicalName(written)), keeper.copy(version ?? '')];
+    const [name, kept] = [memory.keep(normaliseName(written)), memory.keep(version ?? '')];
     now.guessed.delete(name);
-    if (!PACKAGE_NAME.test(name) || !PACKAGE_VERSION.test(kept)) into.delete(name);
-    else if (into.size < MOST && !now.own.has(name)) into.set(name, kept);
+    if (!isPin([name, kept])) into.delete(name);
+    else if (into.size < MOST_PACKAGES && !now.own.has(name)) into.set(name, kept);
   };
   const setOwn = (name: string) => {
-    if (now.own.size < MOST) now.own.add(keeper.copy(canonicalName(name)));
+    if (now.own.size < MOST_PACKAGES) now.own.add(memory.keep(normaliseName(name)));
     set(name, undefined);
   };
   const pip = pipReader(({ versions, own }) => {
     own.forEach(setOwn);
     for (const [name, version] of versions) set(name, version);
   });
-  const listings = listingReader(keeper, (rows, isWhole) => {
+  const listings = listingReader(memory, (rows, isWhole) => {
     pip.end();
     if (isWhole)
       now = {
@@ -80,7 +78,7 @@ export function installReader(keeper: Keeper) {
 
   const addUv = (line: string) => {
     const [, sign, name, version, from] = (uv && UV.exec(line)) || [];
-    if (name && uv && uv.length < MOST)
+    if (name && uv && uv.length < MOST_PACKAGES)
       uv.push([name, sign === '-' ? undefined : version, sign !== '-' && (!!from || !version)]);
     else if (/^Installed \d+ executables?: /.test(line)) uv = undefined;
     else if (/^(?:Installed|Uninstalled) \d+ packages? in /.test(line)) uv ??= [];
@@ -98,11 +96,11 @@ export function installReader(keeper: Keeper) {
   const addSystem = (line: string) => {
     const prefix = CONDA_ENVIRONMENT.exec(line)?.[1];
     if (prefix && prefix !== condaPrefix) reset();
-    if (prefix) condaPrefix = keeper.copy(prefix);
+    if (prefix) condaPrefix = memory.keep(prefix);
     const { name, version, from } = readSystemPackage(line) ?? {};
     if (!name) return;
     set(name, version, from === 'distribution' ? system : now.versions);
-    if (from === 'conda' && now.versions.has(name)) now.guessed.add(keeper.copy(name));
+    if (from === 'conda' && now.versions.has(name)) now.guessed.add(memory.keep(name));
   };
 
   const addLine = (line: string) => {
@@ -128,7 +126,7 @@ export function installReader(keeper: Keeper) {
       settle();
       const { versions, own, guessed, isWhole } = now;
       const seen = system.has('pytest') && !versions.has('pytest') ? [...system] : [];
-      if (!keeper.hasRoom('setup', 40 * (versions.size + own.size + guessed.size + 2 * seen.length))) return nothing();
+      if (!memory.hasRoom('setup', 40 * (versions.size + own.size + guessed.size + 2 * seen.length))) return nothing();
       const unsure = [...guessed, ...seen.flatMap(([name]) => (versions.has(name) ? [] : name))];
       return { versions: new Map([...seen, ...versions]), isWhole, own: new Set(own), guessed: new Set(unsure) };
     },

@@ -1,22 +1,23 @@
-import type { SavedFile } from '../format.ts';
-import { blockReader } from '../log.ts';
-import type { Candidate } from './candidate.ts';
+import { blockReader } from '../block.ts';
+import type { SavedFile } from '../saved.ts';
 import { commandReader } from './commands.ts';
-import { endingReader, FAILED_STEP } from './endings.ts';
 import { type Facts, factReader } from './facts.ts';
 import { installReader } from './installs.ts';
-import type { Keeper } from './kept.ts';
+import { FAILED_STEP, jobFailureReader } from './job-failures.ts';
+import { addScript, type LoggedRun } from './logged-run.ts';
+import type { MemoryBudget } from './memory-budget.ts';
 import type { LogLine } from './prefixes.ts';
 import { scriptReader } from './script.ts';
-import { sessionFinder } from './sessions.ts';
+import { sessionFinder } from './session-finder.ts';
+import { resultsIn } from './tests.ts';
 
 /** One process of a job. */
 interface Lane {
   name?: string;
-  finder: ReturnType<typeof sessionFinder<Candidate>>;
+  finder: ReturnType<typeof sessionFinder<LoggedRun>>;
   script: ReturnType<typeof scriptReader>;
-  blocks: Candidate['blocks'];
-  last?: Candidate;
+  blocks: LoggedRun['blocks'];
+  last?: LoggedRun;
 }
 
 const LONGEST_LINE = 64 * 1024;
@@ -28,16 +29,16 @@ const ENVIRONMENT =
 const MOST_LANES = 200;
 
 /** Reads the lines of one job. A parallel branch begins with the facts of the build `around` it. */
-export function jobReader(job: string | undefined, source: SavedFile, keeper: Keeper, around?: Facts) {
-  const facts = factReader(keeper, around);
-  const installs = installReader(keeper);
-  const commands = commandReader(keeper, installs.addCommand);
-  const endings = endingReader(job, keeper);
+export function jobReader(job: string | undefined, source: SavedFile, memory: MemoryBudget, around?: Facts) {
+  const facts = factReader(memory, around);
+  const installs = installReader(memory);
+  const commands = commandReader(memory, installs.addCommand);
+  const jobFailures = jobFailureReader(job, memory);
   const lanes = new Map<string | undefined, Lane>();
-  const found: Candidate[] = [];
+  const found: LoggedRun[] = [];
   let environment: string | undefined;
 
-  const describe = ({ name, blocks }: Lane): Candidate => ({
+  const describe = ({ name, blocks }: Lane): LoggedRun => ({
     job,
     part: environment ?? (name?.startsWith('#') ? undefined : name),
     facts: facts.snapshot(),
@@ -45,25 +46,28 @@ export function jobReader(job: string | undefined, source: SavedFile, keeper: Ke
     invocation: commands.snapshot(),
     blocks,
   });
-  const keep = (lane: Lane, candidate: Candidate) => {
-    lane.last = candidate;
-    if (!keeper.hasRoom('setup', 2000)) return;
-    found.push(candidate);
-    endings.addRun(candidate);
+  const addRun = (lane: Lane, run: LoggedRun) => {
+    lane.last = run;
+    if (memory.hasRoom('setup', 2000)) {
+      found.push(run);
+      jobFailures.addRun(run);
+    }
+    return run;
   };
   const laneOf = (written: string | undefined): Lane => {
     const lane: Lane = {
-      name: written && keeper.copy(written),
+      name: written && memory.keep(written),
       blocks: blockReader(source),
       finder: sessionFinder(
-        keeper,
+        memory,
         () => describe(lane),
-        (session, about) => keep(lane, { ...about, session }),
+        (session, about) =>
+          addRun(lane, { ...about, session, results: resultsIn(session), objection: session.objection }),
       ),
-      script: scriptReader(keeper, (script) => {
+      script: scriptReader(memory, (list) => {
         lane.finder.end();
-        if (lane.last && !lane.last.script && lane.last.blocks === lane.blocks) lane.last.script = script;
-        else if (script) keep(lane, { ...describe(lane), script });
+        const own = !lane.last?.script && lane.last?.blocks === lane.blocks ? lane.last : undefined;
+        if (list) addScript(own ?? addRun(lane, describe(lane)), list.run, list.results);
         lane.blocks = blockReader(source);
       }),
     };
@@ -90,21 +94,21 @@ export function jobReader(job: string | undefined, source: SavedFile, keeper: Ke
     if (!commands.isInScript() && finder.addLine(text, bare)) return;
     if (bare.startsWith('##[group]Run ')) environment = undefined;
     if (named && named !== environment && !named.startsWith('.')) {
-      environment = keeper.copy(named);
+      environment = memory.keep(named);
       installs.reset();
       // A block from before is of another interpreter.
       lane.blocks = blockReader(source);
     }
     // A part of a log may lack the line that ends a step's script.
-    if (!commands.isInScript() || bare.startsWith('##[error]')) endings.addLine(bare, environment, finder.isOpen());
+    if (!commands.isInScript() || bare.startsWith('##[error]')) jobFailures.addLine(bare, environment, finder.isOpen());
     facts.addLine(bare);
     if (!commands.addLine(bare)) installs.addLine(bare);
   };
 
-  const end = (): Candidate[] => {
+  const end = (): LoggedRun[] => {
     for (const { finder } of lanes.values()) finder.end();
     if (found.length > 0) return found;
     return [...lanes.values()].filter(({ blocks }) => blocks.hasAny()).map(describe);
   };
-  return { addLine, end, mishaps: endings.mishaps, facts: facts.snapshot };
+  return { addLine, end, failures: jobFailures.failures, facts: facts.snapshot };
 }

@@ -1,10 +1,10 @@
-import type { Keeper } from './kept.ts';
-import { canonicalName } from './pip.ts';
+import { normaliseName } from '../../project/index.ts';
+import type { MemoryBudget } from './memory-budget.ts';
+import { MOST_PACKAGES, NAME } from './pip.ts';
 
 /** A package without a version is from a folder or a URL. */
 export type Rows = Map<string, string | undefined>;
 
-const NAME = /([A-Za-z\d][\w.-]{0,200})/.source;
 const PIN = new RegExp(`^${NAME}(?:===?(\\S{1,100})$| @ (\\S+))`);
 const ROW = new RegExp(`^${NAME} +(\\d\\S{0,100})(?: +(\\S.*))?$`);
 const TABLE = /^Package +Version(?: +(?:Editable project location|Location|Build|Installer))*$/;
@@ -12,10 +12,9 @@ const TABLE = /^Package +Version(?: +(?:Editable project location|Location|Build
 const FROZEN = /^[\w.-]{1,100}(?: installed)?: ((?:-e |#|[\w.-]{1,200}(?:==| @ )).*)/;
 /** What conda built shows in a freeze as coming from its build folder, with no version. */
 const CONDA_BUILD = /feedstock_root|\/croot\/|conda-bld|\/work$/;
-const MOST = 5000;
 
 /** Reads the output of pip freeze and pip list. `isWhole` unless it hides a version. */
-export function listingReader({ copy }: Keeper, onListing: (rows: Rows, isWhole: boolean) => void) {
+export function listingReader({ keep }: MemoryBudget, onListing: (rows: Rows, isWhole: boolean) => void) {
   let open: { rows: Rows; isTable: boolean; isWhole: boolean } | undefined;
   let command = '';
 
@@ -32,8 +31,8 @@ export function listingReader({ copy }: Keeper, onListing: (rows: Rows, isWhole:
     open ??= { rows: new Map(), isTable: false, isWhole: true };
     const isLocal = /^(?:\/|[A-Za-z]:\\)/.test(place) && !/-packages\b/.test(place);
     if (!version && CONDA_BUILD.test(place)) open.isWhole = false;
-    else if (open.rows.size < MOST)
-      open.rows.set(copy(canonicalName(name)), isLocal ? undefined : version && copy(version));
+    else if (open.rows.size < MOST_PACKAGES)
+      open.rows.set(keep(normaliseName(name)), isLocal ? undefined : version && keep(version));
     return true;
   };
 

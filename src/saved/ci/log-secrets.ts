@@ -1,3 +1,4 @@
+import { fileOfTest } from '../../outcomes/index.ts';
 import { Secrets, secretsIn, tokensIn } from '../../text/secrets.ts';
 import type { Saved } from '../saved.ts';
 
@@ -43,7 +44,7 @@ export function logSecrets() {
     mask: (text: string) => secretsFor([]).mask(text),
     /** Masks, in place, all that was read from this log or from a file that goes with it. */
     hide({ run, tests, receipt, notes }: Saved): void {
-      const files = (run?.tests ?? tests)?.named.map(({ id }) => id.split(/::|\[/, 1)[0] ?? '') ?? [];
+      const files = (run?.tests ?? tests)?.named.map(({ id }) => fileOfTest(id)) ?? [];
       const secrets = secretsFor([...files, ...(run?.files ?? []), run?.rootdir ?? receipt?.cwd?.path ?? '']);
       maskWithin([run, tests, receipt, notes], (text) => secrets.mask(text));
     },

@@ -1,8 +1,7 @@
-import { PACKAGE_NAME, PACKAGE_VERSION } from '../../receipt/index.ts';
 import type { CiRun } from '../ci-run.ts';
 import type { Header } from './header.ts';
 import type { Installed } from './installs.ts';
-import { nameAndVersion } from './pip.ts';
+import { isPin, nameAndVersion } from './pip.ts';
 
 /** pytest's header drops "pytest-" from a name. These common plugins never had it. */
 const UNPREFIXED = new Set(
@@ -19,8 +18,7 @@ type Packages = Pick<CiRun, 'packages' | 'packagesKnown' | 'guessedPackages' | '
 
 /** What the job installed, corrected by pytest's header, which is from the process itself. */
 export function packagesOf(installed: Installed, { core = [], plugins = [], python }: Header): Packages {
-  const pinsOf = (words: string[]) =>
-    words.flatMap(nameAndVersion).filter(([name, version]) => PACKAGE_NAME.test(name) && PACKAGE_VERSION.test(version));
+  const pinsOf = (words: string[]) => words.flatMap(nameAndVersion).filter(isPin);
   const [ran, had] = [new Map(pinsOf(core)).get('pytest'), installed.versions.get('pytest')];
   const isOther = !!ran && !!had && ran !== had;
   const versions = new Map(isOther ? [] : installed.versions);

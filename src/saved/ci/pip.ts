@@ -1,3 +1,6 @@
+import { normaliseName } from '../../project/index.ts';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../../receipt/index.ts';
+
 /** What one run of pip install left in its environment. */
 export interface PipInstall {
   versions: [name: string, version: string][];
@@ -8,14 +11,10 @@ export interface PipInstall {
 /** These get an environment of their own for the tests, so what was installed for them tells nothing. */
 const TOOLS = /^(?:poetry|tox|nox|hatch|pdm|pipenv|pipx|pre-commit|uv)(?:-|$)/;
 const BASICS = /^(?:pip|setuptools|wheel|virtualenv)$/;
-const NAME = /[A-Za-z\d][\w.-]{0,200}/.source;
-const COLLECTING = new RegExp(`^Collecting (${NAME})(.*)`);
-const SATISFIED = new RegExp(`^Requirement already (?:satisfied|up-to-date)[^:]{0,30}: (${NAME})`);
-const MOST = 5000;
-
-export function canonicalName(name: string): string {
-  return name.toLowerCase().replace(/[-_.]+/g, '-');
-}
+export const NAME = /([A-Za-z\d][\w.-]{0,200})/.source;
+const COLLECTING = new RegExp(`^Collecting ${NAME}(.*)`);
+const SATISFIED = new RegExp(`^Requirement already (?:satisfied|up-to-date)[^:]{0,30}: ${NAME}`);
+export const MOST_PACKAGES = 5000;
 
 /** Reads pip's output. `end` is for a run that had nothing to install, and so no last line. */
 export function pipReader(onInstall: (install: PipInstall) => void) {
@@ -56,16 +55,16 @@ export function pipReader(onInstall: (install: PipInstall) => void) {
     const had = SATISFIED.exec(line)?.[1];
     if (wanted) {
       if (/^(?:\+\w+)?:\/\/|^(?:\[[^\]]*\])? ?@/.test(rest)) run.hasLocal = true;
-      else if (run.collected.size < MOST) run.collected.add(canonicalName(wanted));
-      asked(canonicalName(wanted), line);
+      else if (run.collected.size < MOST_PACKAGES) run.collected.add(normaliseName(wanted));
+      asked(normaliseName(wanted), line);
     } else if (had) {
       const version = / \((\d[^\s()]{0,100})\)$/.exec(line.slice(-110))?.[1];
-      if (version && run.satisfied.length < MOST) run.satisfied.push([canonicalName(had), version]);
-      asked(canonicalName(had), line);
+      if (version && run.satisfied.length < MOST_PACKAGES) run.satisfied.push([normaliseName(had), version]);
+      asked(normaliseName(had), line);
     } else if (line.startsWith('Looking in links: ')) run.hasLinks = true;
     else if (/^(?:Obtaining \S+(?::\/\/| from )|Processing (?:[./]|[A-Za-z]:\\))/.test(line)) {
       const wheel = /[/\\]([\w.]{1,200})-[^/\\]{1,200}\.whl\b/.exec(line)?.[1];
-      if (wheel && (run.hasLinks || /[/\\]pip[/\\]/.test(line))) run.collected.add(canonicalName(wheel));
+      if (wheel && (run.hasLinks || /[/\\]pip[/\\]/.test(line))) run.collected.add(normaliseName(wheel));
       else run.hasLocal = true;
     } else if (line.startsWith('Successfully installed ')) finish(line.split(' ').slice(2).flatMap(nameAndVersion));
   };
@@ -76,8 +75,13 @@ export function pipReader(onInstall: (install: PipInstall) => void) {
   return { addLine, end };
 }
 
+/** What a log says may end up on an installer's command line, so nothing else is kept. */
+export function isPin([name, version]: [string, string]): boolean {
+  return PACKAGE_NAME.test(name) && PACKAGE_VERSION.test(version);
+}
+
 /** As in `pytest-cov-5.0.0`. */
 export function nameAndVersion(word: string): [name: string, version: string][] {
   const dash = word.lastIndexOf('-');
-  return dash > 0 ? [[canonicalName(word.slice(0, dash)), word.slice(dash + 1)]] : [];
+  return dash > 0 ? [[normaliseName(word.slice(0, dash)), word.slice(dash + 1)]] : [];
 }

@@ -1,4 +1,4 @@
-import type { Counts, Outcome } from '../../outcomes/index.ts';
+import { type Counts, fileOfTest, type Outcome, parseTestId } from '../../outcomes/index.ts';
 
 /** The words of pytest and its plugins for how a test ended. A subtest tells only of a failure, and a rerun nothing. */
 const WORDS: Record<string, Outcome | undefined> = {
@@ -31,6 +31,7 @@ const COUNTED: Record<string, Outcome> = {
   xpassed: 'xpassed',
   deselected: 'deselected',
 };
+export const LOW_COVERAGE = /^(?:FAIL Required test coverage |(?:ERROR: )?Coverage failure: )/;
 export const LETTERS: Record<string, Outcome | undefined> = {
   '.': 'passed',
   F: 'failed',
@@ -115,8 +116,8 @@ export function readSummary(line: string, isKnown: (id: string) => boolean): Men
 
 /** The title that the report gives a test: its id without the file, and with dots. */
 export function headOf(id: string): string {
-  const [, address = '', parameters = ''] = /^([^[]*)(.*)$/.exec(id.slice(id.indexOf('::') + 2)) ?? [];
-  return id.includes('::') ? address.replaceAll('::', '.') + parameters : id;
+  const { names, parameters } = parseTestId(id);
+  return names.length > 0 ? names.join('.') + parameters : id;
 }
 
 function meaningOf(word: string, id?: string, worker?: string): Partial<Mention> {
@@ -153,6 +154,6 @@ function idEnds(text: string, separator: string): number[] {
 /** On Windows the file may be written with backslashes. */
 function idIn(text: string): string {
   if (!text.includes('\\') && !text.includes(' <- ')) return text;
-  const [file = ''] = text.split('::', 1);
+  const file = fileOfTest(text);
   return file.replaceAll('\\', '/') + text.slice(file.length).replace(/ <- \S+$/, '');
 }

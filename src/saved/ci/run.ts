@@ -1,27 +1,29 @@
 import { badInput } from '../../error.ts';
-import { isInert, PACKAGE_NAME, PACKAGE_VERSION, type Receipt, receiptSchema } from '../../receipt/index.ts';
+import { isInert, type Receipt, receiptSchema } from '../../receipt/index.ts';
 import type { CiRun } from '../ci-run.ts';
-import type { Saved, SavedTests } from '../saved.ts';
-import { type Candidate, resultsOf } from './candidate.ts';
+import type { Saved } from '../saved.ts';
+import type { SavedTests } from '../tests.ts';
 import type { Header } from './header.ts';
+import { type LoggedRun, resultsOf } from './logged-run.ts';
 import { packagesOf } from './packages.ts';
+import { isPin } from './pip.ts';
 
 const SYSTEMS: Record<string, string> = { linux: 'Linux', darwin: 'Darwin', win32: 'Windows' };
 
 /** All that the log tells of one run. What a receipt block says wins over the rest. */
 export function runOf(
-  candidate: Candidate,
+  logged: LoggedRun,
   saved: Saved | undefined,
   name: string,
-  red?: SavedTests['objection'],
+  elsewhere?: SavedTests['objection'],
 ): CiRun {
-  const { session, script, facts, installed, invocation } = candidate;
+  const { session, script, facts, installed, invocation } = logged;
   const header = session?.header ?? {};
   const { plugins, notes, ...packages } = packagesOf(installed, header);
-  const told = resultsOf(candidate, red);
+  const told = resultsOf(logged, elsewhere);
   const command = invocation.command();
   const variables = [...new Map([...invocation.variables, ...(command?.variables ?? [])])];
-  const lacksHeader = session && !session.hasStart && !session.stopped?.includes('conftest');
+  const lacksHeader = session && !session.hasStart && !session.hasBrokenConftest;
   const unknown = lacksHeader
     ? ["pytest's header is not in it, as under -q or in a part of a log, so the interpreter and plugins are unknown."]
     : [];
@@ -59,7 +61,7 @@ export function runOfSaved(saved: Saved): CiRun {
   return withReceipt({ ...empty, name, receipt: {}, hasBlock: false, packagesKnown: 'header', tests }, saved);
 }
 
-export function cutOff({ session }: Candidate, file: string, job?: string) {
+export function cutOffError({ session }: LoggedRun, file: string, job?: string) {
   const name = job ? `${file} (${job})` : file;
   const where = session?.running && !session.finished ? ` The last that it names is ${session.running}.` : '';
   const crash = session?.crash?.inWorker ? undefined : session?.crash;
@@ -96,7 +98,7 @@ function withReceipt(run: CiRun, { receipt, notes }: Saved, own = new Set<string
     receipt: { ...run.receipt, ...receipt },
     hasBlock: true,
     ...(packages && {
-      packages: validPackages(packages.versions, own),
+      packages: Object.fromEntries(Object.entries(packages.versions).filter((pin) => isPin(pin) && !own.has(pin[0]))),
       packagesKnown: 'all',
       guessedPackages: undefined,
     }),
@@ -104,14 +106,6 @@ function withReceipt(run: CiRun, { receipt, notes }: Saved, own = new Set<string
     hiddenVariables: hidden.filter((name) => !Object.hasOwn(variables, name)),
     notes: [...notes, ...run.notes],
   };
-}
-
-function validPackages(versions: Record<string, string>, own: Set<string>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(versions).filter(
-      ([name, version]) => !own.has(name) && PACKAGE_NAME.test(name) && PACKAGE_VERSION.test(version),
-    ),
-  );
 }
 
 function receiptOf(

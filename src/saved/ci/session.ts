@@ -1,9 +1,17 @@
 import { type Counts, isFailure, type Outcome } from '../../outcomes/index.ts';
 import { type Crash, FATAL } from './crash.ts';
-import { LOW_COVERAGE } from './endings.ts';
 import { type Header, readHeader } from './header.ts';
-import type { Keeper } from './kept.ts';
-import { headOf, LETTERS, type Mention, readDots, readSummary, readVerbose, titleOf } from './pytest-lines.ts';
+import type { MemoryBudget } from './memory-budget.ts';
+import {
+  headOf,
+  LETTERS,
+  LOW_COVERAGE,
+  type Mention,
+  readDots,
+  readSummary,
+  readVerbose,
+  titleOf,
+} from './pytest-lines.ts';
 import { readTraceback, type Traceback } from './traceback.ts';
 
 /** The report on one failure or error. */
@@ -16,6 +24,10 @@ export interface Section extends Traceback {
 
 const [FIRST_LINES, LAST_LINES, LONGEST_LINE, LONGEST_TEXT] = [100, 600, 8000, 12_000];
 const REPORTS: Record<string, Outcome> = { FAILURES: 'failed', ERRORS: 'error' };
+const PART =
+  /^(?:FAILURES|ERRORS|PASSES|X(?:FAILURES|PASSES)|warnings summary|short test summary info|slowest .*|tests coverage|rerun test summary info)$/;
+const ONE_LINE_FAILURE = /^\S.{0,500}?:\d{1,7}: \S/;
+const STOP = /^(?:stopping after|Interrupted|KeyboardInterrupt|_pytest\.outcomes\.Exit|xdist\.)/;
 
 /** Gathers what one run of pytest printed. */
 export class Session {
@@ -24,7 +36,7 @@ export class Session {
   readonly summary: Mention[] = [];
   readonly sections: Section[] = [];
   /** The lines of --tb=line. */
-  readonly crashes: string[] = [];
+  readonly oneLineFailures: string[] = [];
   /** What the dots add up to, and for each file that they name, whether they show a failure. */
   readonly dots: Counts = {};
   readonly files = new Map<string, boolean>();
@@ -39,8 +51,10 @@ export class Session {
   inCapture = false;
   /** The last test has run. */
   finished = false;
-  /** Why pytest stopped early, in its words. */
-  stopped?: string;
+  /** pytest said that it stopped early. */
+  stopped = false;
+  /** The first conftest.py could not be imported, so there is no header and no last line. */
+  hasBrokenConftest = false;
   /** The line in which a plugin fails the run. */
   objection?: string;
   crash?: Crash;
@@ -52,13 +66,10 @@ export class Session {
   private readonly heads = new Set<string>();
   private open?: Pick<Section, 'head' | 'outcome' | 'when'> & { lines: string[] };
 
-  readonly hasStart: boolean;
-  private readonly keeper: Keeper;
-
-  constructor(keeper: Keeper, hasStart: boolean) {
-    this.keeper = keeper;
-    this.hasStart = hasStart;
-  }
+  constructor(
+    private readonly memory: MemoryBudget,
+    readonly hasStart: boolean,
+  ) {}
 
   /** Whether a part with this title cannot come any more, so that it is another run's. */
   isPast(title: string): boolean {
@@ -66,23 +77,13 @@ export class Session {
   }
 
   add(line: string): void {
-    if (!this.inCapture && LOW_COVERAGE.test(line)) this.objection = this.keeper.copy(line, 200);
-    const [title, alarm] = [titleOf(line, '='), titleOf(line, '!')];
-    if (
-      title &&
-      /^(?:FAILURES|ERRORS|PASSES|X(?:FAILURES|PASSES)|warnings summary|short test summary info|slowest .*|tests coverage|rerun test summary info)$/.test(
-        title,
-      )
-    )
-      this.begin(title);
-    else if (
-      alarm &&
-      /^(?:stopping after|Interrupted|KeyboardInterrupt|_pytest\.outcomes\.Exit|xdist\.)/.test(alarm) &&
-      !this.inCapture
-    ) {
-      this.stopped = this.keeper.copy(alarm, 200);
+    if (!this.inCapture && LOW_COVERAGE.test(line)) this.objection = this.memory.keep(line, 200);
+    const title = titleOf(line, '=');
+    if (title && PART.test(title)) this.begin(title);
+    else if (!this.inCapture && STOP.test(titleOf(line, '!') ?? '')) {
+      this.stopped = true;
       this.begin('stopped');
-    } else if (line.startsWith('INTERNALERROR> ') && !this.inCapture) this.stopped = 'an internal error';
+    } else if (!this.inCapture && line.startsWith('INTERNALERROR> ')) this.stopped = true;
     else if (this.part === undefined) this.addProgress(line.replace(FATAL, '').trimEnd());
     else if (this.part === 'short test summary info') this.addSummary(line);
     else this.addReport(line);
@@ -91,53 +92,54 @@ export class Session {
   /** pytest prints nothing else when the first conftest.py cannot be imported. */
   beginConftest(path: string): void {
     this.begin('ERRORS');
-    this.stopped = 'a conftest.py could not be imported';
-    this.open = { head: this.keeper.copy(path), outcome: 'error', when: 'collecting', lines: [] };
+    this.stopped = true;
+    this.hasBrokenConftest = true;
+    this.open = { head: this.memory.keep(path), outcome: 'error', when: 'collecting', lines: [] };
   }
 
   begin(part: string): void {
     this.endSection();
     if (part === 'short test summary info') this.summary.length = 0;
-    this.part = this.keeper.copy(part, 40);
+    this.part = this.memory.keep(part, 40);
     if (part in REPORTS) this.parts.add(this.part);
     this.inCapture = false;
     this.finished = true;
   }
 
   endSection(): void {
-    const { open, keeper } = this;
+    const { open, memory } = this;
     this.open = undefined;
-    if (!open || !keeper.hasRoom('reports', 0)) return;
+    if (!open || !memory.hasRoom('reports', 0)) return;
     const { lines, head, outcome, when } = open;
     const { type, message, frames } = readTraceback(lines);
     const text = lines.join('\n').trim();
-    const isFull = keeper.hasRoom('tracebacks', Math.min(text.length, LONGEST_TEXT) + Math.min(message.length, 2000));
+    const isFull = memory.hasRoom('tracebacks', Math.min(text.length, LONGEST_TEXT) + Math.min(message.length, 2000));
     const few = frames.length > 60 ? [...frames.slice(0, 40), ...frames.slice(-20)] : frames;
     const section = {
       head,
       outcome,
       when,
-      type: keeper.copy(type),
-      message: keeper.copy(message, isFull ? 2000 : 100),
-      frames: few.map((frame) => keeper.copy(frame)),
-      text: isFull ? keeper.copy(text, LONGEST_TEXT) : undefined,
+      type: memory.keep(type),
+      message: memory.keep(message, isFull ? 2000 : 100),
+      frames: few.map((frame) => memory.keep(frame)),
+      text: isFull ? memory.keep(text, LONGEST_TEXT) : undefined,
     };
     const size = head.length + section.message.length + few.join().length + 30 * few.length;
-    if (!keeper.hasRoom('reports', size)) return;
+    if (!memory.hasRoom('reports', size)) return;
     this.sections.push(section);
     this.heads.add(head);
   }
 
   private addProgress(line: string): void {
     if (!line) return;
-    if (this.hasStart && !this.running) readHeader(this.header, line, this.keeper);
+    if (this.hasStart && !this.running) readHeader(this.header, line, this.memory);
     if (line.endsWith('[100%]')) this.finished = true;
     const dots = readDots(line);
     if (dots?.file || dots?.hasShare || (dots && !this.hasStart)) {
-      if (dots.file) this.running = this.keeper.copy(dots.file.replaceAll('\\', '/'));
+      if (dots.file) this.running = this.memory.keep(dots.file.replaceAll('\\', '/'));
       const file = this.running;
       if (dots.file) this.hasLostFile = false;
-      if (file && (this.files.has(file) || this.keeper.hasRoom('setup', file.length))) {
+      if (file && (this.files.has(file) || this.memory.hasRoom('setup', file.length))) {
         this.files.set(file, this.files.get(file) || /[FE]/.test(dots.letters));
         if (!this.hasLostFile) this.filedDots += dots.letters.replace(/[^.FEsxX]/g, '').length;
       }
@@ -149,20 +151,25 @@ export class Session {
     }
     if (/^[^\s:]{1,500}\.py /.test(line)) this.hasLostFile = true;
     const { id, outcome, worker, ofSubtest } = readVerbose(line) ?? {};
-    if (id) this.running = this.keeper.copy(id, LONGEST_LINE);
+    if (id) this.running = this.memory.keep(id, LONGEST_LINE);
     if (outcome && this.running?.includes('::'))
-      this.keep(this.verbose, { id: this.running, outcome, worker: worker && this.keeper.copy(worker), ofSubtest });
+      this.addMention(this.verbose, {
+        id: this.running,
+        outcome,
+        worker: worker && this.memory.keep(worker),
+        ofSubtest,
+      });
   }
 
   private addSummary(line: string): void {
     const skip = /^SKIPPED \[\d{1,9}\] (.{1,500}?:\d{1,7})(?::|$)/.exec(line)?.[1];
-    if (skip && this.keeper.hasRoom('passes', skip.length))
-      this.skippedAt.add(this.keeper.copy(skip.replaceAll('\\', '/')));
+    if (skip && this.memory.hasRoom('passes', skip.length))
+      this.skippedAt.add(this.memory.keep(skip.replaceAll('\\', '/')));
     const mention = readSummary(line, (id) => this.heads.has(headOf(id)));
     if (!mention) return;
-    const { copy } = this.keeper;
+    const { keep } = this.memory;
     const { id, outcome, ofSubtest, message = '' } = mention;
-    this.keep(this.summary, { id: copy(id, LONGEST_LINE), outcome, ofSubtest, message: copy(message) });
+    this.addMention(this.summary, { id: keep(id, LONGEST_LINE), outcome, ofSubtest, message: keep(message) });
   }
 
   private addReport(line: string): void {
@@ -172,34 +179,26 @@ export class Session {
       this.endSection();
       this.inCapture = false;
       const [, collecting, when, name = head] =
-        /^ERROR (?:(collecting)|at (\w+) of) (.*)/.exec(this.keeper.copy(head, LONGEST_LINE)) ?? [];
-      const bare = this.keeper.copy(name.replace(/^\[doctest\] /, ''), LONGEST_LINE);
-      if (outcome)
-        this.open = {
-          head: collecting ? bare.replaceAll('\\', '/') : bare,
-          outcome,
-          when: collecting ?? when,
-          lines: [],
-        };
+        /^ERROR (?:(collecting)|at (\w+) of) (.*)/.exec(this.memory.keep(head, LONGEST_LINE)) ?? [];
+      const bare = this.memory.keep(name.replace(/^\[doctest\] /, ''), LONGEST_LINE);
+      const id = collecting ? bare.replaceAll('\\', '/') : bare;
+      if (outcome) this.open = { head: id, outcome, when: collecting ?? when, lines: [] };
     } else if (/^(?:Captured |generated |coverage: )/.test(titleOf(line, '-') ?? '')) {
       this.endSection();
       this.inCapture = line.includes('Captured');
     } else if (this.open) {
       const { lines } = this.open;
       if (lines.length >= FIRST_LINES + 2 * LAST_LINES) dropMiddle(lines);
-      if (line || lines.at(-1)) lines.push(line.length > LONGEST_LINE ? this.keeper.copy(line, LONGEST_LINE) : line);
-    } else if (
-      outcome === 'failed' &&
-      this.sections.at(-1)?.outcome !== 'failed' &&
-      /^\S.{0,500}?:\d{1,7}: \S/.test(line)
-    ) {
-      if (this.keeper.hasRoom('reports', Math.min(line.length, 2000))) this.crashes.push(this.keeper.copy(line));
+      if (line || lines.at(-1)) lines.push(line.length > LONGEST_LINE ? this.memory.keep(line, LONGEST_LINE) : line);
+    } else if (outcome === 'failed' && this.sections.at(-1)?.outcome !== 'failed' && ONE_LINE_FAILURE.test(line)) {
+      if (this.memory.hasRoom('reports', Math.min(line.length, 2000)))
+        this.oneLineFailures.push(this.memory.keep(line));
     }
   }
 
-  private keep(list: Mention[], mention: Mention): void {
+  private addMention(list: Mention[], mention: Mention): void {
     const size = mention.id.length + (mention.message?.length ?? 0);
-    if (this.keeper.hasRoom(isFailure(mention.outcome) ? 'failures' : 'passes', size)) list.push(mention);
+    if (this.memory.hasRoom(isFailure(mention.outcome) ? 'failures' : 'passes', size)) list.push(mention);
   }
 }
 

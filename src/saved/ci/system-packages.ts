@@ -1,4 +1,4 @@
-import { canonicalName } from './pip.ts';
+import { normaliseName } from '../../project/index.ts';
 
 /** The common packages that conda or a distribution calls something else than PyPI does. */
 const RENAMED = new Map(
@@ -45,6 +45,6 @@ export function readSystemPackage(line: string): SystemPackage | undefined {
 }
 
 function named(written: string, version: string | undefined, from: SystemPackage['from']): SystemPackage | undefined {
-  const name = canonicalName(written);
+  const name = normaliseName(written);
   return NOT_A_PACKAGE.test(name) ? undefined : { name: RENAMED.get(name) ?? name, version, from };
 }

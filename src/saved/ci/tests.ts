@@ -1,4 +1,13 @@
-import { type Counts, type Failure, isFailure, type Outcome, severity, type TestResult } from '../../outcomes/index.ts';
+import {
+  type Counts,
+  type Failure,
+  fileOfTest,
+  functionOfTest,
+  isFailure,
+  type Outcome,
+  severity,
+  type TestResult,
+} from '../../outcomes/index.ts';
 import { plural } from '../../text/words.ts';
 import type { CiRun } from '../ci-run.ts';
 import { headOf, type Mention } from './pytest-lines.ts';
@@ -6,18 +15,17 @@ import type { Section, Session } from './session.ts';
 import { placeOf, readException } from './traceback.ts';
 
 const QUIET: Outcome[] = ['skipped', 'xfailed', 'xpassed', 'deselected'];
+/** Wider than `isTestFile`, as a file such as testcart.py can be run by name, and without conftest.py, which holds no test. */
+const LIKELY_TEST_FILE = /(?:^|\/)test[^/]*\.py$|_test\.py$/;
 
-/** Choosing among runs asks for their tests too, and there may be 100,000. */
-const TESTS = new WeakMap<Session, SessionTests>();
-
-export interface SessionTests extends Pick<CiRun, 'order' | 'endedEarly' | 'files'> {
+export interface RunResults extends Pick<CiRun, 'order' | 'endedEarly' | 'files'> {
   tests: NonNullable<CiRun['tests']>;
   notes: string[];
 }
 
 /** The run has no last line, and is not one under -qq that told everything. */
-export function isCutOff(session: Session): boolean {
-  if (session.counts || session.stopped?.includes('conftest') || crashedTest(session)) return false;
+function isCutOff(session: Session): boolean {
+  if (session.counts || session.hasBrokenConftest || crashedTest(session)) return false;
   const told = Math.max(session.sections.length, session.summary.length);
   return session.hasStart || !session.finished || told < failuresIn(session.dots);
 }
@@ -41,14 +49,9 @@ function workerCrash({ message }: Section): Failed | undefined {
   return said && id ? crashed(id, said) : undefined;
 }
 
-/** Puts together what the parts of pytest's output say about each test. */
-export function testsOf(session: Session): SessionTests {
-  const tests = TESTS.get(session) ?? gather(session);
-  TESTS.set(session, tests);
-  return tests;
-}
-
-function gather(session: Session): SessionTests {
+/** Puts together what the parts of pytest's output say about each test. Nothing, if the run never ended. */
+export function resultsIn(session: Session): RunResults | undefined {
+  if (isCutOff(session)) return undefined;
   const { header, summary, stopped } = session;
   const counts = session.counts ?? session.dots;
   const died = crashedTest(session);
@@ -89,8 +92,7 @@ function gather(session: Session): SessionTests {
     0,
   );
   // xdist does not say that errors in collection stopped it.
-  const endedEarly =
-    !!stopped || !!died || (header.selected === 0 && failing.size > 0) || total < (header.selected ?? 0);
+  const endedEarly = stopped || !!died || (header.selected === 0 && failing.size > 0) || total < (header.selected ?? 0);
   // A module that is skipped or cannot be collected is counted, and has no dot.
   const expected = session.counts ? Math.min(total, header.selected ?? total) : Infinity;
   const files = ran.length >= expected ? filesOf(ran) : session.filedDots >= expected ? [...session.files.keys()] : [];
@@ -115,7 +117,7 @@ function gather(session: Session): SessionTests {
 }
 
 export function filesOf(ids: string[]): string[] {
-  return [...new Set(ids.map((id) => id.split('::', 1)[0] ?? id))];
+  return [...new Set(ids.map(fileOfTest))];
 }
 
 function failuresIn({ failed = 0, error = 0 }: Counts): number {
@@ -140,13 +142,13 @@ function failuresOf(session: Session): Failed[] {
   };
   const ofWorkers = new Map(session.sections.flatMap((each) => workerCrash(each) ?? []).map((each) => [each.id, each]));
   const failed = listed('failed');
-  const crashes = session.crashes.length === failed.length ? session.crashes : [];
+  const oneLiners = session.oneLineFailures.length === failed.length ? session.oneLineFailures : [];
   const found = [...failed, ...listed('error')].map((mention, index): Failed => {
     const { id, outcome, message = '', ofSubtest } = mention;
     const module = !id.includes('::');
     const section =
       waiting.get(`${outcome} ${headOf(id)}`)?.pop() ?? (module ? waiting.get('error test session')?.pop() : undefined);
-    const [, frame = '', said] = /^(.+?:\d+): (.*)/.exec(crashes[index] ?? '') ?? [];
+    const [, frame = '', said] = /^(.+?:\d+): (.*)/.exec(oneLiners[index] ?? '') ?? [];
     const exception = fromSummary(said ?? message);
     const brief = {
       type: exception.type,
@@ -192,9 +194,8 @@ function idOf({ head, when, frames }: Section, { header, files: ran }: Session):
     return head === 'test session' ? '.' : (files.find((file) => path.endsWith(`/${file}`)) ?? path);
   }
   const failingFiles = new Set([...ran].flatMap(([file, failed]) => (failed ? file : [])));
-  const isTestFile = (file: string) =>
-    failingFiles.size > 0 ? failingFiles.has(file) : /(?:^|\/)test[^/]*\.py$|_test\.py$/.test(file);
-  const file = files.find(isTestFile) ?? (failingFiles.size === 1 ? [...failingFiles][0] : undefined);
+  const mayHoldIt = (file: string) => (failingFiles.size > 0 ? failingFiles.has(file) : LIKELY_TEST_FILE.test(file));
+  const file = files.find(mayHoldIt) ?? (failingFiles.size === 1 ? [...failingFiles][0] : undefined);
   const [, address = '', parameters = ''] = /^([^[]*)(.*)$/.exec(withoutSubtest(head)) ?? [];
   return file && `${file}::${address.replaceAll('.', '::')}${parameters}`;
 }
@@ -206,7 +207,7 @@ function withoutSubtest(head: string): string {
 export function numberCases(tests: TestResult[]): void {
   const seen = new Map<string, number>();
   for (const test of tests) {
-    const [name = ''] = test.id.split('[', 1);
+    const name = functionOfTest(test.id);
     test.ordinal = seen.get(name) ?? 0;
     seen.set(name, test.ordinal + 1);
   }

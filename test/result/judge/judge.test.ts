@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { incomplete, refused } from '../../../src/error.ts';
 import type { Outcome, TestResult } from '../../../src/outcomes/index.ts';
 import { junitTests } from '../../../src/outcomes/index.ts';
-import { type Evidence, EXIT_ROW, judge, verdictOf } from '../../../src/result/judge/index.ts';
+import { type Evidence, EXIT_ROW, judge, verdictOf } from '../../../src/result/index.ts';
 import { asEvidence } from '../../../src/saved/index.ts';
 
 const RULES = { freeze: false, requireFrozen: false, strict: false, allow: [] };

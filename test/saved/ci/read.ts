@@ -9,7 +9,7 @@ export async function readLog(
   text: string | Buffer,
   { job = undefined as string | undefined, mask = (same: string) => same } = {},
 ): Promise<CiRun> {
-  const source = { name: 'ci.log', mask, job, asLead: true };
+  const source = { name: 'ci.log', mask, job, isForWhy: true };
   const { run } = await parseSaved([{ pieces: Readable.from([Buffer.from(text)]) }], source);
   if (!run) throw new Error('it was not read as a log');
   return run;

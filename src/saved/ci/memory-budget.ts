@@ -2,9 +2,9 @@ import type { Mask } from '../saved.ts';
 import { logSecrets } from './log-secrets.ts';
 
 /** What is left of the memory that one log may take, in characters. All of its jobs draw on it. */
-export interface Keeper {
+export interface MemoryBudget {
   /** A masked copy. A mere slice would hold the whole piece of the file in memory. */
-  copy(text: string, most?: number): string;
+  keep(text: string, most?: number): string;
   /** Whether there is room for one more item of this size. Each kind has room of its own. */
   hasRoom(kind: keyof typeof ROOM, size: number): boolean;
   secrets: ReturnType<typeof logSecrets>;
@@ -14,12 +14,12 @@ const ROOM = { passes: 30e6, failures: 34e6, reports: 8e6, listed: 40e6, traceba
 /** About what an object and its place in a list cost. */
 const OVERHEAD = 80;
 
-export function keeper(mask: Mask): Keeper {
+export function memoryBudget(mask: Mask): MemoryBudget {
   const left = { ...ROOM };
   const secrets = logSecrets();
   return {
     secrets,
-    copy(text, most = 2000) {
+    keep(text, most = 2000) {
       const masked = mask(secrets.addText(text));
       return Buffer.from(masked.length > most ? `${masked.slice(0, most - 3)}...` : masked).toString();
     },

@@ -1,8 +1,9 @@
-import { type Candidate, hasFailed, isUnfinished } from './candidate.ts';
-import type { Keeper } from './kept.ts';
+import { hasFailed, isUnfinished, type LoggedRun } from './logged-run.ts';
+import type { MemoryBudget } from './memory-budget.ts';
+import { LOW_COVERAGE } from './pytest-lines.ts';
 
 /** A failure in a job that is not that of one of its runs of pytest. */
-export interface Mishap {
+export interface JobFailure {
   job?: string;
   /** The environment of tox or nox. */
   part?: string;
@@ -26,7 +27,6 @@ export const FAILED_STEP = anyOf(
   /nox > (?:Command .{1,2000} failed with exit code|Session .{1,100} failed)/,
 );
 const NOT_STARTED = /^ERROR: (?:usage: |file or directory not found: |not found: )|No module named '?pytest'?$/;
-export const LOW_COVERAGE = /^(?:FAIL Required test coverage |(?:ERROR: )?Coverage failure: )/;
 /** A test may print these too, so they count only between runs. */
 const FAILED_COMMAND = anyOf(
   /g?make(?:\[\d+\])?: \*\*\* .{0,300}Error \d+$/,
@@ -36,17 +36,15 @@ const FAILED_COMMAND = anyOf(
 const NEW_STEP = /^(?:##\[group\]Run |Post job cleanup|#!\/(?:usr\/)?bin\/(?:ba)?sh .*pipefail$|Executing\(%)/;
 const MOST = 20;
 
-/** Lays each failure that a job reports at the door of the run in whose step it came, if there is one. */
-export function endingReader(job: string | undefined, { copy }: Keeper) {
-  const mishaps: Mishap[] = [];
-  let runs: Candidate[] = [];
-  let part: string | undefined;
+/** Collects the failures that a job reports. One in the step of a run of pytest counts against that run. */
+export function jobFailureReader(job: string | undefined, { keep }: MemoryBudget) {
+  const failures: JobFailure[] = [];
+  let runs: LoggedRun[] = [];
   /** One failure is repeated by each program around it. */
   let isTold = false;
 
-  const addLine = (line: string, environment: string | undefined, isInRun: boolean) => {
+  const addLine = (line: string, part: string | undefined, isInRun: boolean) => {
     if (NEW_STEP.test(line)) [runs, isTold] = [[], false];
-    part = environment;
     const ofPytest = !isInRun && NOT_STARTED.test(line.slice(0, 500));
     const isOwn = FAILED_STEP.test(line) || (!isInRun && (FAILED_COMMAND.test(line) || LOW_COVERAGE.test(line)));
     // An action fails in words of its own, but in pytest's step such a line is only an annotation.
@@ -55,25 +53,30 @@ export function endingReader(job: string | undefined, { copy }: Keeper) {
     isTold = true;
     if (!ofPytest && runs.some((run) => hasFailed(run) || isUnfinished(run))) return;
     const last = runs.at(-1);
-    const said = copy(line.replace('##[error]', ''), 200);
-    if (last && !ofPytest && (part === undefined || last.part === part)) last.objection = said;
-    else if (mishaps.length < MOST) mishaps.push({ job, part, line: said, ofPytest });
+    const said = keep(line.replace('##[error]', ''), 200);
+    if (last && !ofPytest && (part === undefined || last.part === part))
+      last.objection = last.session?.objection ?? said;
+    else if (failures.length < MOST) failures.push({ job, part, line: said, ofPytest });
   };
-  return { addLine, addRun: (run: Candidate) => void runs.push(run), mishaps };
+  return { addLine, addRun: (run: LoggedRun) => void runs.push(run), failures };
 }
 
 /**
- * What a run's reader must be told of the failures beside it. Another step of its own job is worth a note. Another job
- * or environment, or a pytest that did not start, keeps it from being a pass, unless the user chose this run.
+ * A failure in another step of the run's own job gets a note. One in another job or environment, or a pytest that did
+ * not start, is a `reason` why the run is no pass, unless the user chose this run.
  */
-export function besideRun(run: Candidate, mishaps: Mishap[], isChosen: boolean): { notes: string[]; red?: string } {
-  const told = ({ job, part, line }: Mishap) =>
+export function failuresBeside(
+  run: LoggedRun,
+  failures: JobFailure[],
+  isChosen: boolean,
+): { notes: string[]; reason?: string } {
+  const told = ({ job, part, line }: JobFailure) =>
     `${[job, part].filter(Boolean).join(' / ') || 'the job'} failed (${line})`;
-  const isStep = ({ job, part, ofPytest }: Mishap) => job === run.job && !part && !ofPytest;
-  const step = mishaps.find(isStep);
-  const other = isChosen ? undefined : mishaps.find((each) => !isStep(each));
+  const isStep = ({ job, part, ofPytest }: JobFailure) => job === run.job && !part && !ofPytest;
+  const step = failures.find(isStep);
+  const other = isChosen ? undefined : failures.find((each) => !isStep(each));
   return {
     notes: step ? [`another step of the job failed, which is not looked into: ${step.line}`] : [],
-    red: other && `${told(other)}, with no result from pytest`,
+    reason: other && `${told(other)}, with no result from pytest`,
   };
 }

@@ -10,9 +10,8 @@ import {
   usualValues,
 } from '../receipt/index.ts';
 import { listed } from '../text/words.ts';
-import { type Block, blockFinder } from './blocks.ts';
-import type { SavedFile } from './format.ts';
-import type { Saved } from './saved.ts';
+import { type Block, blockFinder } from './block-finder.ts';
+import type { Saved, SavedFile } from './saved.ts';
 import { fromUsualKeys } from './usual.ts';
 
 /** Each block that is kept beside the first is a reason to refuse, so a few are enough. */
@@ -31,17 +30,12 @@ export function blockReader({ name }: SavedFile) {
     finder.end();
     return kept.length > 0;
   };
-  const end = () =>
-    hasAny()
-      ? fromBlocks(
-          kept.sort((a, b) => a.line - b.line),
-          name,
-        )
-      : undefined;
+  const end = () => (hasAny() ? fromBlocks(kept, name) : undefined);
   return { addLine: finder.addLine, hasAny, end };
 }
 
 function fromBlocks(blocks: Block[], name: string): Saved | undefined {
+  blocks.sort((a, b) => a.line - b.line);
   const [first, ...others] = blocks.filter(({ lacks }) => !lacks);
   const cut = blocks.find((block) => block.lacks && !(first && beginsLike(block, first)));
   if (cut) {
@@ -76,6 +70,7 @@ function beginsLike(cut: Block, whole: Block): boolean {
 
 function receiptOf({ values }: Block): { receipt: Receipt; damaged: string[] } {
   const receipt = fromUsualKeys(Object.fromEntries(values));
+  const { interpreter } = receipt;
   const damaged: string[] = [];
   for (const [key, json] of values) {
     const id = key.slice(FIELD_KEY.length);
@@ -86,7 +81,6 @@ function receiptOf({ values }: Block): { receipt: Receipt; damaged: string[] } {
     else damaged.push(key);
   }
   // The version is on a line of its own, which the check above does not tie to this field.
-  const { interpreter } = fromUsualKeys(Object.fromEntries(values));
   if (interpreter && interpreter.version !== receipt.interpreter?.version) receipt.interpreter = interpreter;
   return { receipt: storable(receipt), damaged };
 }

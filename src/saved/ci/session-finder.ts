@@ -1,5 +1,5 @@
 import { crashReader } from './crash.ts';
-import type { Keeper } from './kept.ts';
+import type { MemoryBudget } from './memory-budget.ts';
 import { readDots, readEnd, readSummary, readVerbose, titleOf } from './pytest-lines.ts';
 import { Session } from './session.ts';
 
@@ -19,16 +19,16 @@ const DEEPEST = 20;
 
 /** Finds the runs of pytest in the lines of one process. `describe` is asked as each begins. */
 export function sessionFinder<About>(
-  keeper: Keeper,
+  memory: MemoryBudget,
   describe: () => About,
   onSession: (session: Session, about: About) => void,
 ) {
   const stack: Open<About>[] = [];
   let lastHadEnd = false;
-  const readCrash = crashReader(keeper);
+  const readCrash = crashReader(memory);
 
   const push = (margin: string, hasStart: boolean) => {
-    const session = new Session(keeper, hasStart);
+    const session = new Session(memory, hasStart);
     const isCaptured = !!stack.at(-1)?.session.part;
     stack.push({ session, margin, about: describe(), within: [], isCaptured });
     return session;
@@ -54,12 +54,9 @@ export function sessionFinder<About>(
     const margin = text.slice(0, text.length - bare.length);
     // What a test printed last may stand before the banner, but a quoted banner is a part of a message.
     if (bare.endsWith('=') && bare.includes('starts =') && START.test(bare) && !/^E |['"]/.test(bare)) {
-      if (
-        top?.session.part &&
-        !top.session.inCapture &&
-        top.session.part !== 'short test summary info' &&
-        top.session.hasStart
-      ) {
+      // Within a traceback, it is source code or a message.
+      const isInReport = top?.session.part && top.session.part !== 'short test summary info';
+      if (isInReport && top.session.hasStart && !top.session.inCapture) {
         top.session.add(bare);
         return true;
       }
@@ -95,7 +92,7 @@ export function sessionFinder<About>(
       end();
       push(margin, false).add(line);
     } else session.add(line);
-    if (session.stopped?.includes('conftest') && line.startsWith('E   ') && !/^E {4}/.test(line)) end();
+    if (session.hasBrokenConftest && line.startsWith('E   ') && !/^E {4}/.test(line)) end();
     if (!session.part && session.running && line.startsWith(session.running)) return true;
     return session.hasStart
       ? !!session.part || stack.length > 1
