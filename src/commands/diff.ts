@@ -46,13 +46,13 @@ function testNotes(sides: Evidence[], { verdict, fields }: Comparison): string[]
   const without = sides.filter(({ tests, problem }) => !tests && !problem);
   if (without.length === 1)
     return [
-      `${without[0]?.side}: it has no whole list of tests, so outcomes are not compared.`,
+      `${without[0]?.side}: it does not list all of its tests, so outcomes are not compared.`,
       ...sides.flatMap(unjudged),
     ];
   if (fields.some(({ id, status }) => id === 'order' && status === 'same')) return [];
   return sides
     .filter(({ unnamedPasses }) => unnamedPasses)
-    .map(({ side }) => `${side}: it counts its passes without naming them, so a test shown as passed may be absent.`);
+    .map(({ side }) => `${side}: it only counts its passes, so a test shown as passed may not have run there.`);
 }
 
 /** The verdict is then about the fields alone, and must not be read as one on these tests. */

@@ -70,9 +70,12 @@ function verdictSentence(comparison: Comparison, view: View, style: Style): stri
   const unlike = failing.filter((row) => row.localFailure?.type !== row.remoteFailure?.type).length;
   const counts = countsText(view.sides.find(({ name }) => name === host)?.counts ?? {});
   // A log may be of more tests than ran here, or of fewer.
-  if (view.log)
-    return `${paint(style, view.verdict === 'pass' ? 'green' : 'red', 'No test is known to fail on one side only')}: ${countsText(view.sides[0]?.counts ?? {})} here, and ${counts} in ${host}`;
-  return `${paint(style, failing.length > 0 ? 'red' : 'green', 'The same on both sides')}: ${counts}${unlike > 0 ? `; ${plural(unlike, 'test')} with different exceptions` : ''}`;
+  if (view.log) {
+    const answer = paint(style, view.verdict === 'pass' ? 'green' : 'red', 'No test is known to fail on one side only');
+    return `${answer}: ${countsText(view.sides[0]?.counts ?? {})} here, and ${counts} in ${host}`;
+  }
+  const answer = paint(style, failing.length > 0 ? 'red' : 'green', 'The same on both sides');
+  return `${answer}: ${counts}${unlike > 0 ? `; ${plural(unlike, 'test')} with different exceptions` : ''}`;
 }
 
 function missText({ runs, rate }: NonNullable<View['couldMiss']>): string {

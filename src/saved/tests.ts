@@ -41,7 +41,7 @@ export function asEvidence({
   const evidence = { ...bare, ...kind, root: receipt?.cwd?.root, tests: isEmpty ? undefined : tests };
   const isObjected = objection && !isEmpty && !hasFailure(evidence);
   const problem = isObjected
-    ? incomplete('job-failed', `${name} is no pass: ${objection.reason}.`, objection.hint)
+    ? incomplete('job-failed', `${name} does not count as a pass: ${objection.reason}.`, objection.hint)
     : problemOf(evidence, !!notGreen && !isEmpty);
   return { ...evidence, problem };
 }

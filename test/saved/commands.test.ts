@@ -75,7 +75,7 @@ test('the include line of ignored_file works and sends no secret, and the screen
   const { out } = await scene.twinrun();
   expect(out).toMatch(/also differ +ignored_file \(\.env\) and \d+ more/);
   expect(out).not.toContain('EXTRA_H');
-  expect((await scene.twinrun(['--verbose'])).out).toMatch(/EXTRA_H.*ignored_file These look secret/s);
+  expect((await scene.twinrun(['show', '--verbose'])).out).toMatch(/EXTRA_H.*ignored_file These look secret/s);
 });
 
 test('a pin that one side breaks, imported packages first, and diff of the stored results', async () => {

@@ -1,12 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { formatBlock } from '../../src/receipt/index.ts';
-import { parseSaved } from '../../src/saved/read.ts';
+import { readSide as read } from './ci/read.ts';
 
 const CLEAN = readFileSync(new URL('../samples/laptop.txt', import.meta.url), 'utf8');
-const read = (text: string | Buffer) =>
-  parseSaved([{ pieces: Readable.from([Buffer.from(text)]) }], { name: 'a.log', mask: (same) => same });
 const prefixed = (prefix: (index: number) => string) =>
   CLEAN.split('\n')
     .map((line, index) => prefix(index) + line)

@@ -76,7 +76,7 @@ export function failuresBeside(
   const step = failures.find(isStep);
   const other = isChosen ? undefined : failures.find((each) => !isStep(each));
   return {
-    notes: step ? [`another step of the job failed, which is not looked into: ${step.line}`] : [],
+    notes: step ? [`another step of the job failed, which twinrun does not explain: ${step.line}`] : [],
     reason: other && `${told(other)}, with no result from pytest`,
   };
 }

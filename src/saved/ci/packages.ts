@@ -40,7 +40,9 @@ export function packagesOf(installed: Installed, { core = [], plugins = [], pyth
     ...(guessed.size > 0 && { guessedPackages: [...guessed].sort() }),
     plugins: python ? Object.fromEntries(named) : undefined,
     notes: isOther
-      ? [`it installs pytest ${had} and runs ${ran}, so what it installs is taken for another environment's.`]
+      ? [
+          `it installs pytest ${had} but runs ${ran}. The installed packages are ignored, as those of another environment.`,
+        ]
       : [],
   };
 }

@@ -2,7 +2,7 @@ import { normaliseName } from '../../project/index.ts';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../receipt/index.ts';
 
 /** What one run of pip install left in its environment. */
-export interface PipInstall {
+interface PipInstall {
   versions: [name: string, version: string][];
   /** Installed from a folder or a URL, so that no index has them. */
   own: string[];

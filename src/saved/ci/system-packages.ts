@@ -25,7 +25,7 @@ const APT =
 const RPM =
   /(?:^|[Ii]nstalling[ :]+|cumulate |keeping )python3\d{0,2}-([A-Za-z][\w.-]{0,100}?)(?:-| +(?:noarch|x86_64|aarch64|ppc64le|s390x) +)(?:\d+:)?(\d[\d.]{0,30})-\d[\w.]{0,40}(?: |$)/;
 
-export interface SystemPackage {
+interface SystemPackage {
   name: string;
   /** None for one that is taken away. */
   version?: string;

@@ -1,16 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
-import type { CiRun } from '../../../src/saved/index.ts';
+import type { CiRun, Saved } from '../../../src/saved/index.ts';
 import { parseSaved } from '../../../src/saved/read.ts';
+import type { SavedFile } from '../../../src/saved/saved.ts';
 
 export const sample = (name: string) => readFileSync(new URL(`../../samples/logs/${name}`, import.meta.url), 'utf8');
 
-export async function readLog(
-  text: string | Buffer,
-  { job = undefined as string | undefined, mask = (same: string) => same } = {},
-): Promise<CiRun> {
-  const source = { name: 'ci.log', mask, job, isForWhy: true };
-  const { run } = await parseSaved([{ pieces: Readable.from([Buffer.from(text)]) }], source);
+/** As `diff` reads a file. */
+export function readSide(text: string | Buffer, how: Partial<SavedFile> = {}): Promise<Saved> {
+  const pieces = Readable.from([Buffer.from(text)]);
+  return parseSaved([{ pieces }], { name: 'ci.log', mask: (same) => same, ...how });
+}
+
+/** As `why --from` reads one. */
+export async function readLog(text: string | Buffer, how: Partial<SavedFile> = {}): Promise<CiRun> {
+  const { run } = await readSide(text, { ...how, isForWhy: true });
   if (!run) throw new Error('it was not read as a log');
   return run;
 }

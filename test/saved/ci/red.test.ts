@@ -1,18 +1,13 @@
-import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { formatBlock } from '../../../src/receipt/index.ts';
 import { asEvidence } from '../../../src/saved/index.ts';
-import { parseSaved } from '../../../src/saved/read.ts';
-import { readLog, session } from './read.ts';
+import { readLog, readSide, session } from './read.ts';
 
 const inJob = (job: string, text: string) => text.replace(/^(?=.*\n)/gm, `${job}\tstep\t2031-01-02T03:04:05.0000000Z `);
 const step = (command: string, output: string) => `##[group]Run ${command}\n${command}\n##[endgroup]\n${output}`;
 const EXIT = '##[error]Process completed with exit code 1.\n';
 const problemIn = async (log: string, job?: string) => asEvidence(await readLog(log, { job })).problem;
-const problemForDiff = async (log: string) => {
-  const pieces = Readable.from([Buffer.from(log)]);
-  return asEvidence(await parseSaved([{ pieces }], { name: 'ci.log', mask: (same) => same })).problem;
-};
+const problemForDiff = async (log: string) => asEvidence(await readSide(log)).problem;
 const BLOCK = `${formatBlock({ cwd: { path: '/builds/shop' } })}\n`;
 
 test.each([
@@ -60,6 +55,11 @@ test("one tox environment's failure is not another's", async () => {
   const broken = `py311: install_deps> pip install x\npy311: exit 1 (1 seconds)\n${green}${EXIT}`;
   expect([await problemIn(failed, 'py312'), await problemIn(broken, 'py312')]).toEqual([undefined, undefined]);
   expect((await problemIn(broken))?.message).toContain('py311 failed');
+});
+
+test('a run that stops with the word conftest in its message, and never ends, is cut off', async () => {
+  const log = session().replace(/=+ 2 passed.*/, '!!!! _pytest.outcomes.Exit: conftest.py found no database !!!!');
+  await expect(readLog(log)).rejects.toMatchObject({ code: 'log-cut-off' });
 });
 
 const dump = (name: string) => `Fatal Python error: Segmentation fault

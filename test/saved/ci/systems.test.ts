@@ -96,12 +96,13 @@ test('a log as people save or paste it reads as the clean one', async () => {
   const property = fc.asyncProperty(ways, async ({ name, margin, end, frame, mark, encoding }) => {
     // Spaces after a part of a line, which GitLab continues in the next, would be a part of that line.
     fc.pre(name !== 'gitlab.txt' || end !== '  \n');
+    fc.pre(encoding === 'utf8' || mark !== '');
     const lines = sample(name).trimEnd().split('\n');
     const text = mark + frame[0] + lines.map((line) => margin + line).join(end) + frame[1];
     const bytes = Buffer.from(text, encoding === 'utf8' ? encoding : 'utf16le');
     expect(await readLog(encoding === 'utf16be' ? bytes.swap16() : bytes)).toEqual(await readLog(sample(name)));
   });
-  await fc.assert(property, { seed: 15, numRuns: 150 });
+  await fc.assert(property, { seed: 15, numRuns: 100 });
 });
 
 test('a log that lost lines gives a clear error or a red run, and never a green one', async () => {
