@@ -36,7 +36,9 @@ def publish(index: Path, package: dict[str, Any]) -> None:
     stem = f"{package['name'].replace('-', '_')}-{package['version']}-{package.get('tag', 'py3-none-any')}"
     with zipfile.ZipFile(page / f"{stem}.whl", "w") as wheel:
         for path, text in contents(package).items():
-            wheel.writestr(path, text)
+            member = zipfile.ZipInfo(path)
+            member.external_attr = (0o100755 if text.startswith("#!") else 0o100644) << 16
+            wheel.writestr(member, text)
     links = "".join(f'<a href="{file.name}">{file.name}</a>\n' for file in sorted(page.glob("*.whl")))
     (page / "index.html").write_text(f"<!DOCTYPE html>\n<html><body>\n{links}</body></html>\n")
 

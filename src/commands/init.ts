@@ -2,9 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { sideError } from '../compare/index.ts';
 import { type Config, hostEntries, loadConfig, selectHosts } from '../config/index.ts';
-import { badInput, messageOf, orNothing } from '../error.ts';
+import { badInput, messageOf } from '../error.ts';
 import { pathInside, statsOf } from '../files.ts';
-import { suggestSetup } from '../project/index.ts';
 import { makeResult } from '../result/index.ts';
 import { commandLine } from './command-line.ts';
 import type { Context, Output } from './context.ts';
@@ -19,19 +18,14 @@ export default async function init(context: Context): Promise<Output<'wrote' | '
   const earlier = statsOf(file) ? undefined : loadConfig({ root, env: context.env });
   const unconfigured = { local: { env: {} }, hosts: [], include: [], exclude: [] };
   const named = await selectHosts(unconfigured, options.host);
-  // A hosts.json that is there may be broken.
-  const { python, minor } = await localPython(
-    { ...context, config: earlier ?? readable(context, root) ?? unconfigured },
-    root,
-  );
-  const { needs, ...setup } = suggestSetup(root, { minor });
-  const hosts = hostEntries(named, setup);
+  const hosts = hostEntries(named, {});
   if (!earlier) {
     const edit = 'Edit it, or remove it and run twinrun init again.';
     const hint = options.host.length > 0 ? `Put this under "hosts" in it:\n${asEntries(hosts)}` : edit;
     throw badInput('config-exists', `${file} already exists, and was left as it is.`, hint);
   }
 
+  const python = await localPython({ ...context, config: earlier }, root);
   write(file, `${JSON.stringify({ ...(python && { local: { python } }), hosts }, null, 2)}\n`);
   const next = commandLine('doctor', context, { host: [] });
   const remote = Object.values(hosts).some(({ ssh }) => ssh);
@@ -39,19 +33,12 @@ export default async function init(context: Context): Promise<Output<'wrote' | '
     `Wrote ${relative(cwd, file)}`,
     `  python: ${python ?? 'none with pytest was found; activate the environment, or set "local": { "python": … }'}`,
     `  hosts:  ${Object.keys(hosts).join(', ')}`,
-    remote
-      ? `  setup:  ${setup.setup}`
-      : `To add a server, put this under "hosts":\n${asEntries({ server: { ssh: 'user@host', ...setup } })}`,
-    `For that setup line, the host needs ${needs.join(' and ')}.`,
-    'If it has only python3, add "mirror": true to its entry.',
+    ...(remote ? [] : [`To add a server, put this under "hosts":\n${asEntries({ server: { ssh: 'user@host' } })}`]),
+    'If a host has no pytest, add "mirror": true to its entry. twinrun then gives it your packages.',
     ...(earlier.file && !options.config ? [`In this project, the new file takes the place of ${earlier.file}`] : []),
     `next: ${next}`,
   ];
   return { result: makeResult('init', 'pass', { wrote: file, next }), text: () => `${lines.join('\n')}\n` };
-}
-
-function readable(context: Context, root: string): Config | undefined {
-  return orNothing(() => loadConfig({ file: configFile(context), root, env: context.env }));
 }
 
 function asEntries(hosts: object): string {
@@ -60,13 +47,12 @@ function asEntries(hosts: object): string {
 
 /** The interpreter that a run would use, from the project root where it lies inside it. */
 function localPython(context: Context & { config: Config }, root: string) {
-  return withSession(context, async ({ sides }): Promise<{ python?: string; minor?: string }> => {
+  return withSession(context, async ({ sides }): Promise<string | undefined> => {
     const side = await sides.local().catch((error) => {
       if (sideError(error).code !== 'python-missing') throw error;
     });
-    if (!side?.python?.hasPytest) return {};
-    const { executable, version } = side.python;
-    return { python: pathInside(root, executable) ?? executable, minor: version.join('.') };
+    if (!side?.python?.hasPytest) return undefined;
+    return pathInside(root, side.python.executable) ?? side.python.executable;
   });
 }
 

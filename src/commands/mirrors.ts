@@ -18,16 +18,17 @@ export function mirrorsOf({ command, options, progress, signal }: Context, rules
     request,
     isFor,
     couldHelp: (host) => !isFor(host) && !sharesEnvironment(host),
-    isCurrent: async (side, job) => (await load()).isCurrent(side, job),
-    async offer(side) {
-      const given = await (await load()).offer(side, { ask: answers.has(side.name) ? undefined : ask });
-      answers.set(side.name, given);
+    isCurrent: async (side, job) => (await load()).isMirrorCurrent(side, job),
+    async offer({ name, localPython }) {
+      const question = `${name} has no pytest. May twinrun make an environment like yours there? It installs your packages from the index that ${name} uses, or copies them from here.`;
+      const given = !!(localPython?.hasPytest && !answers.has(name) && (await ask?.(question)));
+      answers.set(name, given);
       if (given) progress.notice(`To skip this question next time, add ${request}.`);
       return given;
     },
     async provide(side, job, connectHere) {
       const settings = { allowsOtherPython: rules.allow.includes('interpreter'), retries: command === 'doctor' };
-      await (await load()).provide(side, { job, ask, connectHere, ...settings });
+      await (await load()).provideMirror(side, { job, ask, connectHere, ...settings });
     },
   };
 }

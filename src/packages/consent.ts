@@ -1,8 +1,9 @@
 import { normaliseName } from '../project/index.ts';
-import type { Job, Side } from '../side/index.ts';
+import type { Job } from '../side/index.ts';
 import type { Requirements } from './companions.ts';
-import { Indexes } from './indexes.ts';
-import { namedPackages } from './named.ts';
+import { declaredNames } from './declared-names.ts';
+import { Indexes, type Place } from './indexes.ts';
+import { isRelease, type Release } from './supply.ts';
 
 export interface ConsentOptions {
   /** --swap-packages was given. */
@@ -18,14 +19,14 @@ export class Consent {
   readonly indexes: Indexes;
   private readonly answers = new Map<string, Promise<boolean>>();
   private readonly required = new Set<string>();
-  private named: Promise<Set<string>> | undefined;
+  private declared: Promise<Set<string>> | undefined;
 
   constructor(
     private readonly job: Job,
-    private readonly host: Pick<Side, 'name' | 'host' | 'onThisMachine'>,
+    private readonly host: Omit<Place, 'packages'>,
     private readonly options: ConsentOptions,
   ) {
-    this.indexes = new Indexes(job, (question) => this.once(question));
+    this.indexes = new Indexes(job, (question) => this.askOnce(question));
   }
 
   get isGiven(): boolean {
@@ -37,15 +38,29 @@ export class Consent {
       ? `copy installed packages to ${this.host.name}, and install other releases from each side's own index`
       : `install the releases that ${this.host.name} names, from your own index`;
     const question = `Packages differ. To try them, may twinrun ${what}? Only throwaway environments get them.`;
-    const given = this.isGiven || (await this.once(question));
+    const given = this.isGiven || (await this.askOnce(question));
     this.wasMissing ||= !given;
     return given;
   }
 
-  /** Those that the project names, and those that its packages require. */
-  async namesInUse(): Promise<Set<string>> {
-    this.named ??= namedPackages(this.job);
-    return new Set([...(await this.named), ...this.required]);
+  /** Why `side` may not get that release, if it may not. */
+  async againstSwapping([name, version]: Release, side: Place): Promise<string | undefined> {
+    if (!isRelease(name, version)) return 'that is no name and version of a release';
+    if (!(await this.toSwap())) return 'needs --swap-packages';
+    if (side.host || this.host.onThisMachine) return undefined;
+    // A host may pick the version of a package that runs on this machine, but not bring in another package.
+    const against = await this.indexes.againstLookingUp(name, [side]);
+    if (against || (await this.isInUse(name, side))) return against;
+    const question = `${this.host.name} has ${name} ${version}, which is not installed here and which your project does not name. Install it in a throwaway environment, and run its code here?`;
+    if (await this.askOnce(question)) return undefined;
+    return 'it is not installed here or named by the project, so it needs a yes on a terminal';
+  }
+
+  /** It is installed here, the project names it, or a trusted package requires it. */
+  async isInUse(name: string, here: Place): Promise<boolean> {
+    if (this.required.has(name) || (await here.packages?.installed())?.some((each) => each.name === name)) return true;
+    this.declared ??= declaredNames(this.job);
+    return (await this.declared).has(name);
   }
 
   /** For packages whose metadata was read on this machine. */
@@ -53,14 +68,7 @@ export class Consent {
     for (const [name] of packages.flatMap(({ requires }) => requires)) this.required.add(normaliseName(name));
   }
 
-  /** A host may pick the version of a package that this project has a use for, but not bring in another. */
-  async toInstallHere(name: string, version: string): Promise<boolean> {
-    if ((await this.namesInUse()).has(name)) return true;
-    const question = `${this.host.name} has ${name} ${version}, which is not installed here and which your project does not name. Install it in a throwaway environment, and run its code here?`;
-    return this.once(question);
-  }
-
-  private once(question: string): Promise<boolean> {
+  private askOnce(question: string): Promise<boolean> {
     const answer = this.answers.get(question) ?? this.options.ask?.(question) ?? Promise.resolve(false);
     this.answers.set(question, answer);
     return answer;

@@ -1,7 +1,5 @@
-export { accepts, type Installed, isConsistent, PYTHON } from './companions.ts';
+export { type Installed, isConsistent, PYTHON } from './companions.ts';
 export { Consent, type ConsentOptions } from './consent.ts';
-export { Indexes } from './indexes.ts';
-export * from './mirror/index.ts';
-export { Order } from './order.ts';
-export { fits, isRelease } from './supply.ts';
+export { isMirrorCurrent, provideMirror } from './mirror/provide.ts';
+export { isRelease } from './supply.ts';
 export { pythonOf, Swaps } from './swaps.ts';

@@ -1,8 +1,9 @@
 import type { Job, Packages, Side, Source } from '../side/index.ts';
-import { addressOf, type Index, isPublic, readSettings, type Settings } from './settings.ts';
-import { readSources, type Sources } from './sources.ts';
+import { type DeclaredSources, declaredSources } from './declared-sources.ts';
+import { addressOf, type Index, isPublic, readSettings, type Settings } from './installer-settings.ts';
 
-type Place = Pick<Side, 'name' | 'host' | 'onThisMachine' | 'packages'>;
+/** A side, or a host with its mirror's store in place of its own packages. */
+export type Place = Pick<Side, 'name' | 'host' | 'onThisMachine' | 'packages'>;
 
 interface How {
   /** There is another way to get the package, so it is worth neither a question nor a slow search. */
@@ -19,9 +20,9 @@ type Choice = { index: Index; doubts: string[] } | string;
  * have published a private name in one of them.
  */
 export class Indexes {
-  private sources: Promise<Sources> | undefined;
+  private sources: Promise<DeclaredSources> | undefined;
   private readonly settings = new Map<Packages, Promise<Settings | string>>();
-  private readonly answers = new Map<string, ReturnType<Packages['knows']>>();
+  private readonly answers = new Map<string, ReturnType<Packages['releases']>>();
 
   /** `confirm` puts a question on a terminal, once. */
   constructor(
@@ -34,14 +35,8 @@ export class Indexes {
     for (const side of sides)
       if ((await installedOn(side, name))?.fromIndex === false)
         return `it was not installed from an index on ${side.name}`;
-    const file = (await this.ofProject()).special.get(name);
+    const file = (await this.ofProject()).notFromIndex.get(name);
     return file && `${file} takes it from a source of its own`;
-  }
-
-  async sourcesOf(names: string[], side: Place, other: Place, how?: How): Promise<Map<string, Source | string>> {
-    const sources = new Map<string, Source | string>();
-    for (const name of names) sources.set(name, await this.sourceOf(name, side, other, how));
-    return sources;
   }
 
   /** Where `side` may install it from, or why it may not. `other` is the side that it is compared with. */
@@ -69,7 +64,7 @@ export class Indexes {
     const pins = (pinned.get(name) ?? []).filter(({ address }) => !isPublic(address));
     const known = pins.flatMap(({ address }) => listed(address) ?? []);
     if (known[0]) return { index: known.find(({ ofProject }) => ofProject) ?? known[0], doubts: [] };
-    // A host has the file that gives this address, but maybe no way there.
+    // The side's settings lack this index, so a host may be unable to reach it or log in.
     const unlisted = pins.filter(({ address }) => /^https?:/.test(address)).map(({ address }) => settings.at(address));
     for (const index of unlisted)
       if (side.onThisMachine || (await this.reaches(side, index, name))) return { index, doubts: [] };
@@ -113,23 +108,23 @@ export class Indexes {
       // uv takes the first index that has a name. pip has no order, and takes any.
       if (found?.ofProject || (found && tool === 'uv')) continue;
       if (quick && (tool === 'pip' || !settings.hasUv)) return 'pip is slow to ask';
-      const { knows, obstacle } = await this.ask(side, index.source, name);
+      const { isKnown, obstacle } = await this.ask(side, index.source, name);
       if (obstacle) doubts.push(`${side.name} could not ask all of its indexes: ${obstacle}`);
-      if (knows && found) doubts.push(`${side.name} has several indexes with a package of the same name`);
-      if (knows) found ??= index;
+      if (isKnown && found) doubts.push(`${side.name} has several indexes with a package of the same name`);
+      if (isKnown) found ??= index;
     }
     const index = found ?? settings.public;
     return index ? { index, doubts } : (doubts[0] ?? 'none of its indexes has it');
   }
 
-  /** The first name answers for all. */
+  /** Asked only once for each index, with whichever name comes first. */
   private async reaches(side: Place, { source }: Index, name: string): Promise<boolean> {
     return !(await this.ask(side, source, name, 'any name')).obstacle;
   }
 
   private ask({ name: side, packages }: Place, source: Source, name: string, about = name) {
     const key = JSON.stringify([side, source, about]);
-    const answer = this.answers.get(key) ?? (packages as Packages).knows(source, name);
+    const answer = this.answers.get(key) ?? (packages as Packages).releases(source, name);
     this.answers.set(key, answer);
     return answer;
   }
@@ -145,8 +140,8 @@ export class Indexes {
     return settings;
   }
 
-  private ofProject(): Promise<Sources> {
-    this.sources ??= readSources(this.job);
+  private ofProject(): Promise<DeclaredSources> {
+    this.sources ??= declaredSources(this.job);
     return this.sources;
   }
 }

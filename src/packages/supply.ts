@@ -1,80 +1,119 @@
 import { valid } from '@renovatebot/pep440';
-import { PACKAGE_NAME, PACKAGE_VERSION, type Receipt } from '../receipt/index.ts';
-import type { Package, Packages, Side } from '../side/index.ts';
-import type { Consent } from './consent.ts';
-import { Order, type Release } from './order.ts';
+import { groupBy } from '../group-by.ts';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../receipt/index.ts';
+import type { Package, Packages, Source } from '../side/index.ts';
+import { plural } from '../text/words.ts';
+import type { Fit } from './fit.ts';
+import type { Indexes, Place } from './indexes.ts';
 
-/** One of two sides that were compared. */
-export interface SwapSide {
-  side: Pick<Side, 'name' | 'host' | 'onThisMachine' | 'packages'>;
-  receipt: Receipt;
+export type Release = [name: string, version: string];
+
+/** Where packages are to go, for a swap or a mirror. */
+export interface Destination {
+  side: Place & { packages: Packages };
+  /** The side whose versions they are. Its files are copied only if it is the user's own. */
+  other: Place;
+  indexes: Indexes;
+  /** Whether the user's installed files would work on `side`. Without it, nothing is copied. */
+  fitOf?(installed: Package): Fit;
+  /** The Python that is to load them, if not the side's own. */
+  interpreter?: string;
+  /** Try the side's index before copying, which spares a large upload. */
+  prefersIndex?: boolean;
+  /** Each version is a range, and the newest release in it is wanted. */
+  newest?: boolean;
+  /** The names are known to be the public index's. */
+  isPublic?: boolean;
+  onStage?(text: string): void;
 }
 
-const NEEDS_CONSENT = 'needs --swap-packages';
-const UNKNOWN_NAME = 'it is not installed here or named by the project, so it needs a yes on a terminal';
-
-/**
- * Gets versions into the store of `own`: from the other side if that is this machine, else from its own index.
- * Gives the reason for each that cannot be had. `interpreter` is the one that is to load them, if not its own.
- */
-export async function supply(
-  own: SwapSide,
-  other: SwapSide,
-  wanted: Release[],
-  consent: Consent,
-  interpreter?: string,
-): Promise<Map<string, string>> {
-  const store = own.side.packages as Packages;
-  const order = new Order(store, wanted, interpreter);
-  order.giveUp('that is no name and version of a release', (name, version) => !isRelease(name, version));
-  if (order.open.length > 0 && !(await consent.toSwap())) order.giveUp(NEEDS_CONSENT);
-  if (order.open.length === 0) return order.obstacles;
-  if (!own.side.host && !other.side.onThisMachine) {
-    const here = new Set((await store.installed()).map(({ name }) => name));
-    for (const [name, version] of order.open) {
-      const isAllowed = async () => here.has(name) || consent.toInstallHere(name, version);
-      const reason =
-        (await consent.indexes.againstLookingUp(name, [own.side])) ?? ((await isAllowed()) ? undefined : UNKNOWN_NAME);
-      if (reason) order.giveUp(reason, (each) => each === name);
-    }
-  }
-  const local = !other.side.host && !own.side.onThisMachine ? other.side.packages : undefined;
-  const isWanted = ({ name, version }: Package) => wanted.some((each) => each[0] === name && each[1] === version);
-  const installed = (await local?.installed()) ?? [];
-  const copyable = installed.filter((each) => isWanted(each) && fits(each, own.receipt, interpreter));
-  // What did not come from an index may have other code under the same version by now, so it goes before a look.
-  for (const fromIndex of [false, true]) {
-    const names = copyable.filter((each) => each.fromIndex === fromIndex).map(({ name }) => name);
-    await order.copy(local, names);
-  }
-  const sources = await consent.indexes.sourcesOf(order.names, own.side, other.side);
-  for (const [name, reason] of await order.install(sources)) order.giveUp(reason, (each) => each === name);
-  return order.obstacles;
+/** One wanted package. It ends with `got`, or else with a `reason`. */
+export interface Delivery {
+  name: string;
+  version: string;
+  /** The user's own install of it. */
+  local?: Package;
+  fit: Fit;
+  got?: Package;
+  wasCopied?: boolean;
+  reason?: string;
 }
 
+interface PackageSource {
+  serves(delivery: Delivery, to: Destination): boolean;
+  get(deliveries: Delivery[], to: Destination): Promise<void>;
+}
+
+/** Each package comes from the first of these that serves it and has it. */
+const SOURCES: PackageSource[] = [
+  // What was installed from a folder or URL may have other code under the same version each time.
+  { serves: ({ local, fit }) => local?.fromIndex === false && fit !== 'no', get: copyOnce },
+  { serves: ({ local }) => local?.fromIndex !== false, get: fromStore },
+  // These can be copied, so the index is worth neither a question nor a long search.
+  { serves: ({ fit }, to) => fit === 'yes' && !!to.prefersIndex, get: (all, to) => fromIndex(all, to, true) },
+  { serves: ({ fit }) => fit === 'yes', get: copy },
+  { serves: () => true, get: fromIndex },
+  { serves: ({ fit }) => fit === 'maybe', get: copyOnce },
+];
+
+/** Gets releases into a side's store. The caller must have the user's consent. */
+export async function supply(wanted: Release[], to: Destination): Promise<Delivery[]> {
+  const installed = (to.fitOf && !to.other.host && (await to.other.packages?.installed())) || [];
+  const deliveries = wanted.map(([name, version]): Delivery => {
+    const local = installed.find((each) => each.name === name && each.version === version);
+    return { name, version, local, fit: (local && to.fitOf?.(local)) ?? 'no' };
+  });
+  for (const { serves, get } of SOURCES) {
+    const open = deliveries.filter((each) => !each.got && serves(each, to));
+    if (open.length > 0) await get(open, to);
+  }
+  return deliveries;
+}
+
+/** Only such a name and version may be given to an installer, since a host or a log may have chosen them. */
 export function isRelease(name: string, version: string): boolean {
   return PACKAGE_NAME.test(name) && PACKAGE_VERSION.test(version) && !!valid(version);
 }
 
-/** Whether installed files would work on the machine of a receipt, by their wheel tags. */
-export function fits(
-  { builtFor, editable }: Package,
-  { platform, interpreter: own }: Pick<Receipt, 'platform' | 'interpreter'>,
-  other?: string,
-): boolean {
-  if (editable || !builtFor) return !editable;
-  const [implementation, version] = other?.split(' ') ?? [own?.implementation, own?.version];
-  const minor = Number(version?.split('.')[1]);
-  const glibc = Number(/^glibc 2\.(\d+)/.exec(platform?.libc ?? '')?.[1]);
-  return builtFor.some((tag) => {
-    const [python = '', abi = '', system = ''] = tag.split('-');
-    const built = Number(/^cp3(\d+)$/.exec(python)?.[1]);
-    const isCPython = implementation === 'CPython';
-    const loads =
-      abi === 'none' ||
-      (isCPython && (abi === 'abi3' ? built <= minor && !own?.abi : abi === `cp3${minor}${own?.abi ?? ''}`));
-    const [, oldest, year] = /^manylinux(?:_2_(\d+)|(\d+))_/.exec(system) ?? [];
-    const runs = system.startsWith('macosx') ? platform?.system === 'Darwin' : glibc >= (year ? 17 : Number(oldest));
-    return loads && runs && (system.endsWith(`_${platform?.machine}`) || system.endsWith('universal2'));
-  });
+function copyOnce(deliveries: Delivery[], to: Destination): Promise<void> {
+  return copy(deliveries, to, true);
+}
+
+async function copy(deliveries: Delivery[], to: Destination, once = false): Promise<void> {
+  to.onStage?.(`copying ${plural(deliveries.length, 'package')}`);
+  const names = deliveries.map(({ name }) => name);
+  await to.side.packages.copyFrom(to.other.packages as Packages, names, once);
+  for (const each of deliveries) each.wasCopied = true;
+  await fromStore(deliveries, to);
+}
+
+async function fromIndex(deliveries: Delivery[], to: Destination, quick = false): Promise<void> {
+  const allowed: [Delivery, Source][] = [];
+  for (const each of deliveries) {
+    const isValid = to.newest ? PACKAGE_NAME.test(each.name) : isRelease(each.name, each.version);
+    const source = isValid
+      ? await to.indexes.sourceOf(each.name, to.side, to.other, { quick, isPublic: to.isPublic })
+      : 'no index has such a version';
+    if (typeof source === 'string') each.reason = source;
+    else allowed.push([each, source]);
+  }
+  if (allowed.length > 0) to.onStage?.(`asking its index for ${plural(allowed.length, 'package')}`);
+  for (const group of groupBy(allowed, ([, source]) => source)) {
+    const together = group.map(([each]) => each);
+    await fromStore(together, to, group[0][1], quick);
+  }
+}
+
+/** Takes what the store has, after installing the rest from `source` if there is one. */
+async function fromStore(deliveries: Delivery[], to: Destination, source?: Source, quick = false): Promise<void> {
+  const wanted = deliveries.map(({ name, version }): Release => [name, version]);
+  const how = { quick, newest: !!to.newest };
+  const { packages, obstacle } = await to.side.packages.fetch(wanted, source, to.interpreter, how);
+  const wheel = to.newest ? 'that fits' : 'of that version for this platform and Python';
+  for (const each of deliveries) {
+    // A release can be built again under the same version. Where the user's files fit, no other code will do.
+    const code = each.fit === 'yes' && each.local?.code;
+    each.got = packages.find((found) => found.name === each.name && (!code || found.code === code));
+    each.reason = each.got ? undefined : (obstacle ?? `its index has no wheel ${wheel}`);
+  }
 }

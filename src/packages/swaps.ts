@@ -1,10 +1,21 @@
 import type { Runner } from '../experiment/index.ts';
+import { normaliseName } from '../project/index.ts';
 import { differingPackages, INTERPRETER, type Move, PACKAGE_NAME, type Receipt, versionOf } from '../receipt/index.ts';
+import type { Package } from '../side/index.ts';
 import { listed } from '../text/words.ts';
-import { companionsOf, type Installed, installedWith, isRoot, PYTHON } from './companions.ts';
+import { companionsOf, type Installed, installedWith, isRoot, PYTHON, type Requirements } from './companions.ts';
 import type { Consent } from './consent.ts';
-import { addLogged, isLog, supplyLogged } from './logged.ts';
-import { type SwapSide, supply } from './supply.ts';
+import { fits } from './fit.ts';
+import type { Place } from './indexes.ts';
+import { type Delivery, type Destination, type Release, supply } from './supply.ts';
+
+/** One of two sides that were compared. A log is a side with neither a host nor packages: it gives only versions. */
+interface SwapSide {
+  side: Place;
+  receipt: Receipt;
+}
+
+type Fetched = Pick<Delivery, 'name' | 'got' | 'reason'>;
 
 interface Graph {
   sides: [own: Installed, other: Installed];
@@ -79,6 +90,10 @@ export class Swaps {
     return this.graph?.sides ?? [];
   }
 
+  private get isLog(): boolean {
+    return !this.other.side.packages && !this.other.side.host;
+  }
+
   private async readGraph(): Promise<Graph> {
     const { own, other } = this;
     const lists = [(await own.side.packages?.installed()) ?? [], (await other.side.packages?.installed()) ?? []];
@@ -99,27 +114,69 @@ export class Swaps {
     const [mine, theirs] = [own, other].map(({ receipt }, index) =>
       installedWith(lists[index] ?? [], receipt.python_build?.version ?? ''),
     ) as Graph['sides'];
-    if (isLog(other)) addLogged(this, [mine, theirs]);
+    // What a log's package requires is known so far only where this machine has that version.
+    for (const [name, version] of Object.entries((this.isLog && other.receipt.packages?.versions) || {})) {
+      const same = mine.get(name)?.version === version ? mine.get(name) : undefined;
+      theirs.set(name, this.asLogged(same ?? { version, requires: [], requiresPython: '' }));
+    }
     return { sides: [mine, theirs], companions: companionsOf(mine, theirs, this.differing) };
   }
 
   private async obtain(names: string[]): Promise<void> {
     if (names.includes(PYTHON)) await this.obtainInterpreter();
-    const wanted = names.flatMap((name): [string, string][] => {
-      const version = name !== PYTHON && this.wanted(name);
-      return version ? [[name, version]] : [];
-    });
+    const wanted = releasesOf(names, this.other.receipt);
     const graph = this.graph as Graph;
-    const forOwn = await (isLog(this.other)
-      ? supplyLogged(this, graph.sides, wanted)
-      : supply(this.own, this.other, wanted, this.consent));
-    if (isLog(this.other)) graph.companions = companionsOf(...graph.sides, this.differing);
+    const forOwn = await (this.isLog ? this.fetchLogged(wanted, graph) : this.fetch(wanted));
     // Trials mix the two interpreters with the two versions. One that has neither build is passed over.
-    const forOther = this.interpreter && (await supply(this.own, this.other, wanted, this.consent, this.interpreter));
-    for (const [name, reason] of forOwn) {
+    const forOther = this.interpreter ? await this.fetch(wanted, this.interpreter) : [];
+    for (const { name, reason } of forOwn) {
       const goesWithPython = graph.companions.get(name)?.includes(PYTHON);
-      if (!(goesWithPython && forOther && !forOther.has(name))) this.obstacles.set(name, reason);
+      const hasOtherBuild = goesWithPython && forOther.some((each) => each.name === name && each.got);
+      if (reason && !hasOtherBuild) this.obstacles.set(name, reason);
     }
+  }
+
+  /** Supplies those that the user consents to. `interpreter` is the one that is to load them, if not the side's own. */
+  private async fetch(wanted: Release[], interpreter?: string): Promise<Fetched[]> {
+    const { side, receipt } = this.own;
+    const [allowed, refused]: [Release[], Fetched[]] = [[], []];
+    for (const release of wanted) {
+      const reason = await this.consent.againstSwapping(release, side);
+      if (reason) refused.push({ name: release[0], reason });
+      else allowed.push(release);
+    }
+    const [implementation, version] = (interpreter ?? pythonOf(receipt)).split(' ');
+    const there = { ...receipt.platform, abi: receipt.interpreter?.abi, implementation, version };
+    // A side on this machine has borrowed the other's files already.
+    const fitOf = side.onThisMachine ? undefined : (installed: Package) => (fits(installed, there) ? 'yes' : 'no');
+    const to = { side: side as Destination['side'], other: this.other.side, indexes: this.consent.indexes };
+    return [...refused, ...(await supply(allowed, { ...to, fitOf, interpreter }))];
+  }
+
+  /** Learns what each requires. Those that need no question come first, since what they require then needs none. */
+  private async fetchLogged(wanted: Release[], graph: Graph): Promise<Fetched[]> {
+    const [here, logged] = graph.sides;
+    const fetched: Fetched[] = [];
+    for (let open = wanted; open.length > 0; ) {
+      this.consent.trustRequirementsOf([...here.values(), ...logged.values()]);
+      const isInUse = await Promise.all(open.map(([name]) => this.consent.isInUse(name, this.own.side)));
+      const batch = isInUse.includes(true) ? open.filter((_, at) => isInUse[at]) : open;
+      fetched.push(...(await this.fetch(batch)));
+      for (const { name, got } of fetched) if (got) logged.set(name, this.asLogged(got));
+      open = open.filter((each) => !batch.includes(each));
+    }
+    graph.companions = companionsOf(here, logged, this.differing);
+    return fetched;
+  }
+
+  /** Markers were read for this machine's Python. Under another, a requirement held if the log has that package. */
+  private asLogged(known: Requirements): Requirements {
+    if (this.own.receipt.interpreter?.version === this.other.receipt.interpreter?.version) return known;
+    const isLogged = (name: string) => !!this.wanted(normaliseName(name));
+    return {
+      ...known,
+      requires: known.requires.map(([name, range, applies]) => [name, range, applies || isLogged(name)]),
+    };
   }
 
   /** The side's own packages are carried over. Those with compiled code need a build for the other Python. */
@@ -136,14 +193,10 @@ export class Swaps {
       );
       return;
     }
-    const { versions = {}, imported = [] } = own.receipt.packages ?? {};
-    const carried = search.misfits.flatMap((name): [string, string][] => {
-      const version = imported.includes(name) && versionOf(versions, name);
-      return version ? [[name, version]] : [];
-    });
-    const [stuck] = await supply(own, other, carried, this.consent, search.found);
+    const imported = search.misfits.filter((name) => own.receipt.packages?.imported?.includes(name));
+    const stuck = (await this.fetch(releasesOf(imported, own.receipt), search.found)).find(({ reason }) => reason);
     if (stuck)
-      this.obstacles.set(PYTHON, `${stuck[0]} is compiled, and another build of it cannot be had: ${stuck[1]}`);
+      this.obstacles.set(PYTHON, `${stuck.name} is compiled, and another build of it cannot be had: ${stuck.reason}`);
     else this.interpreter = search.found;
   }
 
@@ -177,4 +230,12 @@ export class Swaps {
 
 export function pythonOf({ interpreter, python_build: build }: Receipt): string {
   return `${interpreter?.implementation ?? 'Python'} ${build?.version ?? interpreter?.version ?? 'unknown'}`;
+}
+
+/** Those of `names` that the receipt has a version of. */
+function releasesOf(names: string[], { packages }: Receipt): Release[] {
+  return names.flatMap((name): Release[] => {
+    const version = name !== PYTHON && versionOf(packages?.versions ?? {}, name);
+    return version ? [[name, version]] : [];
+  });
 }

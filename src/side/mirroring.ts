@@ -1,39 +1,24 @@
 import type { Agent } from './agent.ts';
-import type { Source } from './installers.ts';
-import type { OwnEnvironment, PythonSearch } from './package-protocol.ts';
+import type { OwnEnvironment } from './package-protocol.ts';
 import { Packages } from './packages.ts';
 import type { Reply, Requests } from './protocol.ts';
 
 /** From the workspace. */
 export const MIRROR_PYTHON = '.twinrun-workspace/mirror/environment/bin/python';
 
-type Search = Pick<PythonSearch, 'wanted' | 'named'>;
-
-/** The requests that make a mirror on one side, in their order. `mirror/` decides what goes into it. */
+/** The requests that make a mirror on one side, in their order. `packages/mirror` decides what goes into it. */
 export class Mirroring {
   /** What the workspace says of the last mirror that was made. */
   record = '';
-  /** What a host without pytest has for installing it. */
-  tools: Reply<'mirror.survey'> | undefined;
 
   constructor(
     private readonly agent: Agent,
     private readonly login: Pick<OwnEnvironment, 'env' | 'searchLogin'>,
   ) {}
 
-  /** The interpreter that comes nearest, and where `programs` are. An empty `wanted` takes the named one. */
-  survey(search: Search, programs: string[] = []): Promise<Reply<'mirror.survey'>> {
-    return this.agent.request('mirror.survey', { ...search, ...this.login, programs });
-  }
-
-  /** Downloads the wanted Python, if the side has none and can. `uvFrom` is for a side that lacks uv. */
-  prepare(search: Search, uvFrom: Source | null = null): Promise<Reply<'mirror.prepare'>> {
-    return this.agent.request('mirror.prepare', { ...search, ...this.login, uvFrom });
-  }
-
-  /** From here until `finish`, the side has no mirror. */
-  async clear(store: string): Promise<void> {
-    await this.agent.request('mirror.clear', { store });
+  /** Finds the wanted Python, or downloads it if the side has uv. From here until `finish`, it has no mirror. */
+  prepare(wanted: string, named: string | null = null): Promise<Reply<'mirror.prepare'>> {
+    return this.agent.request('mirror.prepare', { wanted, named, ...this.login });
   }
 
   store(python: string, store: string): Packages {

@@ -1,30 +1,40 @@
+import type { Config, Host } from '../config/index.ts';
 import { incomplete, type TwinrunError } from '../error.ts';
-import { type SetupTarget, suggestSetup } from '../project/index.ts';
+import { suggestSetup } from '../project/index.ts';
+import type { Mirror } from '../result/index.ts';
 import { shellLine } from '../text/quote.ts';
-import type { Job } from './job.ts';
-import type { Side } from './side.ts';
+import type { Python } from './protocol.ts';
+
+interface OpenedSide {
+  name: string;
+  host: Host | undefined;
+  python: Python | null;
+  localPython: Python | null | undefined;
+  borrowsPython: boolean;
+  mirror: Mirror | undefined;
+}
+
+interface Command {
+  project: { root: string };
+  settings: { command?: string };
+  config: Config;
+  mirrors: { request: string; couldHelp(host: Host): boolean };
+}
 
 /** Why a side cannot start pytest. A wrapper may bring a pytest of its own, so only the default command needs one. */
-export function missingPytest(side: Side, job: Job): TwinrunError | undefined {
-  const { name, host, python } = side;
+export function missingPytest(side: OpenedSide, job: Command): TwinrunError | undefined {
+  const { name, host, python, mirror } = side;
   if (job.settings.command !== undefined) return undefined;
   if (python && python.version[0] * 100 + python.version[1] < 308) {
     const message = `${python.executable} on ${name} is Python ${python.version.join('.')}.`;
-    return incomplete(
-      'python-too-old',
-      message,
-      offering(side, job, 'set "python" in hosts.json to Python 3.8 or newer.'),
-    );
+    const hint = afterMirrorOffer(side, job, 'set "python" in hosts.json to Python 3.8 or newer.');
+    return incomplete('python-too-old', message, hint);
   }
   if (python?.hasPytest) return undefined;
-  if (side.mirror) {
-    const lack = side.mirror.unmatched.find((each) => each.package === 'pytest')?.reason;
-    const message = `The mirror on ${name} has no pytest${lack ? `: ${lack}` : ''}.`;
-    return incomplete(
-      'mirror-failed',
-      message,
-      `Give ${name} your version of Python, or a "setup" line and no mirror.`,
-    );
+  if (mirror) {
+    const lack = mirror.unmatched.find((each) => each.package === 'pytest')?.reason;
+    const hint = `Give ${name} your version of Python, or a "setup" line and no mirror.`;
+    return incomplete('mirror-failed', `The mirror on ${name} has no pytest${lack ? `: ${lack}` : ''}.`, hint);
   }
   const wanted = host ? host.python : job.config.local.python;
   const message = python
@@ -33,34 +43,26 @@ export function missingPytest(side: Side, job: Job): TwinrunError | undefined {
   return incomplete(python ? 'pytest-missing' : 'python-missing', message, installHint(side, job));
 }
 
-function installHint(side: Side, job: Job): string {
-  if (side.host?.setup)
-    return offering(
+function installHint(side: OpenedSide, job: Command): string {
+  if (side.host?.setup) {
+    const check = 'check that its "setup" line installs pytest, and that "python" names the interpreter that it makes.';
+    return afterMirrorOffer(side, job, check);
+  }
+  if (side.host && !side.borrowsPython) {
+    const { setup, python, needs } = suggestSetup(job.project.root, { minor: side.localPython?.version.join('.') });
+    const entry = `\n  "setup": ${JSON.stringify(setup)},\n  "python": ${JSON.stringify(python)}`;
+    return afterMirrorOffer(
       side,
       job,
-      `check that its "setup" line installs pytest, and that "python" names the interpreter that it makes.`,
+      `give it ${needs.join(' and ')}, and add this to "${side.name}" in hosts.json:${entry}`,
     );
-  if (side.host && !side.borrowsPython) {
-    const { setup, python, needs } = suggestSetup(job.project.root, targetOf(side));
-    const first = needs.length > 0 ? `give it ${needs.join(' and ')}, and ` : '';
-    const entry = `\n  "setup": ${JSON.stringify(setup)},\n  "python": ${JSON.stringify(python)}`;
-    return offering(side, job, `${first}add this to "${side.name}" in hosts.json:${entry}`);
   }
   const install = shellLine([side.python?.executable ?? 'python3', '-m', 'pip', 'install', 'pytest']);
   return `Activate the project's environment, or set "local": { "python": … } in hosts.json, or install it: ${install}`;
 }
 
-/** A host's `tools` were looked for if it could have had a mirror. */
-function offering({ mirroring: { tools } }: Side, { mirrors }: Job, other: string): string {
-  const offer = `Add ${mirrors.request}, and twinrun makes an environment like yours there.`;
-  return tools ? `${offer}\nOr ${other}` : other.replace(/^./, (first) => first.toUpperCase());
-}
-
-function targetOf({ localPython, mirroring: { tools } }: Side): SetupTarget {
-  const minor = localPython?.version.join('.');
-  if (!tools) return { minor };
-  const { python, programs } = tools;
-  const usable = python?.makesVenvs && python.version.startsWith(`${minor}.`) ? python.base : undefined;
-  const command = usable && usable === programs[`python${minor}`] ? `python${minor}` : usable;
-  return { minor, host: { programs: Object.keys(programs), python: command } };
+function afterMirrorOffer({ host, localPython }: OpenedSide, { mirrors }: Command, advice: string): string {
+  if (host && localPython?.hasPytest && mirrors.couldHelp(host))
+    return `Add ${mirrors.request}, and twinrun makes an environment like yours there.\nOr ${advice}`;
+  return advice.replace(/^./, (first) => first.toUpperCase());
 }

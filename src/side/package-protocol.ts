@@ -22,18 +22,15 @@ const packageSchema = z.object({
 export type Package = z.infer<typeof packageSchema>;
 const packages = z.array(packageSchema).max(20_000);
 
+/** What decides which compiled code a Python can load. */
 const platformSchema = z.object({
+  executable: line,
   implementation: line,
   version: line,
   abi: line,
-  executable: line,
-  /** The file that it links to, which outlasts a venv. */
-  base: line,
   system: line,
   machine: line,
   libc: line,
-  /** Debian's Python cannot, until a further system package is installed. */
-  makesVenvs: z.boolean(),
 });
 export type Platform = z.infer<typeof platformSchema>;
 
@@ -49,67 +46,55 @@ export interface OwnEnvironment {
   bare?: boolean;
 }
 
-/** Which Python to look for, as in `CPython 3.12.1`, and the one that hosts.json names. */
-export interface PythonSearch {
-  wanted: string;
-  named: string | null;
-  env: EnvChanges;
-  searchLogin: boolean;
-}
-
-export interface PackageRequests {
-  'packages.list': object;
-  'packages.interpreter': { wanted: string };
-  'packages.fetch': {
-    wanted: [name: string, version: string][];
-    interpreter: string | null;
-    source: Source | null;
-    calls: number | null;
-  };
-  'packages.newest': { source: Source; requirement: string };
-  'packages.settings': { subfolder: string };
-  'packages.knows': { source: Source; name: string };
-  'packages.releases': { source: Source; name: string; oldest: string; newest: string };
-  'packages.pack': { names: string[] };
-  'packages.unpack': { size: number; once: boolean };
-  'packages.borrow': { sites: string[]; executable: string };
-}
-
-type WithOwn<All> = { [Op in keyof All]: All[Op] & { own: OwnEnvironment } };
+type Releases = [name: string, version: string][];
+type With<Body> = Body & { own: OwnEnvironment };
 
 /** What the agent can be asked about packages and mirrors. */
-export interface EnvironmentRequests extends WithOwn<PackageRequests> {
-  'mirror.survey': PythonSearch & { programs: string[] };
-  'mirror.prepare': PythonSearch & { uvFrom: Source | null };
-  'mirror.clear': { store: string };
-  'mirror.build': {
-    own: OwnEnvironment;
-    packages: [name: string, version: string][];
-    doubtful: string[];
+export interface EnvironmentRequests {
+  'packages.list': With<object>;
+  'packages.interpreter': With<{ wanted: string }>;
+  /** `quick` limits pip's tries. With `newest`, each version is a range. */
+  'packages.fetch': With<{
+    wanted: Releases;
+    interpreter: string | null;
+    source: Source | null;
+    quick: boolean;
+    newest: boolean;
+  }>;
+  'packages.settings': With<{ subfolder: string }>;
+  'packages.releases': With<{ source: Source; name: string; between: string[] | null }>;
+  'packages.pack': With<{ names: string[] }>;
+  /** `once` marks copies that the next mirror must not reuse. */
+  'packages.unpack': With<{ size: number; once: boolean }>;
+  'packages.borrow': With<{ sites: string[]; executable: string }>;
+  /** `wanted` is as in `CPython 3.12.1`, and `named` is the Python that hosts.json names. */
+  'mirror.prepare': { wanted: string; named: string | null; env: EnvChanges; searchLogin: boolean };
+  'mirror.build': With<{
+    packages: Releases;
+    /** Their compiled code must first be seen to load. */
+    unproven: string[];
     editable: { roots: string[]; renamed: Record<string, string> };
-  };
+  }>;
   'mirror.finish': { record: string };
 }
 
+const obstacle = line.nullable();
+
 export const ENVIRONMENT_REPLIES = {
-  'packages.list': z.object({ packages, sites: z.array(z.string()).max(1000) }),
+  'packages.list': z.object({ packages, sites: z.array(z.string()).max(1000), platform: platformSchema }),
   'packages.interpreter': z.object({ found: line.nullable(), misfits: lines(20_000) }),
-  'packages.fetch': z.object({ packages, obstacle: line.nullable() }),
-  'packages.newest': z.object({ packages, obstacle: line.nullable() }),
+  'packages.fetch': z.object({ packages, obstacle }),
   'packages.settings': z.object({ settings: z.union([installerSettingsSchema, line]) }),
-  'packages.knows': z.object({ knows: z.boolean(), obstacle: line.nullable() }),
-  'packages.releases': z.object({ versions: lines(2000), wheelsOnly: z.boolean() }),
+  'packages.releases': z.object({ isKnown: z.boolean(), versions: lines(2000), wheelsOnly: z.boolean(), obstacle }),
   'packages.pack': z.object({ path: z.string() }),
   'packages.unpack': z.object({}),
   'packages.borrow': z.object({}),
-  'mirror.survey': z.object({ python: platformSchema.nullable(), programs: z.record(line, line) }),
   'mirror.prepare': z.object({
-    python: platformSchema.nullable(),
+    platform: platformSchema.nullable(),
     store: z.string(),
-    obstacle: line.nullable(),
+    obstacle,
     lacksUv: z.boolean(),
   }),
-  'mirror.clear': z.object({}),
   'mirror.build': z.object({ python: z.string(), faults: z.record(line, line) }),
   'mirror.finish': z.object({}),
 };

@@ -49,7 +49,7 @@ test('shows how far each side got', async () => {
     /box is a fair twin.*dead is not ready: connection-refused.*bare is not ready: pytest is missing/s,
   );
   expect(out).not.toContain('Outcomes');
-  expect(err).toContain('"setup": ');
+  expect(err).toContain('Add --mirror, and twinrun makes an environment like yours there.');
 
   const alone = await scene.json(['doctor', '-H', 'dead']);
   expect(alone).toMatchObject({ exitCode: 5, error: { code: 'connection-refused' } });

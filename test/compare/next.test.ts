@@ -4,16 +4,18 @@ import { PASSING, Scene } from '../support/scene.ts';
 
 const nextLines = ({ out }: { out: string }) => [...out.matchAll(/next: (.*)/g)].map(([, line = '']) => line);
 
-test.for([
-  [[], 'twinrun why --allow interpreter'],
-  [['--freeze'], 'twinrun why --freeze --allow interpreter'],
-  [['doctor', '--strict'], 'twinrun doctor --freeze --strict --allow interpreter --allow hashseed --allow locale'],
-] as const)('after %j is refused for the interpreter, the next command is not', async ([args, line], context) => {
+test('after a refusal for the interpreter, the next command is not refused', async (context) => {
   const scene = new Scene(PASSING);
   scene.configure({ hosts: { second: { python: pythonOf('oldest', context) } } });
-  const first = await scene.twinrun([...args]);
-  expect([first.code, nextLines(first)]).toEqual([4, [line]]);
-  expect((await scene.shell(line)).code).toBe(0);
+  const strict = 'twinrun doctor --freeze --strict --allow interpreter --allow hashseed --allow locale';
+
+  const refusals = [await scene.twinrun([]), await scene.twinrun(['doctor', '--strict'])];
+
+  expect(refusals.map((each) => [each.code, nextLines(each)])).toEqual([
+    [4, ['twinrun why --allow interpreter']],
+    [4, [strict]],
+  ]);
+  expect((await scene.shell(strict)).code).toBe(0);
 });
 
 test('--freeze is offered only for the fields that a wrapper leaves alone', async () => {
@@ -28,14 +30,8 @@ test('--freeze is offered only for the fields that a wrapper leaves alone', asyn
   expect(await offered('PYTHONHASHSEED= pytest')).toEqual([]);
 });
 
-test('why is offered without a host that was refused', async (context) => {
+test('why is offered with the same options, and without a host that was refused', async (context) => {
   const scene = new Scene({ 'test_a.py': 'import os\ndef test_a(): assert "THERE" not in os.environ\n' });
   scene.configure({ hosts: { second: { env: { THERE: '1' } }, old: { python: pythonOf('oldest', context) } } });
-  expect((await scene.json()).next).toBe('twinrun why -H second');
-});
-
-test('why is offered with the same number of repeats', async () => {
-  const scene = new Scene({ 'test_a.py': 'import os\ndef test_a(): assert "THERE" not in os.environ\n' });
-  scene.configure({ hosts: { second: { env: { THERE: '1' } } } });
-  expect((await scene.json(['--repeat', '2'])).next).toBe('twinrun why --repeat 2');
+  expect((await scene.json(['--freeze', '--repeat', '2'])).next).toBe('twinrun why -H second --freeze --repeat 2');
 });

@@ -29,7 +29,9 @@ def test_added():
 
 /** Runs the tests with version 2 of `tool` from the store, as a line that `why` printed would. */
 async function replay(scene: Scene, conditions: Conditions, ...options: string[]) {
-  await writePackages(PYTHON, 'install', join(scene.root, '.twinrun/packages/fetched/site-packages'), [tool('2')]);
+  await writePackages(PYTHON, 'install', join(scene.root, '.twinrun/packages/format2-fetched/site-packages'), [
+    tool('2'),
+  ]);
   scene.write({ '../replay.json': JSON.stringify({ format: 1, conditions }) });
   return verdictOf(await scene.json(['run', '--replay', '../replay.json', ...options]));
 }
@@ -76,7 +78,9 @@ def test_rest(pytestconfig):
     },
     { python },
   );
-  await scene.shell(`mkdir -p .twinrun/packages/other && ln -s ${site} .twinrun/packages/other/site-packages`);
+  await scene.shell(
+    `mkdir -p .twinrun/packages/format2-other && ln -s ${site} .twinrun/packages/format2-other/site-packages`,
+  );
 
   const packages = { tool: '2', pytest: version, 'pytest-randomly': null, 'pytest-asyncio': null };
   expect(await replay(scene, { packages })).toBe('pass');
@@ -84,7 +88,7 @@ def test_rest(pytestconfig):
 
 const DEBIAN = '/usr/lib/python3/dist-packages';
 
-test.runIf(process.env.TWINRUN_TEST_REQUIRE_ALL || existsSync(`${DEBIAN}/zope/event`))(
+test.runIf(process.env.TWINRUN_TEST_REQUIRE_ALL === '1' || existsSync(`${DEBIAN}/zope/event`))(
   "from Debian's system Python, whose packages list no files",
   async () => {
     const rest =
@@ -95,10 +99,11 @@ test.runIf(process.env.TWINRUN_TEST_REQUIRE_ALL || existsSync(`${DEBIAN}/zope/ev
   },
 );
 
-test('a replay whose package was cleaned away says so', async () => {
-  expect(await replay(new Scene({}), { packages: { tool: '3' } })).toContain(
-    'package-missing: tool 3 is no longer at hand',
-  );
+test('a replay says so if its package was cleaned away, or was fetched by a release that could take it from any index', async () => {
+  const scene = new Scene({});
+  await writePackages(PYTHON, 'install', join(scene.root, '.twinrun/packages/0123456789ab/site-packages'), [tool('3')]);
+
+  expect(await replay(scene, { packages: { tool: '3' } })).toContain('package-missing: tool 3 is no longer at hand');
 });
 
 test("a script that installs packages does not reach the user's environment from a copy", async (context) => {

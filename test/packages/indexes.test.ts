@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Indexes } from '../../src/packages/index.ts';
+import { Indexes } from '../../src/packages/indexes.ts';
 import type { InstallerSettings, Job, Side, Source } from '../../src/side/index.ts';
 import { makeFolder } from '../support/folder.ts';
 
@@ -51,8 +51,8 @@ async function outcomeOf({ files = {}, here = {}, box = {}, on, agrees = false }
     const packages = {
       installed: async () => (lacksIt ? [] : [{ name: 'levy', fromIndex: true }]),
       installerSettings: async () => settings,
-      knows: async (source: Source) => ({
-        knows: !urlOf(source).includes('empty') && !urlOf(source).includes(blocked),
+      releases: async (source: Source) => ({
+        isKnown: !urlOf(source).includes('empty') && !urlOf(source).includes(blocked),
         obstacle: urlOf(source).includes(blocked) ? 'it was refused' : null,
       }),
     };

@@ -2,17 +2,21 @@ import { once } from 'node:events';
 import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { expect, onTestFinished, type TestContext, test } from 'vitest';
 import { type MadeUp, makeEnvironment, moduleOf, writePackages } from '../../scripts/packages/index.ts';
 import { orNothing } from '../../src/error.ts';
-import { Indexes } from '../../src/packages/index.ts';
-import type { Job, Side, Source } from '../../src/side/index.ts';
-import { type Files, makeFolder, writeFiles } from '../support/folder.ts';
+import { Indexes } from '../../src/packages/indexes.ts';
+import type { Agent } from '../../src/side/agent.ts';
+import type { Job, Source } from '../../src/side/index.ts';
+import type { OwnEnvironment } from '../../src/side/package-protocol.ts';
+import { Packages } from '../../src/side/packages.ts';
+import { type Files, makeFolder } from '../support/folder.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { PYTHON } from '../support/scene.ts';
-import { drift, FILES, levy, SWAP } from './scenes.ts';
+import { idle, levy } from './scenes.ts';
 
 const PASSWORD = 'kept-on-its-side';
 
@@ -38,80 +42,58 @@ async function serve(indexes: Record<'open' | 'private', MadeUp[]>) {
   return { address: `127.0.0.1:${(server.address() as AddressInfo).port}`, asked, folder };
 }
 
-test("uv gets a subfolder's index and its credentials, and no other setting of the project or the user", async (context) => {
-  const versions = ['1.2', '1.10', '2.0'];
-  const { address, asked } = await serve({
-    private: versions.map((each) => levy(each)),
-    open: versions.map((each) => levy(each, 0)),
-  });
-  const settings = `[tool.uv]
-override-dependencies = ["levy>=2"]
-index = [{ name = "company", url = "http://${address}/private" }]
-pip.output-file = "requirements.txt"
-`;
-  const { scene, host } = await drift({
-    files: {
-      'api/test_tax.py': FILES['test_tax.py'],
-      'api/pyproject.toml': settings,
-      'api/requirements.txt': 'levy\n',
-    },
-    here: [levy('1.2')],
-    there: [levy('2.0')],
-    uv: context,
-  });
-  writeFiles(scene.home, { '.config/uv/uv.toml': `index-url = "http://${address}/open"\npip.require-hashes = true\n` });
-  const env = { UV_INDEX_COMPANY_USERNAME: 'me', UV_INDEX_COMPANY_PASSWORD: PASSWORD, UV_RESOLUTION: 'lowest' };
-
-  const result = await scene.json(SWAP, { cwd: 'api', env });
-
-  expect(result.findings[0]?.releases).toMatchObject([{ lastGood: '1.2', firstBad: '1.10', requirement: 'levy<=1.2' }]);
-  expect(asked.filter((url) => url.startsWith('/open'))).toEqual([]);
-  expect((await scene.shell('git status --porcelain')).out).toBe('');
-  expect((await scene.shell(`grep -rl ${PASSWORD} .twinrun ${host.home}`)).out).toBe('');
-});
-
 const AGENT = `import json, os, sys, types
 from twinrun_agent import packages
-request, home = json.load(sys.stdin), os.environ["HOME"]
+home = os.environ["HOME"]
 wire = types.SimpleNamespace(check=lambda: None, stop_requested=False)
 side = packages.Packages(wire, home + "/shop", home + "/tmp", home + "/store", {"python": sys.executable}, dict(os.environ))
-print(json.dumps(getattr(side, "on_" + sys.argv[1])(request)))`;
+for request in map(json.loads, sys.stdin):
+    print(json.dumps(getattr(side, "on_" + request["op"].partition(".")[2])(request)), flush=True)`;
+
+interface Machine {
+  /** In its home, where the project is `shop`. */
+  files: Files;
+  /** The test's own server, which stands in for the rest of the network. */
+  proxy: string;
+  uv?: TestContext;
+  python?: string;
+  subfolder?: string;
+  variables?: Record<string, string>;
+}
 
 /** The agent's own code with a real installer, and where it may get `levy`. It runs no tests. */
-async function agentWith(files: Files, proxy: string, uv?: TestContext, python = PYTHON) {
+async function agentOn({ files, proxy, uv, python = PYTHON, subfolder = '', variables }: Machine) {
   const home = makeFolder({ 'shop/README': '', 'tmp/README': '', 'bin/README': '', ...files });
   if (uv) symlinkSync(join(dirname(pythonOf('plugins', uv)), 'uv'), join(home, 'bin/uv'));
-  const through = `http://${proxy}`;
-  const network = { HTTP_PROXY: through, HTTPS_PROXY: through, NO_PROXY: '127.0.0.1' };
-  const env = { HOME: home, PATH: join(home, 'bin'), PYTHONPATH: 'src/python', ...network };
-  const ask = async (what: string, request: object) =>
-    JSON.parse(
-      (await execa(python, ['-Bc', AGENT, what], { input: JSON.stringify(request), env, extendEnv: false })).stdout,
-    );
-  const packages = {
-    installed: async () => [],
-    installerSettings: async () => (await ask('settings', { subfolder: '' })).settings,
-    knows: (source: Source, name: string) => ask('knows', { source, name }),
+  const network = { HTTP_PROXY: `http://${proxy}`, HTTPS_PROXY: `http://${proxy}`, NO_PROXY: '127.0.0.1' };
+  const env = { HOME: home, PATH: join(home, 'bin'), PYTHONPATH: resolve('src/python'), ...network, ...variables };
+  const child = execa(python, ['-Bc', AGENT], { env, extendEnv: false, stderr: 'inherit', reject: false });
+  onTestFinished(async () => {
+    child.stdin.end();
+    await child;
+  });
+  const replies = createInterface(child.stdout)[Symbol.asyncIterator]();
+  const request = async (op: string, body: object) => {
+    child.stdin.write(`${JSON.stringify({ op, ...body })}\n`);
+    return JSON.parse((await replies.next()).value);
   };
-  const side = { name: 'local', onThisMachine: true, packages } as unknown as Side;
-  const job = { project: { root: join(home, 'shop'), subfolder: '' }, tree: async () => ({ entries: [] }) };
+  const packages = new Packages({ request } as Agent, {} as OwnEnvironment);
+  const side = { name: 'local', host: undefined, onThisMachine: true, packages };
+  const job = { project: { root: join(home, 'shop'), subfolder }, tree: async () => ({ entries: [] }) };
   const source = await new Indexes(job as unknown as Job, async () => false).sourceOf('levy', side, side);
-  return { home, ask, source };
+  return { home, packages, source: source as Source };
 }
 
 /** Gets `levy 1`. Gives its code, or the reason. */
-async function fetchLevy(files: Files, proxy: string, uv?: TestContext, python = PYTHON): Promise<string> {
-  const { home, ask, source } = await agentWith(files, proxy, uv, python);
+async function fetchLevy(machine: Machine): Promise<string> {
+  const { home, packages, source } = await agentOn(machine);
   if (typeof source === 'string') return source;
-  const fetched = await ask('fetch', { wanted: [['levy', '1']], source, interpreter: null, calls: null });
-  const file = readdirSync(join(home, 'store'), { recursive: true, encoding: 'utf8' }).find(
-    (path) => path.endsWith('levy/__init__.py') && !path.startsWith(OLD_ENTRY),
-  );
+  const fetched = await packages.fetch([['levy', '1']], source);
   if (fetched.packages.length === 0) return fetched.obstacle ?? 'no wheel';
-  return file ? readFileSync(join(home, 'store', file), 'utf8') : 'the old entry';
+  const [entry = ''] = readdirSync(join(home, 'store'));
+  return readFileSync(join(home, 'store', entry, 'site-packages/levy/__init__.py'), 'utf8');
 }
 
-const OLD_ENTRY = '0123456789ab';
 const PIP = '.config/pip/pip.conf';
 const UV = '.config/uv/uv.toml';
 const OURS = '# ours';
@@ -146,15 +128,6 @@ test.for<[string, 'pip' | 'uv', Files, string]>([
   ],
   ["the user's cooldown", 'uv', { [UV]: `${COOLDOWN}\nindex-url = "OWN"` }, 'no wheel'],
   ["the project's cutoff", 'uv', { 'shop/uv.toml': `${COOLDOWN}\nindex-url = "OWN"` }, OURS],
-  [
-    'a package that an earlier twinrun took from any index',
-    'uv',
-    {
-      [UV]: 'index-url = "OWN"',
-      [`store/${OLD_ENTRY}/site-packages/levy-1.dist-info/METADATA`]: 'Name: levy\nVersion: 1\n',
-    },
-    OURS,
-  ],
 ])('%s, with %s', async ([, tool, files, expected], context) => {
   const { address } = await serve({ private: [moduleOf('levy', '1', OURS)], open: [moduleOf('levy', '1')] });
   const withUrls = (text: string) =>
@@ -164,30 +137,55 @@ test.for<[string, 'pip' | 'uv', Files, string]>([
       .replace('EXPIRED', `http://me:expired@${address}/private`);
   const written = Object.fromEntries(Object.entries(files).map(([path, text]) => [path, withUrls(String(text))]));
 
-  expect(await fetchLevy(written, address, tool === 'uv' ? context : undefined)).toContain(expected);
+  expect(await fetchLevy({ files: written, proxy: address, uv: tool === 'uv' ? context : undefined })).toContain(
+    expected,
+  );
 });
 
-test('pip lists a source release, and installs only a wheel for this machine', async () => {
-  const foreign = { ...levy('1.10'), tag: 'cp27-cp27m-manylinux1_s390x' };
-  const { address, folder } = await serve({ private: [], open: [levy('1.2'), foreign, levy('2.0')] });
+test("uv gets a subfolder's index and its credentials, and no other setting of the project or the user", async (context) => {
+  const versions = ['1.2', '1.10', '2.0'];
+  const { address, asked } = await serve({ private: versions.map((each) => levy(each)), open: [levy('1.10')] });
+  const files = {
+    'shop/api/requirements.txt': 'levy\n',
+    'shop/api/pyproject.toml': `[tool.uv]
+override-dependencies = ["levy>=2"]
+index = [{ name = "company", url = "http://${address}/private" }]
+pip.output-file = "requirements.txt"
+`,
+    [UV]: `index-url = "http://${address}/open"\npip.require-hashes = true\n`,
+  };
+  const variables = { UV_INDEX_COMPANY_USERNAME: 'me', UV_INDEX_COMPANY_PASSWORD: PASSWORD, UV_RESOLUTION: 'lowest' };
+  const { home, packages, source } = await agentOn({ files, proxy: address, uv: context, subfolder: 'api', variables });
+
+  const listed = await packages.releases(source, 'levy', '1.2', '2.0');
+  const fetched = await packages.fetch([['levy', '1.10']], source);
+
+  expect(listed).toMatchObject({ versions: versions.toReversed(), wheelsOnly: true });
+  expect(fetched).toMatchObject({ packages: [{ name: 'levy', version: '1.10' }], obstacle: null });
+  expect(asked.filter((url) => url.startsWith('/open'))).toEqual([]);
+  expect(readdirSync(join(home, 'shop/api'))).toEqual(['pyproject.toml', 'requirements.txt']);
+  expect(readFileSync(join(home, 'shop/api/requirements.txt'), 'utf8')).toBe('levy\n');
+});
+
+test('pip lists a source release, and installs only wheels, without those that it lacks', async () => {
+  const { address, folder, asked } = await serve({ private: [], open: [levy('1.2'), idle('1')] });
   appendFileSync(join(folder, 'open/levy/index.html'), '<a href="levy-1.11.tar.gz">levy-1.11.tar.gz</a>');
-  const { ask, source } = await agentWith({ [PIP]: `[global]\nindex-url = http://${address}/open` }, address);
+  const files = { [PIP]: `[global]\nindex-url = http://${address}/open` };
+  const { packages, source } = await agentOn({ files, proxy: address });
 
-  const { versions } = await ask('releases', { source, name: 'levy', oldest: '1.2', newest: '2.0' });
+  const listed = await packages.releases(source, 'levy', '1.2', '2.0');
+  const fetched = await packages.fetch(Object.entries({ levy: '1.11', idle: '1' }), source);
 
-  expect(versions).toEqual(expect.arrayContaining(['1.2', '1.11', '2.0']));
-  for (const version of ['1.10', '1.11']) {
-    const fetched = await ask('fetch', { wanted: [['levy', version]], source, interpreter: null, calls: null });
-    expect(fetched).toMatchObject({ packages: [], obstacle: null });
-  }
+  expect(listed).toMatchObject({ versions: ['1.11', '1.2'], wheelsOnly: false });
+  expect(fetched).toMatchObject({ packages: [{ name: 'idle' }], obstacle: null });
+  expect(asked.filter((url) => url.endsWith('.tar.gz'))).toEqual([]);
 });
 
 test('a venv without pip still gets a package', async () => {
   const { address } = await serve({ private: [], open: [moduleOf('levy', '1', OURS)] });
   const { python, site } = await makeEnvironment(PYTHON, makeFolder(), []);
   rmSync(join(site, 'pip'), { force: true });
+  const files = { [PIP]: `[global]\nindex-url = http://${address}/open` };
 
-  expect(await fetchLevy({ [PIP]: `[global]\nindex-url = http://${address}/open` }, address, undefined, python)).toBe(
-    OURS,
-  );
+  expect(await fetchLevy({ files, proxy: address, python })).toBe(OURS);
 });

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { companionsOf, installedWith, isConsistent, isRoot, PYTHON } from '../../src/packages/companions.ts';
-import { namedPackages } from '../../src/packages/named.ts';
-import { readSources } from '../../src/packages/sources.ts';
-import { fits, isRelease } from '../../src/packages/supply.ts';
+import { declaredNames } from '../../src/packages/declared-names.ts';
+import { declaredSources } from '../../src/packages/declared-sources.ts';
+import { fitForMirror, fits } from '../../src/packages/fit.ts';
+import { isRelease } from '../../src/packages/supply.ts';
 import type { Job, Package } from '../../src/side/index.ts';
 import { makeFolder } from '../support/folder.ts';
 
@@ -58,6 +59,16 @@ test('a release is tried only beside what it requires and what accepts it', () =
   expect(states.map((lines) => isConsistent(side('3.11.0', ...lines), 'a'))).toEqual([false, false, false, true]);
 });
 
+const DEBIAN = {
+  executable: '/usr/bin/python3',
+  implementation: 'CPython',
+  version: '3.12.1',
+  abi: '',
+  system: 'Linux',
+  machine: 'x86_64',
+  libc: 'glibc 2.36',
+};
+
 test.each([
   [null, true],
   [['cp312-cp312-manylinux_2_28_x86_64'], true],
@@ -72,12 +83,20 @@ test.each([
   [['cp312-cp312-linux_x86_64'], false],
   [[], false],
 ])('files built for %j fit a Debian 12 host with Python 3.12: %s', (builtFor, expected) => {
-  const host = {
-    platform: { description: '', system: 'Linux', machine: 'x86_64', libc: 'glibc 2.36' },
-    interpreter: { implementation: 'CPython', version: '3.12', abi: '', executable: '' },
-  };
+  expect(fits({ builtFor, editable: false } as Package, DEBIAN)).toBe(expected);
+});
 
-  expect(fits({ builtFor, editable: false } as Package, host)).toBe(expected);
+test.each([
+  [{ builtFor: ['cp312-cp312-linux_x86_64'] }, {}, 'maybe'],
+  [{ builtFor: [] }, { libc: 'glibc 2.31', version: '3.12.9' }, 'maybe'],
+  [{ builtFor: [] }, { version: '3.11.2' }, 'no'],
+  [{ builtFor: [] }, { machine: 'aarch64' }, 'no'],
+  [{ builtFor: [] }, { libc: '' }, 'no'],
+  [{ builtFor: ['cp312-cp312-manylinux_2_39_x86_64'] }, {}, 'no'],
+  [{ builtFor: [], editable: true }, {}, 'no'],
+  [{ builtFor: [], editable: true, ofProject: true }, {}, 'yes'],
+])('for a mirror, %j on a host that differs by %j fits: %s', (installed, difference, expected) => {
+  expect(fitForMirror(installed as Package, DEBIAN, { ...DEBIAN, ...difference })).toBe(expected);
 });
 
 test.each([
@@ -118,9 +137,9 @@ test.each([
     '[[packages]]\nname = "plain"\nindex = "https://example.org"\n[[packages]]\nname = "own-a"\nvcs = {}',
   ],
 ])('%s gives one package a source of its own (%#)', async (name, text) => {
-  const { special, general } = await readSources(jobOf({ [name]: text }));
+  const { notFromIndex, general } = await declaredSources(jobOf({ [name]: text }));
 
-  expect([special.get('own-a'), special.get('plain'), general]).toEqual([name, undefined, []]);
+  expect([notFromIndex.get('own-a'), notFromIndex.get('plain'), general]).toEqual([name, undefined, []]);
 });
 
 test.each([
@@ -133,7 +152,7 @@ test.each([
   ['pixi.toml', '[pypi-options]\nindex-url = "https://example.org"'],
   ['Pipfile', '[[source]]\nname = "pypi"\nurl = "https://example.org"'],
 ])('%s names an index for any package (%#)', async (file, text) => {
-  expect((await readSources(jobOf({ [file]: text }))).general).toEqual([{ file, address: 'https://example.org' }]);
+  expect((await declaredSources(jobOf({ [file]: text }))).general).toEqual([{ file, address: 'https://example.org' }]);
 });
 
 test("a project's files name its dependencies, and no other word in them", async () => {
@@ -149,7 +168,7 @@ test("a project's files name its dependencies, and no other word in them", async
     'README.txt': 'stranger\n',
   };
 
-  expect([...(await namedPackages(jobOf(files)))].sort()).toEqual(
+  expect([...(await declaredNames(jobOf(files)))].sort()).toEqual(
     'one two three four five-5 six seven eight nine ten eleven twelve'.split(' ').sort(),
   );
 });

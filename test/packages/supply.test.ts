@@ -1,90 +1,191 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { moduleOf, writePackages } from '../../scripts/packages/index.ts';
-import { PYTHON } from '../support/scene.ts';
-import { onTerminal } from '../transport/terminal.ts';
-import { drift, FILES, idle, levy, RELEASES, SWAP } from './scenes.ts';
+import type { Runner } from '../../src/experiment/index.ts';
+import type { Fit } from '../../src/packages/fit.ts';
+import { Consent, Swaps } from '../../src/packages/index.ts';
+import { supplyHostNeeds } from '../../src/packages/mirror/host-needs.ts';
+import { type Destination, supply } from '../../src/packages/supply.ts';
+import type { Receipt } from '../../src/receipt/index.ts';
+import type { Job, Package, Side } from '../../src/side/index.ts';
+import { type Files, makeFolder } from '../support/folder.ts';
 
-test('without consent nothing is installed or copied, and every version stays a suspect', async () => {
-  const { scene, host } = await drift({
-    files: FILES,
-    here: [levy('1.2'), idle('1'), moduleOf('only-here', '1')],
-    there: [levy('2.0'), idle('2')],
-    index: RELEASES,
-  });
+type Made = Partial<Package>;
 
-  const result = await scene.json(['why']);
+interface Machine {
+  has?: Made[];
+  stored?: Made[];
+  index?: Made[];
+}
 
-  expect(result.findings).toMatchObject([{ kind: 'narrowed', causes: ['packages'], packages: ['levy', 'idle'] }]);
-  expect(result.findings[0]?.detail).toContain(
-    'levy 1.2 on local against levy 2.0 on box, idle 1 on local against idle 2 on box (not tried: needs --swap-packages)',
-  );
-  expect(result.next).toBe('twinrun why --swap-packages');
-  expect((await scene.twinrun(['show'])).out).toMatch(
-    /0 causes, 1 narrowed to suspects[\s\S]*next: twinrun why --swap-packages/,
-  );
-  expect(
-    [scene.root, host.dir].filter((root) =>
-      ['.twinrun', '.twinrun-workspace'].some((state) => existsSync(join(root, state, 'packages'))),
-    ),
-  ).toEqual([]);
+const packageOf = (made: Made): Package => ({
+  name: 'levy',
+  version: '1',
+  requires: [],
+  requiresPython: '',
+  editable: false,
+  ofProject: false,
+  fromIndex: true,
+  code: 'ours',
+  builtFor: null,
+  ...made,
 });
+const needing = (name: string, needed: string, applies = true): Made => ({ name, requires: [[needed, '', applies]] });
 
-test('with no index, local files are copied to the host, and no file of the host runs here', async () => {
-  const tell = 'import os\nassert b"IS_HOST" in open(f"/proc/{os.getppid()}/environ", "rb").read() or os._exit(9)\n';
-  const { scene } = await drift({
-    files: FILES,
-    here: [levy('1.2')],
-    there: [moduleOf('levy', '2.0', `${tell}RATE = 21\n`)],
-    hostEnv: { IS_HOST: '1' },
-    entry: { swapPackages: true },
-  });
-
-  const result = await scene.json(['why']);
-
-  expect(result.findings).toMatchObject([
-    { kind: 'confirmed', packages: ['levy'], reproduce: expect.stringContaining('-H box') },
-  ]);
-  expect(result.findings[0]?.releases).toBeUndefined();
-  expect((await scene.shell('find .twinrun -name "levy*"')).out).toBe('');
-});
-
-test('a package from a folder is not looked up in an index, nor is its copy reused, since its code can change', async () => {
-  const own = (rate: number) => {
-    const { files, ...rest } = levy('1.2', rate);
-    return { ...rest, files: { ...files, 'levy-1.2.dist-info/direct_url.json': '{"url": "file:///src/levy"}' } };
+/** Two sides with simulated stores. `steps` lists each copy, each use of an index and each question. */
+function pair(here: Machine, there: Machine, { files = {} as Files, swapPackages = true, answer = false } = {}) {
+  const steps: string[] = [];
+  const sideOf = (name: string, { has = [], stored = [], index = [] }: Machine) => {
+    let store = stored.map(packageOf);
+    const variables = { PIP_INDEX_URL: 'file:///index' };
+    const packages = {
+      installed: async () => has.map(packageOf),
+      installerSettings: async () => ({ root: '/shop', folder: '/shop', home: '/', variables, files: [] }),
+      async copyFrom(local: { installed(): Promise<Package[]> }, names: string[], once: boolean) {
+        steps.push(`copy ${names} to ${name}${once ? ' once' : ''}`);
+        store = [...(await local.installed()).filter((each) => names.includes(each.name)), ...store];
+      },
+      async fetch(wanted: string[][], source?: object, _?: string, how = { quick: false, newest: false }) {
+        const among = (all: Package[]) =>
+          wanted.flatMap(
+            ([name, v]) => all.find((each) => each.name === name && (how.newest || each.version === v)) ?? [],
+          );
+        if (source) steps.push(`install ${wanted.map(([each]) => each)} on ${name}${how.quick ? ' quickly' : ''}`);
+        if (source) store.push(...among(index.map(packageOf)));
+        return { packages: among(store), obstacle: null };
+      },
+    };
+    const versions = Object.fromEntries(has.map(packageOf).map((each) => [each.name, each.version]));
+    const side = { name, host: name === 'box' ? {} : undefined, onThisMachine: name === 'local', packages };
+    return { side: side as unknown as Destination['side'], receipt: { packages: { versions } } as Receipt };
   };
-  const { scene, host, local } = await drift({ files: FILES, here: [own(19)], there: [levy('2.0')], index: RELEASES });
+  const entries = Object.keys(files).map((path) => ({ path }));
+  const job = { project: { root: makeFolder(files), subfolder: '' }, tree: async () => ({ entries }) } as Job;
+  const ask = async (question: string) => {
+    steps.push(`ask: ${question.split(/[,.]/)[0]}`);
+    return answer;
+  };
+  const [local, box] = [sideOf('local', here), sideOf('box', there)];
+  const consentFor = (side: Side | Destination['side']) => new Consent(job, side, { swapPackages, ask });
+  const toBox: Destination = { side: box.side, other: local.side, indexes: consentFor(box.side).indexes };
+  return { local, box, steps, consentFor, toBox };
+}
 
-  expect((await scene.json(SWAP)).findings).toMatchObject([{ kind: 'confirmed', packages: ['levy'] }]);
-  expect((await scene.shell(`find .twinrun -name 'levy*'; find ${host.dir} -name direct_url.json`)).out).toBe('');
+const FOLDER = { fromIndex: false };
+const OTHER_CODE = { code: 'other' };
+const INSTALL = 'install levy on box';
+const QUICKLY = `${INSTALL} quickly`;
+const COPY = 'copy levy to box';
+const COPY_ONCE = `${COPY} once`;
 
-  await writePackages(PYTHON, 'install', local.site, [own(7)]);
-  scene.write({ 'test_tax.py': FILES['test_tax.py'].replace('19', '7') });
+test.each<[string, Made, Fit, Machine, swap: string[], mirror: string[]]>([
+  ['is in the store', {}, 'yes', { stored: [{}] }, [], []],
+  ['fits', {}, 'yes', { index: [{}] }, [COPY], [QUICKLY]],
+  ['fits and is in no index', {}, 'yes', {}, [COPY], [QUICKLY, COPY]],
+  ['has other code in the store', {}, 'yes', { stored: [OTHER_CODE] }, [COPY], [QUICKLY, COPY]],
+  ['has other code in the index', {}, 'yes', { index: [OTHER_CODE] }, [COPY], [QUICKLY, COPY]],
+  ['does not fit', {}, 'no', { index: [OTHER_CODE] }, [INSTALL], [INSTALL]],
+  ['may load', {}, 'maybe', { index: [{}] }, [INSTALL], [INSTALL]],
+  ['may load and is in no index', {}, 'maybe', {}, [INSTALL, COPY_ONCE], [INSTALL, COPY_ONCE]],
+  ['is from a folder', FOLDER, 'yes', { stored: [{}], index: [{}] }, [COPY_ONCE], [COPY_ONCE]],
+  ['is from a folder and may load', FOLDER, 'maybe', { stored: [{}], index: [{}] }, [COPY_ONCE], [COPY_ONCE]],
+])('a host gets a package that %s', async (_, own, fit, there, ...expected) => {
+  for (const prefersIndex of [false, true]) {
+    const { steps, toBox } = pair({ has: [own] }, there);
 
-  expect((await scene.json(SWAP)).findings).toMatchObject([{ kind: 'confirmed', packages: ['levy'] }]);
+    const [delivery] = await supply([['levy', '1']], { ...toBox, fitOf: () => fit, prefersIndex });
+
+    expect(steps).toEqual(expected[Number(prefersIndex)]);
+    expect(delivery).toMatchObject({ got: fit === 'no' ? OTHER_CODE : { code: 'ours' }, reason: undefined });
+  }
 });
 
-const PLUGIN = moduleOf('pytest-spoiler', '1.0', 'import os\nos.environ["SPOILT"] = "1"\n', {
-  entryPoints: '[pytest11]\nspoiler = pytest_spoiler\n',
+test.each<[Made, string]>([
+  [FOLDER, 'it was not installed from an index on local'],
+  [{ version: '1 --pre' }, 'no index has such a version'],
+])('a package that does not fit and has %j is taken from neither an index nor the store', async (own, reason) => {
+  const { steps, toBox } = pair({ has: [own] }, { stored: [{}], index: [{}] });
+
+  const [delivery] = await supply([['levy', own.version ?? '1']], { ...toBox, fitOf: () => 'no' });
+
+  expect([delivery?.got, delivery?.reason, steps]).toEqual([undefined, reason, []]);
 });
 
-test('a terminal asks once to swap, and once more for a name of the host', async () => {
-  const { scene } = await drift({
-    files: { 'test_clean.py': 'import os\ndef test_clean(): assert "SPOILT" not in os.environ\n' },
-    here: [],
-    there: [PLUGIN],
-    index: [PLUGIN],
-  });
-  const terminal = onTerminal([join(scene.base, 'bin/twinrun'), 'why'], { cwd: scene.root, env: scene.env });
+test("a host's files are not copied, even if they fit", async () => {
+  const { local, box, steps, toBox } = pair({}, { has: [{}] });
 
-  await terminal.answer('Only throwaway environments get them. [y/N]', 'y\r');
-  await terminal.answer('box has pytest-spoiler 1.0, which is not installed here', 'y\r');
-  await terminal.ended;
+  await supply([['levy', '1']], { ...toBox, side: local.side, other: box.side, fitOf: () => 'yes' });
 
-  expect(terminal.screen().match(/\[y\/N\]/g)).toHaveLength(2);
-  expect((await scene.json(['show'])).findings).toMatchObject([
-    { packages: ['pytest-spoiler'], reproduce: expect.stringMatching(/^twinrun run --replay/) },
+  expect(steps).toEqual(['install levy on local']);
+});
+
+const RUNNER = { prepare: (_: string, work: () => unknown) => work() } as Runner;
+const NEW = { version: '2' };
+const STRANGER = 'ask: box has levy 2';
+const NEEDS_YES = 'it is not installed here or named by the project, so it needs a yes on a terminal';
+
+test.each<[string, Made[], Parameters<typeof pair>[2], string[], string?]>([
+  ['is installed here', [{}], {}, ['install levy on local']],
+  ['the project names', [], { files: { 'requirements.txt': 'levy' } }, ['install levy on local']],
+  ['is new here', [], {}, [STRANGER], NEEDS_YES],
+  ['only a package here requires', [needing('shop', 'levy')], {}, [STRANGER], NEEDS_YES],
+  ['is from a folder here', [FOLDER], {}, [], 'it was not installed from an index on local'],
+  ['lacks consent', [{}], { swapPackages: false }, ['ask: Packages differ'], 'needs --swap-packages'],
+  [
+    'gets two yeses',
+    [],
+    { swapPackages: false, answer: true },
+    ['ask: Packages differ', STRANGER, 'install levy on local'],
+  ],
+])("this machine and a host's version of a package that %s", async (_, has, options, expected, obstacle) => {
+  const { local, box, steps, consentFor } = pair({ has, index: [NEW] }, { has: [NEW] }, options);
+  const swaps = new Swaps(local, box, consentFor(box.side), RUNNER);
+
+  const moves = await swaps.movesFor(['levy']);
+
+  expect([steps, swaps.obstacles.get('levy')]).toEqual([expected, obstacle]);
+  expect(moves.map(({ conditions }) => conditions)).toEqual(obstacle ? [] : [{ packages: { levy: '2' } }]);
+});
+
+test.each([
+  [true, [COPY]],
+  [false, ['ask: Packages differ']],
+])('with consent %s, a host and a version from here', async (swapPackages, expected) => {
+  const { local, box, steps, consentFor } = pair({ has: [{}] }, { has: [NEW] }, { swapPackages });
+
+  await new Swaps(box, local, consentFor(box.side), RUNNER).movesFor(['levy']);
+
+  expect(steps).toEqual(expected);
+});
+
+test('a log may bring in what a known package requires, and no other name', async () => {
+  const logged = [{ ...needing('levy', 'core'), ...NEW }, { name: 'core' }, { name: 'stranger' }];
+  const { local, box, steps, consentFor } = pair({ has: [{}], index: logged }, { has: logged });
+  const log = { side: { name: 'ci.log', onThisMachine: false } as Side, receipt: box.receipt };
+  const swaps = new Swaps(local, log, consentFor(log.side), RUNNER);
+
+  const moves = await swaps.movesFor(['core', 'stranger', 'levy']);
+
+  expect(steps).toEqual(['install levy on local', 'install core on local', 'ask: ci']);
+  expect(moves.find(({ part }) => part === 'levy')?.conditions).toEqual({ packages: { levy: '2', core: '1' } });
+  expect([...swaps.obstacles]).toEqual([['stranger', NEEDS_YES]]);
+});
+
+test("a mirror gets what only the host needs, but nothing that is missing here or that a folder's package names", async () => {
+  const [plain, broken, own] = [
+    ['plain', 'shim'],
+    ['broken', 'missing'],
+    ['own', 'private'],
+  ] as const;
+  const has = [needing(...plain, false), needing(...broken), { ...needing(...own, false), ...FOLDER }];
+  const stored = [plain, broken, own].map(([name, needed]) => needing(name, needed));
+  const index = [needing('shim', 'base'), needing('base', 'absent'), { name: 'missing' }, { name: 'private' }];
+  const { toBox } = pair({ has }, { stored, index });
+  const mirrored = [plain, broken, own].map(([name]): [string, string] => [name, '1']);
+
+  const { releases, unmatched } = await supplyHostNeeds(mirrored, has.map(packageOf), toBox);
+
+  expect(releases.map(([name]) => name)).toEqual(['shim', 'base']);
+  expect(unmatched.map((each) => `${each.package}: ${each.reason}`)).toEqual([
+    'private: own needs it there but not here, and the name may be a private one',
+    'absent: base needs it there but not here, and its index has no wheel that fits',
   ]);
 });

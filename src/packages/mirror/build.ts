@@ -1,91 +1,93 @@
 import { incomplete, refused } from '../../error.ts';
 import type { Mirror } from '../../result/index.ts';
-import type { Job, Packages, Platform, Side } from '../../side/index.ts';
+import type { Job, Package, Platform, Side } from '../../side/index.ts';
 import { plural } from '../../text/words.ts';
+import { accepts } from '../companions.ts';
 import { Consent } from '../consent.ts';
-import { type Ends, gather, placeOf } from './gather.ts';
-import { fetchHostNeeds, type HostNeed } from './host-needs.ts';
-import type { MirrorOptions } from './provide.ts';
+import { fitForMirror } from '../fit.ts';
+import { type Destination, type Release, supply } from '../supply.ts';
+import { supplyHostNeeds } from './host-needs.ts';
 
-/** What only the host needs may need more in its turn. The host says what, so the chain must end. */
-const MOST_ROUNDS = 8;
-
-/** Finds or gets the Python, gathers the packages in a store, and links them into an environment. */
-export async function build(side: Side, options: MirrorOptions): Promise<Mirror> {
-  const here = await options.connectHere();
-  try {
-    await here.chooseEnvironment(side.localPython?.executable);
-    return await buildFrom(here, side, options);
-  } finally {
-    await here.close();
-  }
+export interface BuildOptions {
+  job: Job;
+  /** Another Python minor will do. */
+  allowsOtherPython: boolean;
+  /** A question for a person. Absent where there is no terminal. */
+  ask?(question: string): Promise<boolean>;
 }
 
-async function buildFrom(here: Side, side: Side, options: MirrorOptions): Promise<Mirror> {
+const MISFIT = 'your build of it is for another platform or Python';
+
+/** Finds or gets the Python, gathers the packages of `here` in a store, and has `side` use an environment of them. */
+export async function buildMirror(side: Side, here: Side, options: BuildOptions): Promise<Mirror> {
   const { progress, secrets } = options.job;
-  const { mirroring } = side;
-  const { python: local } = await here.mirroring.survey({ wanted: '', named: here.python?.executable ?? null });
-  if (!local || !here.packages || !here.python) throw noPython(here.name);
-  const search = {
-    wanted: releaseOf(local),
-    named: side.onThisMachine ? local.executable : (side.host?.python ?? null),
-  };
-  progress.stage(side.name, `making a mirror with ${minorOf(local)}`);
-  const { indexes } = new Consent(options.job, side, { swapPackages: true, ask: options.ask });
-  let prepared = await mirroring.prepare(search);
-  if (prepared.python && prepared.lacksUv) {
-    const place = placeOf(side, mirroring.store(prepared.python.executable, prepared.store));
-    const source = await indexes.sourceOf('uv', place, here, { isPublic: true });
-    if (typeof source !== 'string') prepared = await mirroring.prepare(search, source);
-  }
-  const { python, store: folder, obstacle } = prepared;
-  if (!python) throw noPython(side.name);
-  const lack = `${side.name} has no ${minorOf(local)}: ${obstacle ?? 'the one that uv got does not start'}`;
-  const otherPython = minorOf(python) === minorOf(local) ? undefined : secrets.mask(lack);
-  if (otherPython && !options.allowsOtherPython) {
-    const hint = `Install ${minorOf(local)} there, or add --allow interpreter to use its ${minorOf(python)}.`;
-    throw refused('mirror-python-missing', `${otherPython}.`, hint);
-  }
+  if (!here.packages || !here.python) throw noPython(here.name);
+  const [installed, ours] = await Promise.all([here.packages.installed(), here.packages.platform()]);
+  progress.stage(side.name, `making a mirror with ${minorOf(ours)}`);
+  const { to, theirs, otherPython } = await choosePython(side, here, ours, options);
 
-  await mirroring.clear(folder);
-  const store = mirroring.store(python.executable, folder);
-  const filled = await fill({ here, side, store, platforms: [local, python], indexes }, options.job);
-  return { python: releaseOf(python), otherPython, ...filled, reused: false };
-}
+  const reasons = new Map(installed.map((each) => [each.name, againstMirroring(each, ours, theirs)]));
+  const matched = () =>
+    installed.filter(({ name }) => !reasons.get(name)).map(({ name, version }): Release => [name, version]);
+  const deliveries = await supply(matched(), to);
+  for (const { name, reason } of deliveries) if (reason) reasons.set(name, `${MISFIT}, and ${reason}`);
+  const needs = await supplyHostNeeds(matched(), installed, to);
 
-/** Leaves the side using the environment. */
-async function fill(ends: Ends, job: Job): Promise<Pick<Mirror, 'packages' | 'unmatched'>> {
-  const { here, side, store } = ends;
-  const installed = await (here.packages as Packages).installed();
-  const { editable } = here.python as NonNullable<Side['python']>;
-  const { obstacles, doubtful } = await gather(ends, job);
-  job.progress.stage(side.name, `linking ${plural(installed.length - obstacles.size, 'package')}`);
-  const needs: HostNeed[] = [];
-  for (let round = 0; round < MOST_ROUNDS; round++) {
-    const packages = [...installed, ...needs].flatMap(({ name, version }): [string, string][] =>
-      version && !obstacles.has(name) ? [[name, version]] : [],
-    );
-    const built = await side.mirroring.build({ own: store.own, packages, doubtful, editable });
-    for (const [name, fault] of Object.entries(built.faults))
-      obstacles.set(name, `your build of it does not load there (${fault})`);
-    await side.chooseEnvironment(built.python);
-    // Requirements are read with `packaging`.
-    const readsNeeds = packages.some(([name]) => name === 'packaging') && round < MOST_ROUNDS - 1;
-    const more = readsNeeds ? await fetchHostNeeds(ends, needs) : [];
-    needs.push(...more);
-    if (!more.some(({ version }) => version)) break;
-  }
+  progress.stage(side.name, `linking ${plural(matched().length, 'package')}`);
+  const { python, faults } = await side.mirroring.build({
+    own: to.side.packages.own,
+    packages: [...matched(), ...needs.releases],
+    unproven: deliveries.filter(({ fit, wasCopied }) => fit === 'maybe' && wasCopied).map(({ name }) => name),
+    editable: here.python.editable,
+  });
+  for (const [name, fault] of Object.entries(faults))
+    reasons.set(name, `your build of it does not load there (${fault})`);
+  await side.chooseEnvironment(python);
 
   const lacking = installed
     .toSorted((a, b) => a.name.localeCompare(b.name, 'en'))
-    .map(({ name, version }) => ({ package: name, version, reason: obstacles.get(name) }));
-  const unmet = needs.map(({ name, range, reason }) => ({ package: name, version: range, reason }));
-  return {
-    packages: lacking.filter(({ reason }) => !reason).length,
-    unmatched: [...lacking, ...unmet].flatMap((each) =>
-      each.reason ? [{ ...each, reason: job.secrets.mask(each.reason) }] : [],
-    ),
+    .map(({ name, version }) => ({ package: name, version, reason: reasons.get(name) }));
+  const unmatched = [...lacking, ...needs.unmatched].flatMap((each) =>
+    each.reason ? { ...each, reason: secrets.mask(each.reason) } : [],
+  );
+  return { python: releaseOf(theirs), otherPython, packages: matched().length, unmatched, reused: false };
+}
+
+/** Gives the host's Python, the way to its store, and why it is of another minor if it is. */
+async function choosePython(side: Side, here: Side, ours: Platform, { job, ask, allowsOtherPython }: BuildOptions) {
+  const { name, host, onThisMachine } = side;
+  const { indexes } = new Consent(job, side, { swapPackages: true, ask });
+  const prepare = async () => {
+    const named = onThisMachine ? ours.executable : host?.python;
+    const { platform, store, ...rest } = await side.mirroring.prepare(releaseOf(ours), named);
+    if (!platform) throw noPython(name);
+    const packages = side.mirroring.store(platform.executable, store);
+    const to: Destination = {
+      side: { name, host, onThisMachine, packages },
+      other: here,
+      indexes,
+      fitOf: (installed) => fitForMirror(installed, ours, platform),
+      prefersIndex: true,
+      onStage: (text) => job.progress.stage(name, text),
+    };
+    return { ...rest, theirs: platform, to };
   };
+  const first = await prepare();
+  const [uv] = first.lacksUv ? await supply([['uv', '']], { ...first.to, newest: true, isPublic: true }) : [];
+  const { to, theirs, obstacle } = uv?.got ? await prepare() : first;
+  if (minorOf(theirs) === minorOf(ours)) return { to, theirs };
+
+  const lack = job.secrets.mask(`${name} has no ${minorOf(ours)}: ${obstacle ?? 'the one that uv got does not start'}`);
+  if (allowsOtherPython) return { to, theirs, otherPython: lack };
+  const hint = `Install ${minorOf(ours)} there, or add --allow interpreter to use its ${minorOf(theirs)}.`;
+  throw refused('mirror-python-missing', `${lack}.`, hint);
+}
+
+function againstMirroring({ editable, ofProject, requiresPython }: Package, ours: Platform, theirs: Platform) {
+  if (editable && !ofProject) return 'it is an editable install of a folder outside the project';
+  // A requirement that is broken here too tells nothing.
+  const isTooNew = accepts(requiresPython, ours.version) && !accepts(requiresPython, theirs.version);
+  return isTooNew ? `it needs Python ${requiresPython}` : undefined;
 }
 
 function releaseOf({ implementation, version }: Platform): string {

@@ -1,43 +1,40 @@
 import { normaliseName } from '../../project/index.ts';
-import { PACKAGE_NAME } from '../../receipt/index.ts';
-import type { Packages } from '../../side/index.ts';
-import { type Ends, placeOf } from './gather.ts';
+import type { Mirror } from '../../result/index.ts';
+import type { Package } from '../../side/index.ts';
+import { type Destination, type Release, supply } from '../supply.ts';
 
-/** It has the `version` that was got for it, or else a `reason`. */
-export interface HostNeed {
-  name: string;
-  range: string;
-  version?: string;
-  reason?: string;
+/** A need may have needs of its own. The host says which, so the chain must be made to end. */
+const MAX_DEPTH = 7;
+
+/** Supplies what `mirrored` requires only on the host's platform or Python, and is therefore not `installed` here. */
+export async function supplyHostNeeds(mirrored: Release[], installed: Package[], to: Destination) {
+  // A package that is required here too, and is missing all the same, must be missing there.
+  const settled = new Set([...installed.map(({ name }) => name), ...needsOf(installed).map(({ name }) => name)]);
+  const releases: Release[] = [];
+  const unmatched: Mirror['unmatched'] = [];
+  // Described by the host, so with the markers of its Python.
+  const { packages } = await to.side.packages.fetch(mirrored);
+  let open = needsOf(packages);
+  for (let depth = 0; depth < MAX_DEPTH; depth++) {
+    const deeper: Package[] = [];
+    for (const { name, range, user } of open) {
+      if (settled.has(name)) continue;
+      settled.add(name);
+      // A package from a folder or URL may give its requirements by URL, which leaves their names free for strangers.
+      const mayBePrivate = installed.some((each) => each.name === user && !each.fromIndex && !each.ofProject);
+      const [delivery] = mayBePrivate ? [] : await supply([[name, range]], { ...to, newest: true });
+      const reason = `${user} needs it there but not here, and ${delivery?.reason ?? 'the name may be a private one'}`;
+      if (delivery?.got) deeper.push(delivery.got);
+      else unmatched.push({ package: name, version: range, reason });
+    }
+    releases.push(...deeper.map(({ name, version }): Release => [name, version]));
+    open = needsOf(deeper);
+  }
+  return { releases, unmatched };
 }
 
-/**
- * Fetches what the mirror's packages require only on the host's platform or Python, and is therefore not installed
- * here. `known` were dealt with before.
- */
-export async function fetchHostNeeds({ here, side, store, indexes }: Ends, known: HostNeed[]): Promise<HostNeed[]> {
-  const local = here.packages as Packages;
-  const installed = await local.installed();
-  // One that applies here too and is missing all the same is to be missing there.
-  const requiredHere = installed.flatMap(({ requires }) => requires).filter(([, , applies]) => applies);
-  const settled = new Set([...installed, ...known].map(({ name }) => name));
-  for (const [name] of requiredHere) settled.add(normaliseName(name));
-
-  const needs: HostNeed[] = [];
-  for (const { name: user, requires } of (await side.packages?.installed()) ?? []) {
-    for (const [spelled, range, applies] of requires) {
-      const name = normaliseName(spelled);
-      if (!applies || settled.has(name) || !PACKAGE_NAME.test(name)) continue;
-      settled.add(name);
-      // Such a package may give its requirements by URL, which leaves their names free for strangers.
-      const isOwn = installed.some((each) => each.name === user && !each.fromIndex && !each.ofProject);
-      const source = isOwn ? 'the name may be a private one' : await indexes.sourceOf(name, placeOf(side, store), here);
-      const { packages, obstacle } =
-        typeof source === 'string' ? { packages: [], obstacle: source } : await store.fetchNewest(source, name + range);
-      const version = packages.find((each) => each.name === name)?.version;
-      const reason = `${user} needs it there but not here, and ${obstacle ?? 'its index has no wheel that fits'}`;
-      needs.push({ name, range, ...(version ? { version } : { reason }) });
-    }
-  }
-  return needs;
+function needsOf(packages: Package[]) {
+  return packages.flatMap(({ name: user, requires }) =>
+    requires.flatMap(([name, range, applies]) => (applies ? { name: normaliseName(name), range, user } : [])),
+  );
 }

@@ -7,12 +7,15 @@ import { type Mirror, mirrorSchema } from '../../result/index.ts';
 import type { Job, Side } from '../../side/index.ts';
 import { sha256 } from '../../text/sha256.ts';
 
-/** Raise it when a mirror of an earlier twinrun will no longer do. */
+/**
+ * A mirror of any other format is made anew. A record without the key is of format 1, whose packages may have come
+ * from the wrong index.
+ */
 const FORMAT = 2;
 const INSTALLED = /\.(?:dist-info|egg-info|egg-link|pth)$/;
 const INSTALLER_VARIABLE = /^(?:PIP_|UV_|PATH$)|_proxy$/i;
 
-const recordSchema = z.object({ stamp: z.string(), mirror: mirrorSchema });
+const recordSchema = z.object({ format: z.literal(FORMAT), stamp: z.string(), mirror: mirrorSchema });
 
 /** A mirror is made anew when this changes. Every install writes its package's RECORD, so no file need be read. */
 export function stampOf({ localPython: python, host }: Side, { settings }: Job): string {
@@ -27,15 +30,15 @@ export function stampOf({ localPython: python, host }: Side, { settings }: Job):
   );
   const interpreter = [python?.executable, python?.version, statsOf(python?.executable ?? '')?.mtimeMs];
   const variables = Object.entries({ ...host?.env, ...settings.env }).filter(([name]) => INSTALLER_VARIABLE.test(name));
-  return sha256(JSON.stringify([FORMAT, interpreter, python?.editable, installed, host?.python, variables]));
+  return sha256(JSON.stringify([interpreter, python?.editable, installed, host?.python, variables]));
 }
 
 export function recordOf(stamp: string, mirror: Mirror): string {
-  return JSON.stringify({ stamp, mirror });
+  return JSON.stringify({ format: FORMAT, stamp, mirror });
 }
 
 /** What the host says that it has, if that was made for this stamp. */
-export function recorded({ mirroring }: Side, stamp: string): Mirror | undefined {
-  const record = recordSchema.safeParse(orNothing(() => JSON.parse(mirroring.record))).data;
+export function readRecord(text: string, stamp: string): Mirror | undefined {
+  const record = recordSchema.safeParse(orNothing(() => JSON.parse(text))).data;
   return record?.stamp === stamp ? record.mirror : undefined;
 }

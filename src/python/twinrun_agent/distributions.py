@@ -96,7 +96,7 @@ class Distribution:
 
     def is_from_index(self) -> bool:
         """conda's direct_url.json names a build folder, and does not mean a local install."""
-        return not self.read("direct_url.json") or "conda" in self.read("INSTALLER")
+        return not self.is_editable() and (not self.read("direct_url.json") or "conda" in self.read("INSTALLER"))
 
     def tags(self) -> list[str]:
         return re.findall(r"^Tag: *(\S+)", self.read("WHEEL"), re.MULTILINE)

@@ -13,7 +13,8 @@ from typing import Callable, NamedTuple
 
 from . import files
 from .distributions import Distribution, installed_in
-from .pythons import Python
+from .interpreter import Python
+from .pythons import home_of
 
 #: Bytecode would be written through the links, into the user's own environment.
 NO_BYTECODE = "import sys; sys.dont_write_bytecode = True\n"
@@ -77,7 +78,7 @@ def make_venv(folder: str, python: Python) -> tuple[str, str]:
     site, scripts = os.path.join(folder, "lib", python.library, "site-packages"), os.path.join(folder, "bin")
     os.makedirs(site)
     os.mkdir(scripts)
-    files.write_text(f"{folder}/pyvenv.cfg", f"home = {python.home}\ninclude-system-site-packages = false\n")
+    files.write_text(f"{folder}/pyvenv.cfg", f"home = {home_of(python)}\ninclude-system-site-packages = false\n")
     for name in {"python", "python3", "python{}.{}".format(*python.version.split("."))}:
         os.symlink(os.path.realpath(python.executable), os.path.join(scripts, name))
     return site, scripts

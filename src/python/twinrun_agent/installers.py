@@ -17,12 +17,13 @@ from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
 from . import files, interpreter
+from .interpreter import Python
 from .processes import Command
-from .pythons import Python
+from .pythons import home_of
 from .wire import Message, Refusal, Wire
 
-SECONDS = 900
-MOST_RELEASES = 300
+TIMEOUT_SECONDS = 900
+MAX_RELEASES = 300
 WHEELS = ("--only-binary", ":all:")
 INDEX_VARIABLE = re.compile(r"(PIP|UV)_((EXTRA_)?INDEX_URL|(DEFAULT_|NO_)?INDEX|FIND_LINKS)")
 ACCESS_VARIABLE = re.compile(
@@ -41,7 +42,7 @@ UNREACHABLE = re.compile(
 )
 
 
-class NoInstaller(Exception):
+class SourceUnusable(Exception):
     """Nothing can be fetched from a source, for the reason given."""
 
 
@@ -54,6 +55,7 @@ class Installer:
         self.env = {**self._pip_files_as_variables(env), **{name: value for name, value in env.items() if value}}
         self.uv = interpreter.locate("uv", root, env.get("PATH", os.defpath))
         self._unreachable: set[str] = set()
+        self._isolated = self._isolate()
 
     def settings(self, subfolder: str) -> Message:
         """All that may tell uv or pip of an index, for a command typed in that folder. Earlier files count for more."""
@@ -64,8 +66,9 @@ class Installer:
         near = [os.path.join(folder, name) for folder in folders for name in ("uv.toml", "pyproject.toml")]
         system = list(filter(os.path.isfile, (f"{each}/uv/uv.toml" for each in [*self.system_configs, "/etc"])))
         paths = [*near, f"{self.config}/uv/uv.toml", *system[:1]]
-        if "UV_CONFIG_FILE" in env or is_true(env.get("UV_NO_CONFIG", "")):
+        if "UV_CONFIG_FILE" in env or env.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
             near, paths = [], [os.path.join(start, env.get("UV_CONFIG_FILE", ""))]
+        levels = {path: "project" if files.is_inside(path, self.root) else "above" for path in near}
         return {
             "hasUv": bool(self.uv),
             "root": self.root,
@@ -73,85 +76,70 @@ class Installer:
             "home": self.home,
             "variables": {name: value for name, value in env.items() if INDEX_VARIABLE.fullmatch(name)},
             "files": [
-                {
-                    "path": path,
-                    "text": files.read_text(path, 1 << 18),
-                    "level": "machine"
-                    if path not in near
-                    else "project"
-                    if files.is_inside(path, self.root)
-                    else "above",
-                }
+                {"path": path, "text": files.read_text(path, 1 << 18), "level": levels.get(path, "machine")}
                 for path in filter(os.path.isfile, paths)
             ],
         }
 
     def tool_for(self, source: Message) -> str:
         if not self.uv and not self._pip:
-            raise NoInstaller("it has neither uv nor pip")
+            raise SourceUnusable("it has neither uv nor pip")
         return "uv" if self.uv and (source["tool"] == "uv" or not self._pip) else "pip"
 
     def install(self, source: Message, wanted: list[str], python: Python, target: str) -> list[str] | None:
-        """All of `name==version`, as wheels and without their dependencies, or none. Then it gives those at fault."""
+        """Installs wheels, without their dependencies. On failure none is installed, and it gives those it blames."""
         options = ["--target", target, "--no-deps", *(["--no-compile"] if self.tool_for(source) == "pip" else [])]
         code, output = self._run(source, python, ["install", *WHEELS, *options, *wanted])
         lacking = set(re.findall(r"[\w.-]+==[\w.!+-]*\w", " ".join(NOT_THERE.findall(output))))
         return None if code == 0 else [each for each in wanted if each in lacking]
 
-    def knows(self, source: Message, name: str) -> bool:
-        """Whether it has any file of that package, even one that is of no use here."""
-        if self.tool_for(source) == "uv":
-            return not UNKNOWN_TO_UV.search(self._compile(source, name))
-        _, output = self._run(source, self.own, ["index", "versions", name])
-        is_named = re.search(rf"link.*/{name.replace('-', '[-_.]+')}-\d", output, re.IGNORECASE)
-        return bool(is_named) or not NOT_THERE.search(output)
-
-    def releases(self, source: Message, name: str, oldest: str, newest: str) -> list[str]:
-        """There may be some outside the range too. uv names only those with a wheel, since it would build the rest."""
+    def releases(self, source: Message, name: str, between: list[str] | None) -> tuple[bool, list[str]]:
+        """Whether the source has any file of that name, usable or not, and at least its releases in a range."""
         if self.tool_for(source) == "pip":
             _, output = self._run(source, self.own, ["index", "versions", name])
+            is_named = re.search(rf"link.*/{name.replace('-', '[-_.]+')}-\d", output, re.IGNORECASE)
             listed = re.search(r"^Available versions: (.*)", output, re.MULTILINE)
-            return listed[1].strip().split(", ") if listed else []
-        # uv lists nothing, but can be asked again and again for the newest release below the last one.
+            return bool(is_named) or not NOT_THERE.search(output), listed[1].strip().split(", ") if listed else []
+        if not between:
+            return not UNKNOWN_TO_UV.search(self._compile(source, name)), []
+        # uv lists nothing, but can be asked again and again for the newest wheel below the last one.
+        oldest, newest = between
         found: list[str] = []
-        while len(found) < MOST_RELEASES and oldest not in found:
+        while len(found) < MAX_RELEASES and oldest not in found:
             output = self._compile(source, f"{name}>={oldest},{'<' + found[-1] if found else '<=' + newest}")
             pinned = re.search(r"^[\w.-]+==(\S+)$", output, re.MULTILINE)
             if not pinned or pinned[1] in found:
                 break
             found.append(pinned[1])
-        return found
+        return bool(found), found
 
     def _compile(self, source: Message, requirement: str) -> str:
+        files.write_text(f"{self.folder}/wanted.in", requirement)
         words = ["compile", "wanted.in", "--no-deps", "--no-header", "--no-annotate", *WHEELS]
-        return self._run(source, self.own, words, {"wanted.in": requirement})[1]
+        return self._run(source, self.own, words)[1]
 
-    def _run(
-        self, source: Message, python: Python, words: list[str], inputs: dict[str, str] | None = None
-    ) -> tuple[int | None, str]:
-        tool, env = self.tool_for(source), self._isolated
-        unreachable = NoInstaller(f"its {tool} cannot reach an index")
+    def _run(self, source: Message, python: Python, words: list[str]) -> tuple[int | None, str]:
+        tool = self.tool_for(source)
+        unreachable = SourceUnusable(f"its {tool} cannot reach an index")
         folders = (unquote(urlsplit(url).path) for url in source["pip"].values() if url.startswith("file:"))
         if source["uv"] in self._unreachable or not all(map(os.path.exists, folders)):
             raise unreachable
-        for name, text in {"uv.toml": source["uv"], **(inputs or {})}.items():
-            files.write_text(f"{self.folder}/{name}", text)
+        files.write_text(f"{self.folder}/uv.toml", source["uv"])
         if tool == "uv":
             argv = [str(self.uv), "pip", *words, "--python", python.executable]
         else:
             is_own = python is self.own and self._pip[0] == python.executable
             # Only at this verbosity does pip tell a refusal from a package that is not there.
             argv = [*self._pip, *words, "-vv", *([] if is_own else ["--python-version", python.version])]
-        code, output = output_of(self.wire, argv, self.folder, {**env, **source["pip"]})
+        code, output = output_of(self.wire, argv, self.folder, {**self._isolated, **source["pip"]})
         if code and REFUSED.search(output):
-            raise NoInstaller(f"its {tool} was refused by an index, which needs valid credentials")
+            raise SourceUnusable(f"its {tool} was refused by an index, which needs valid credentials")
         if code and UNREACHABLE.search(output):
             self._unreachable.add(source["uv"])
             raise unreachable
         return code, output
 
-    @cached_property
-    def _isolated(self) -> dict[str, str]:
+    def _isolate(self) -> dict[str, str]:
         """Makes the scratch folder, and gives the variables for running there."""
         config = f"{self.folder}/config"
         files.remove(self.folder)
@@ -177,7 +165,7 @@ class Installer:
     @cached_property
     def _pip(self) -> list[str]:
         """A venv may have none, and then Python's own wheel of it still runs."""
-        standard = os.path.join(glob.escape(os.path.dirname(self.own.home)), "lib", self.own.library)
+        standard = os.path.join(glob.escape(os.path.dirname(home_of(self.own))), "lib", self.own.library)
         wheels = glob.glob(standard + "/ensurepip/_bundled/pip-*.whl") + glob.glob("/usr/share/python-wheels/pip-*.whl")
         path, python = self.env.get("PATH", os.defpath), self.own.executable
         programs = filter(None, (interpreter.locate(name, self.root, path) for name in ("pip3", "pip")))
@@ -203,13 +191,9 @@ class Installer:
                 parser.read_string(files.read_text(path).lstrip("\ufeff"))
         except configparser.Error:
             # Its message would quote the line, which may hold a password.
-            raise NoInstaller("its pip.conf cannot be parsed") from None
+            raise SourceUnusable("its pip.conf cannot be parsed") from None
         sections = filter(parser.has_section, ("global", "install"))
         return {name: value for section in sections for name, value in parser.items(section) if value}
-
-
-def is_true(value: str) -> bool:
-    return value.lower() in ("1", "true", "yes", "on")
 
 
 def output_of(wire: Wire, argv: list[str], folder: str, env: dict[str, str]) -> tuple[int | None, str]:
@@ -219,6 +203,6 @@ def output_of(wire: Wire, argv: list[str], folder: str, env: dict[str, str]) -> 
     except Refusal:
         return 127, ""
     command.send_output = parts.append
-    deadline = time.monotonic() + SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     command.follow(lambda: "timeout" if time.monotonic() > deadline else None)
     return command.code, b"".join(parts).decode("utf-8", "replace")

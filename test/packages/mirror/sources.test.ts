@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { machine } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -7,6 +7,8 @@ import { makeFolder, writeFiles } from '../../support/folder.ts';
 import { minorOf, pythonOf } from '../../support/pythons.ts';
 import { PYTHON } from '../../support/scene.ts';
 import { bareHost } from './scenes.ts';
+
+const RELEASED = join(import.meta.dirname, '../../stored/mirror-record.json');
 
 const from = (origin: string, name: string, more: Partial<MadeUp> = {}) =>
   moduleOf(name, '1', `ORIGIN = "${origin}"\n`, more);
@@ -18,29 +20,51 @@ def test_origins():
     assert "IS_HOST" not in os.environ or {name: __import__(name).ORIGIN for name in wanted} == wanted
 `;
 
-test("the host's index comes first, but never for a package from a folder", async (context) => {
+test("the host's index comes first, but never for a package from a folder or with other code, nor an earlier release's mirror", async (context) => {
   const folder = from('here', 'folder');
   folder.files['folder-1.dist-info/direct_url.json'] = '{"url": "file:///folder", "dir_info": {}}';
-  const here = [from('here', 'plain'), from('here', 'compiled', { tag: 'cp27-cp27m-win32' }), folder];
+  const here = [
+    from('here', 'plain'),
+    from('here', 'compiled', { tag: 'cp27-cp27m-win32' }),
+    from('here', 'rebuilt'),
+    folder,
+  ];
   const tools = makeFolder();
   symlinkSync(join(dirname(pythonOf('plugins', context)), 'uv'), join(tools, 'uv'));
-  const files = { 'test_a.py': origins({ plain: 'index', compiled: 'index', folder: 'here' }) };
-  const { scene, host, configure } = await bareHost(files, here, { PATH: `${tools}:/usr/bin:/bin` });
-  const index = ['plain', 'compiled', 'folder'].map((name) => from('index', name));
+  const files = { 'test_a.py': origins({ plain: 'index', compiled: 'index', folder: 'here', rebuilt: 'here' }) };
+  const {
+    scene,
+    host,
+    local,
+    configure,
+    folder: mirror,
+  } = await bareHost(files, here, { PATH: `${tools}:/usr/bin:/bin` });
+  const record = join(local.site, 'rebuilt-1.dist-info/RECORD');
+  writeFileSync(record, readFileSync(record, 'utf8').replace('.py,', '.py,sha256=other'));
+  const index = ['plain', 'compiled', 'folder', 'rebuilt'].map((name) => from('index', name));
   await serveIndex(PYTHON, host.home, 'uv', index);
   configure({ mirror: true, setup: 'touch prepared' });
 
-  const result = await scene.json();
-  expect(result).toMatchObject({ verdict: 'pass', sides: [{}, { mirror: { unmatched: [] } }] });
-  expect(result.sides[1]?.receipt?.ignored_file).toContain('prepared');
+  const result = await scene.json(['run', '-H', 'box']);
+  expect(result).toMatchObject({ verdict: 'pass', sides: [{ mirror: { unmatched: [] } }] });
+  expect(result.sides[0]?.receipt?.ignored_file).toContain('prepared');
+
+  // The released record with today's stamp, so that only its format speaks against it, and an entry named as then.
+  const { stamp } = JSON.parse(readFileSync(join(mirror, 'record.json'), 'utf8'));
+  writeFiles(mirror, { 'record.json': JSON.stringify({ ...JSON.parse(readFileSync(RELEASED, 'utf8')), stamp }) });
+  const store = join(mirror, readdirSync(mirror).find((name) => name.startsWith('packages')) ?? '');
+  await writePackages(PYTHON, 'install', join(store, '0123456789ab/site-packages'), [from('stranger', 'plain')]);
+
+  const remade = await scene.json(['run', '-H', 'box']);
+  expect(remade).toMatchObject({ verdict: 'pass', sides: [{ mirror: { reused: false, unmatched: [] } }] });
+  expect(readdirSync(store)).not.toContain('0123456789ab');
 });
 
-test('why names a local build that does not load there and a module of no package, and with a private index here, what fits is copied', async () => {
+test('a local build that does not load there is left out, why names a module of no package, and with a private index here, what fits is copied', async () => {
   const built = (name: string, more = {}) =>
     moduleOf(name, '1', '', { files: { [`${name}/__init__.py`]: '', ...more }, tag: `py3-none-linux_${machine()}` });
   const here = [built('sound'), built('faulty', { 'faulty/_core.so': 'no library' })];
-  const tests =
-    'import sound\ndef test_a(): import faulty\ndef test_b(): import loose\ndef test_c(): import kit.part\n';
+  const tests = 'import sound\ndef test_b(): import loose\ndef test_c(): import kit.part\n';
   const { scene, host, local } = await bareHost({ 'test_a.py': tests }, here);
   writeFiles(local.site, { 'loose.py': '', 'kit.pth': `${scene.base}/lib\n` });
   writeFiles(scene.base, { 'lib/kit/part.py': '' });
@@ -56,11 +80,7 @@ test('why names a local build that does not load there and a module of no packag
 
   const { out, err } = await scene.twinrun(['why', '--mirror', '--freeze', '--json']);
   expect(JSON.parse(out)).toMatchObject({
-    findings: [
-      { test: 'test_a.py::test_a', kind: 'confirmed', packages: ['faulty'] },
-      onlyHere('loose', `${local.site}/loose.py`),
-      onlyHere('kit', `${scene.base}/lib/kit`),
-    ],
+    findings: [onlyHere('loose', `${local.site}/loose.py`), onlyHere('kit', `${scene.base}/lib/kit`)],
     sides: [{}, { mirror: { unmatched: [{ package: 'faulty', reason: expect.stringContaining('does not load') }] } }],
   });
   expect(err).not.toContain('asking its index');
@@ -83,14 +103,13 @@ test('with another Python minor it needs --allow, and then gets what only that P
   const local = await makeEnvironment(other, join(scene.base, 'other'), [user, picky, forced], PYTHON);
   scene.configure({ local: { python: local.python } });
   const uv = join(dirname(pythonOf('plugins', context)), 'uv');
-  const startsUv = `import os, sys\ndef main(): os.execv("${uv}", sys.argv)\n`;
   const index = [from('index', 'shim', { requires: ['base'] }), from('index', 'base')];
-  const uvWheel = moduleOf('uv', '1', startsUv, { entryPoints: '[console_scripts]\nuv=uv:main' });
+  const uvWheel = { name: 'uv', version: '1', files: { 'uv-1.data/scripts/uv': `#!/bin/sh\nexec ${uv} "$@"\n` } };
   writeFiles(host.home, { '.profile': `PATH=${tools}\n` });
   await serveIndex(PYTHON, host.home, 'pip', [uvWheel]);
 
   const refused = await scene.json(['--mirror']);
-  expect(refused.error?.message).toContain(`box has no CPython ${minor}: uv could not get one`);
+  expect(refused.error?.message).toMatch(new RegExp(`box has no CPython ${minor}: uv could not get one .*downloads`));
   expect(refused).toMatchObject({ exitCode: 4, next: 'twinrun --mirror --allow interpreter' });
 
   symlinkSync(uv, join(tools, 'uv'));
@@ -104,18 +123,4 @@ test('with another Python minor it needs --allow, and then gets what only that P
       { package: 'absent', reason: 'user needs it there but not here, and its index has no wheel that fits' },
     ],
   });
-});
-
-test('a release that is installed again with other code is copied again', async () => {
-  const { scene, local } = await bareHost(
-    { 'test_a.py': 'import plain\ndef test_a():\n    assert plain.ORIGIN == "one"\n' },
-    [],
-  );
-  const verdictWith = async (origin: string) => {
-    await writePackages(PYTHON, 'install', local.site, [from(origin, 'plain')]);
-    const record = join(local.site, 'plain-1.dist-info/RECORD');
-    writeFileSync(record, readFileSync(record, 'utf8').replace('.py,', `.py,sha256=${origin}`));
-    return (await scene.json(['--mirror'])).verdict;
-  };
-  expect([await verdictWith('one'), await verdictWith('other')]).toEqual(['pass', 'fail']);
 });

@@ -4,8 +4,8 @@ import { orNothing } from '../error.ts';
 import { pathInside, readSmallFile } from '../files.ts';
 import { normaliseName, parseRequirements } from '../project/index.ts';
 import type { Job } from '../side/index.ts';
-import { REQUIREMENTS_FILE } from './named.ts';
-import { addressOf, isPublic } from './settings.ts';
+import { REQUIREMENTS_FILE } from './declared-names.ts';
+import { addressOf, isPublic } from './installer-settings.ts';
 
 const TOML_FILE = /(?:^|\/)(?:(?:pyproject|uv|pixi|pylock(?:\.[^/]+)?)\.toml|Pipfile|(?:uv|poetry|pdm)\.lock)$/;
 const OTHER_FILE = /(?:^|\/)(?:setup\.(?:py|cfg)|requirements\.lock|pip\.(?:conf|ini)|environment[^/]*\.ya?ml)$/;
@@ -19,7 +19,7 @@ const BY_URL = /(?:^|["'])\s*(\w[\w.-]*)(?:\[[^\]\n]*\])?\s*@\s*(?:[\w+]+:|[./{$
 /** The keys by which a dependency, or an entry of a lock, names its source. */
 const SOURCE_KEYS = 'git vcs url path file directory archive editable virtual workspace index source'.split(' ');
 /** A lock with many platforms is large, and must not pass for one that names no index. */
-const MOST_BYTES = 64 * 1024 * 1024;
+const MAX_BYTES = 64 * 1024 * 1024;
 
 type Table = Record<string, unknown>;
 
@@ -30,17 +30,17 @@ export interface Mention {
 }
 
 /** Where the project's files say that its packages come from. */
-export interface Sources {
+export interface DeclaredSources {
   /** The file that takes each from a URL, a folder, a repository, or an index that twinrun cannot use. */
-  special: Map<string, string>;
+  notFromIndex: Map<string, string>;
   /** The indexes that a lock or `tool.uv.sources` gives each package. */
   pinned: Map<string, Mention[]>;
   /** Those that any package may come from, apart from the public one. */
   general: Mention[];
 }
 
-export async function readSources({ project, tree }: Pick<Job, 'project' | 'tree'>): Promise<Sources> {
-  const sources: Sources = { special: new Map(), pinned: new Map(), general: [] };
+export async function declaredSources({ project, tree }: Pick<Job, 'project' | 'tree'>): Promise<DeclaredSources> {
+  const sources: DeclaredSources = { notFromIndex: new Map(), pinned: new Map(), general: [] };
   const paths = (await tree()).entries.map(({ path }) => path);
   const files = new Set(
     paths.filter((path) => [TOML_FILE, REQUIREMENTS_FILE, OTHER_FILE].some((each) => each.test(path))),
@@ -53,7 +53,7 @@ export async function readSources({ project, tree }: Pick<Job, 'project' | 'tree
   });
   const pin = (name: string, each: Mention) => sources.pinned.set(name, [...(sources.pinned.get(name) ?? []), each]);
   for (const file of files) {
-    const text = readSmallFile(join(project.root, file), MOST_BYTES) ?? '';
+    const text = readSmallFile(join(project.root, file), MAX_BYTES) ?? '';
     const isToml = TOML_FILE.test(file);
     const table: Table = (isToml && orNothing(() => parse(text))) || {};
     const tools = tableOf(table.tool);
@@ -70,7 +70,7 @@ export async function readSources({ project, tree }: Pick<Job, 'project' | 'tree
       if (url && typeof name === 'string') pin(normaliseName(name), mention(url, file));
     }
     const byUrl = [...text.matchAll(BY_URL)].flatMap(([, name, egg]) => name ?? egg ?? []);
-    for (const name of [...byUrl, ...withSource(table, '')]) sources.special.set(normaliseName(name), file);
+    for (const name of [...byUrl, ...namesWithSource(table, '')]) sources.notFromIndex.set(normaliseName(name), file);
     const urls = isToml
       ? indexesIn(table.tool ? INSTALLERS.map((name) => tools[name]) : table)
       : [...text.matchAll(INDEX_OPTION)].flatMap(([, urls = '']) => urls.trim().split(/\s+/));
@@ -81,7 +81,7 @@ export async function readSources({ project, tree }: Pick<Job, 'project' | 'tree
   for (const [name, index, file] of byIndexName) {
     const named = uvIndexes.filter((each) => each.name === index);
     for (const { address } of named) pin(name, { address: String(address), file });
-    if (named.length === 0) sources.special.set(name, file);
+    if (named.length === 0) sources.notFromIndex.set(name, file);
   }
   // An example's or a fixture's lock must not overrule the one that an installer would find from here.
   for (const [name, pins] of sources.pinned) {
@@ -92,8 +92,8 @@ export async function readSources({ project, tree }: Pick<Job, 'project' | 'tree
 }
 
 /** A table is named by its key, or in a lock by its `name`. */
-function withSource(value: unknown, key: string): string[] {
-  if (Array.isArray(value)) return value.flatMap((item) => withSource(item, key));
+function namesWithSource(value: unknown, key: string): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => namesWithSource(item, key));
   if (!value || typeof value !== 'object') return [];
   const table = value as Record<string, unknown>;
   const name = /^packages?$/.test(key) && typeof table.name === 'string' ? table.name : key;
@@ -101,7 +101,7 @@ function withSource(value: unknown, key: string): string[] {
   const isPlain = (each: string) =>
     typeof table[each] === 'string' ? /^pypi$|:\/\//.test(table[each]) : 'registry' in Object(table[each]);
   const has = SOURCE_KEYS.some((each) => each in table && !(/^(?:index|source)$/.test(each) && isPlain(each)));
-  return [...(has ? [name] : []), ...Object.entries(table).flatMap(([inner, item]) => withSource(item, inner))];
+  return [...(has ? [name] : []), ...Object.entries(table).flatMap(([inner, item]) => namesWithSource(item, inner))];
 }
 
 /** An explicit index serves only the packages that name it. */

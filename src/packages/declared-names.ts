@@ -11,7 +11,7 @@ const DEPENDENCY_KEY = /^(?:(?:dev-|optional-)?dependencies|dependency-groups|(?
 const INI_SETTING = /^(?:(?:install_requires|tests_require|deps) *=|\[options\.extras_require\])(.*(?:\n[^[\n].*)*)/gm;
 
 /** The packages that the project's own files name or require: its locks, requirements files and packaging files. */
-export async function namedPackages({ project, tree }: Pick<Job, 'project' | 'tree'>): Promise<Set<string>> {
+export async function declaredNames({ project, tree }: Pick<Job, 'project' | 'tree'>): Promise<Set<string>> {
   const paths = (await tree()).entries.map(({ path }) => path);
   const read = (pattern: RegExp) =>
     paths.flatMap((path) => (pattern.test(path) ? (readSmallFile(join(project.root, path)) ?? []) : []));

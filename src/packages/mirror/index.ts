@@ -1,1 +1,0 @@
-export { isCurrent, type MirrorOptions, offer, provide } from './provide.ts';

@@ -1,0 +1,107 @@
+"""The store of packages, and what may be copied into one."""
+
+from __future__ import annotations
+
+import os
+import sys
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import pytest
+from twinrun_agent.distributions import installed_in
+from twinrun_agent.packages import Packages
+from twinrun_agent.store import Store
+
+
+def install(site: str | Path, name: str, version: str, files: dict[str, str] | None = None) -> None:
+    info = f"{name}-{version}.dist-info"
+    written = {f"{name}.py": "", f"{info}/METADATA": f"Name: {name}\n", **(files or {})}
+    written[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in written)
+    for path, text in written.items():
+        Path(site, path).parent.mkdir(parents=True, exist_ok=True)
+        Path(site, path).write_text(text)
+
+
+def add(store: Store, *names: str, once: bool = False) -> None:
+    with store.draft(once) as site:
+        for name in names:
+            install(site, name, "1", {"shared/__init__.py": ""})
+        store.keep(site, sys.executable)
+
+
+def names_in(store: Store) -> list[str]:
+    return sorted(dist.name for dist in store.distributions())
+
+
+def test_only_a_finished_entry_of_this_format_is_read(tmp_path: Path) -> None:
+    store = Store(str(tmp_path))
+    for entry in ("0123456789ab", "0123456789ab.once", "format3-0123"):
+        install(tmp_path / entry / "site-packages", "other", "1")
+    add(store, "levy")
+    with store.draft() as site:
+        install(site, "half", "1")
+        assert names_in(store) == ["levy"]
+    assert not os.path.exists(site)
+
+    store.keep_only(store.distributions())
+    assert (len(os.listdir(tmp_path)), names_in(store)) == (1, ["levy"])
+
+
+def test_single_use_copies_and_unchosen_releases_are_removed(tmp_path: Path) -> None:
+    store = Store(str(tmp_path))
+    add(store, "levy", "idle")
+    add(store, "folder", once=True)
+
+    store.discard_single_use()
+    assert names_in(store) == ["idle", "levy"]
+    store.keep_only([dist for dist in store.distributions() if dist.name == "levy"])
+
+    [site] = store.paths("site-packages")
+    assert sorted(set(os.listdir(site)) - {"__pycache__"}) == ["levy-1.dist-info", "levy.py", "shared"]
+    assert os.path.exists(f"{site}/shared/__init__.py")
+
+
+def test_forgetting_reaches_nothing_outside_the_store(tmp_path: Path) -> None:
+    store, own = Store(str(tmp_path / "store")), tmp_path / "own"
+    install(own, "levy", "1")
+    store.link("site-packages", str(own))
+    with store.draft() as site:
+        install(site, "levy", "1", {"../../../outside": "kept"})
+        store.keep(site, sys.executable)
+
+    store.forget({("levy", "1")})
+
+    assert [dist.site for dist in store.distributions()] == [os.path.realpath(own)]
+    assert (own / "levy.py").exists()
+    assert (tmp_path / "outside").read_text() == "kept"
+
+
+@pytest.mark.parametrize(
+    ("origin", "installer", "is_from_index"),
+    [("", "pip", True), ('{"url": "file:///src"}', "pip", False), ('{"url": "file:///build"}', "conda", True)],
+)
+def test_whether_a_package_is_from_an_index(tmp_path: Path, origin: str, installer: str, is_from_index: bool) -> None:
+    files = {"levy-1.dist-info/direct_url.json": origin, "levy-1.dist-info/INSTALLER": installer}
+    install(tmp_path, "levy", "1", files)
+
+    assert [dist.is_from_index() for dist in installed_in(str(tmp_path))] == [is_from_index]
+
+
+def test_a_copy_holds_no_password_and_nothing_from_outside_the_site(tmp_path: Path) -> None:
+    site = tmp_path / "lib/site-packages"
+    files = {
+        "levy-1.dist-info/METADATA": "Requires-Dist: core @ https://me:secret@example.org/core.whl\n",
+        "levy-1.dist-info/direct_url.json": '{"url": "https://me:secret@example.org"}',
+        "levy/.env": "TOKEN=secret",
+        "../data.txt": "secret",
+    }
+    install(site, "levy", "1", files)
+    wire: Any = None
+    env = {"PYTHONPATH": str(site)}
+    packages = Packages(wire, str(site), str(tmp_path), str(tmp_path / "store"), {"python": sys.executable}, env)
+
+    with zipfile.ZipFile(packages.on_pack({"names": ["levy"]})["path"]) as archive:
+        copied = {name: archive.read(name).decode() for name in archive.namelist()}
+
+    assert copied == {"levy.py": "", "levy-1.dist-info/METADATA": "Requires-Dist: core @ https://example.org/core.whl\n"}
