@@ -104,4 +104,7 @@ def test_a_copy_holds_no_password_and_nothing_from_outside_the_site(tmp_path: Pa
     with zipfile.ZipFile(packages.on_pack({"names": ["levy"]})["path"]) as archive:
         copied = {name: archive.read(name).decode() for name in archive.namelist()}
 
-    assert copied == {"levy.py": "", "levy-1.dist-info/METADATA": "Requires-Dist: core @ https://example.org/core.whl\n"}
+    assert copied == {
+        "levy.py": "",
+        "levy-1.dist-info/METADATA": "Requires-Dist: core @ https://example.org/core.whl\n",
+    }
