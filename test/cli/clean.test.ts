@@ -59,7 +59,7 @@ test('old runs are pruned by count, and a run in progress outlasts that and clea
   const live = `19990101T000000.000-${process.pid}`;
   mkdirSync(join(runs, live), { recursive: true });
   for (let year = 2000; year < 2025; year += 1) writeFiles(runs, { [`${year}0101T000000.000-1/result.json`]: '{}' });
-  expect((await scene.json(['doctor'])).exitCode).toBe(0);
+  expect((await scene.json(['run'])).exitCode).toBe(0);
   expect(readdirSync(runs)).toHaveLength(RUNS_KEPT + 1);
   expect(await scene.json(['clean', '-H', 'local'])).toMatchObject({ exitCode: 0, sides: [] });
   expect(readdirSync(runs)).toEqual([live]);
@@ -73,7 +73,7 @@ test('what setup and the tests made goes, what the user saved or edited stays, a
   });
   const setup = 'mkdir -p build .venv/lib && touch build/x.o .venv/lib/y .venv/pyvenv.cfg';
   const { dir } = await scene.addHost('box', { entry: { setup } });
-  expect((await scene.json()).exitCode).toBe(0);
+  expect((await scene.json(['run', '-H', 'box'])).exitCode).toBe(0);
   writeFiles(dir, { 'results/week.csv': 'mine', 'shop/b.py': '# mine' });
   scene.write({ '.twinrun/notes.md': 'mine' });
 
@@ -86,7 +86,7 @@ test('what setup and the tests made goes, what the user saved or edited stays, a
   ]);
   const files = readdirSync(dir, { recursive: true, encoding: 'utf8' }).filter((path) => !path.startsWith('.twinrun'));
   expect(files.sort()).toEqual(['results', 'results/week.csv', 'shop', 'shop/b.py']);
-  expect((await scene.json()).exitCode).toBe(0);
+  expect((await scene.json(['run', '-H', 'box'])).exitCode).toBe(0);
 });
 
 test("the next command removes a killed one's copy, and not that of one in progress", async () => {

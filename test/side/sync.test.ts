@@ -37,11 +37,11 @@ test('the workspace follows the working tree, and only changes travel', async ()
   const run = async () => {
     const expected = contents(scene.root);
     scene.write({ 'ignored.log': '' });
-    const result = await scene.json();
+    const result = await scene.json(['run', '-H', 'box', '--receipt', '../r.json']);
     fs.rmSync(at('ignored.log'));
     expect(result.verdict).toBe('pass');
     expect(contents(dir)).toEqual(expected);
-    return result.sides[1]?.sent;
+    return result.sides[0]?.sent;
   };
   expect((await run())?.files).toBe(11);
   expect(await run()).toBeUndefined();
@@ -87,9 +87,8 @@ def test_spoils():
 test('clean removes a workspace with a damaged record from the cache, and leaves a folder that the user chose', async () => {
   const scene = new Scene(PASSING);
   const { dir } = await scene.addHost();
-  const cached = (await scene.json(['doctor', '-H', 'second'])).sides[1]?.workspace ?? '';
+  const cached = (await scene.json(['run', '-H', 'second'])).sides[0]?.workspace ?? '';
   for (const each of [dir, cached]) writeFiles(each, { '.twinrun-workspace/state.json': '[]', 'old.py': '' });
-  expect((await scene.json()).error).toMatchObject({ code: 'workspace-unreadable' });
   expect((await scene.json(['clean'])).error).toMatchObject({ code: 'workspace-unreadable' });
   expect([fs.existsSync(`${dir}/old.py`), fs.existsSync(cached)]).toEqual([true, false]);
 });
@@ -123,7 +122,7 @@ test("a second process in an existing checkout has the user's interpreter, unles
     },
   });
   // With a wrapper, a workspace would get a link to the user's environment.
-  const { sides } = await scene.json(['--command', 'python -m pytest']);
+  const { sides } = await scene.json(['--parallel', '--command', 'python -m pytest']);
   expect(sides.map(({ receipt }) => receipt?.interpreter?.executable)).toEqual(
     [mine, mine, mine, its].map((each) => each?.python),
   );

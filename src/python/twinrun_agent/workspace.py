@@ -9,16 +9,15 @@ import fcntl
 import json
 import os
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Callable, Iterator
 
 from . import files
+from .removal import is_cache, remove_caches, remove_synced, remove_unchanged
 from .wire import DATA, Message, Refusal, Wire
 
 STATE = ".twinrun-workspace"
 LOCK_WAIT = 600
-#: What Python and pytest make again by themselves.
-CACHES = {"__pycache__", ".pytest_cache"}
 
 
 class Workspace:
@@ -59,6 +58,7 @@ class Workspace:
         finally:
             inodes = set(before.values())
             new = [path for path, entry in files.walk(self.root) if path not in before and entry.inode() not in inodes]
+            # Noting caches would cost most runs a write of the record.
             made = {path: files.signature(f"{self.root}/{path}") for path in [*intact, *new] if not is_cache(path)}
             if made != known:
                 self.state["made"] = made
@@ -74,7 +74,7 @@ class Workspace:
         """Removes what the last run's tests created."""
         leftovers = self.state.pop("leftovers", {})
         if leftovers:
-            self._remove_unchanged(leftovers)
+            remove_unchanged(self.root, leftovers)
             self.save()
 
     def paths(self) -> list[str]:
@@ -99,7 +99,7 @@ class Workspace:
                 position += 1
             leaving += held
         for path in leaving:
-            self._remove(path)
+            remove_synced(self.root, path)
         # Saved before any write, so that a sync that is cut off still knows which files are its own.
         if arriving or leaving:
             self.save()
@@ -132,14 +132,11 @@ class Workspace:
         if self.state.get("unreadable"):
             raise Refusal("workspace-unreadable", self.root)
         edited = {path for _, path, tag in self.written() if tag and not holds(self.root, path, tag)}
-        own = [*self.paths(), *self.state.get("made", {})]
-        for folder in {"", *map(os.path.dirname, own)}:
-            for path in (os.path.join(self.root, folder, name) for name in CACHES):
-                if os.path.realpath(path) == path:
-                    files.remove(path)
-        self._remove_unchanged({**self.state.get("leftovers", {}), **self.state.get("made", {})}, whole=True)
+        made = {**self.state.get("leftovers", {}), **self.state.get("made", {})}
+        remove_caches(self.root, beside=[*self.paths(), *made])
+        remove_unchanged(self.root, made, environments=True)
         for path in set(self.paths()) - edited:
-            self._remove(path)
+            remove_synced(self.root, path)
         rest = [name + "/" * files.is_folder(f"{self.root}/{name}") for name in sorted(self._names())]
         self.state = new_record()
         self.save()
@@ -147,22 +144,6 @@ class Workspace:
         for name in set(os.listdir(self.folder)) - {"state.json"} if rest and keeps_claim else [""]:
             files.remove(os.path.join(self.folder, name))
         return rest
-
-    def _remove_unchanged(self, signatures: Message, whole: bool = False) -> None:
-        """What anyone has changed since is theirs, and stays. `whole` is for the folders that no walk enters."""
-        for relative in sorted(signatures, reverse=True):
-            path = os.path.join(self.root, relative)
-            folder, name = os.path.split(path)
-            if os.path.realpath(folder) == folder and files.signature(path) == signatures[relative]:
-                with suppress(OSError):
-                    if not files.is_folder(path) or (
-                        whole and (name in files.TOOL_FOLDERS or files.is_environment(path))
-                    ):
-                        files.remove(path)
-                        files.drop_bytecode(path)
-                    else:
-                        files.remove(os.path.join(path, "__pycache__"))
-                        os.rmdir(path)
 
     def _names(self) -> set[str]:
         return set(os.listdir(self.root)) - {"lost+found", STATE}
@@ -233,18 +214,6 @@ class Workspace:
             os.chmod(path, os.stat(path).st_mode | 0o700)
         self._real_folders.add(folder)
 
-    def _remove(self, relative: str) -> None:
-        path = os.path.join(self.root, relative)
-        folder = os.path.dirname(path)
-        if os.path.realpath(folder) != folder or files.is_folder(path):
-            return
-        files.remove(path)
-        files.drop_bytecode(path)
-        # An emptied package would still import, as a namespace package.
-        while folder != self.root and files.is_folder(folder) and set(os.listdir(folder)) <= {"__pycache__"}:
-            files.remove(folder)
-            folder = os.path.dirname(folder)
-
 
 def new_record() -> Message:
     return {"format": 1, "digest": None, "setup": None, "buckets": {}}
@@ -252,11 +221,6 @@ def new_record() -> Message:
 
 def holds(root: str, path: str, tag: str | None) -> bool:
     return (tag or "").partition(":")[2] == files.sha256(os.path.join(root, path))
-
-
-def is_cache(path: str) -> bool:
-    """Noting these would cost most runs a write of the record."""
-    return not CACHES.isdisjoint(path.split("/"))
 
 
 def is_sound(state: Message) -> bool:
