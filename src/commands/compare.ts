@@ -1,81 +1,19 @@
-import {
-  type CompareOptions,
-  compare as compareSides,
-  concludeAgain,
-  conditionsOf,
-  DEFAULT_JOBS,
-} from '../compare/index.ts';
-import { selectHosts } from '../config/index.ts';
-import type { Result } from '../result/index.ts';
-import { readLastFailed } from '../side/index.ts';
-import { shellLine } from '../text/quote.ts';
-import { hasOutcomes, withLastRun } from './again.ts';
-import { keepAsked } from './asked.ts';
-import { commandLine } from './command-line.ts';
+import { withLastRun } from './again.ts';
+import { runComparison } from './comparison.ts';
 import type { Context, Output } from './context.ts';
-import { addNextCommands } from './next-commands.ts';
-import type { Session } from './session.ts';
 import { withStamping } from './stamping.ts';
+
+export { runComparison };
 
 export default async function compare(
   given: Context,
 ): Promise<Output<'next' | 'withheld' | 'gate' | 'couldMiss' | 'again'>> {
   const context = given.options.again ? await withLastRun(given) : given;
-  if (context.options.watch) return (await import('./watch.ts')).watch(context, runComparison);
+  if (context.options.watch) return (await import('./watch.ts')).watch(context);
   return withStamping(context, async (session, stamp) => {
     const { result, tests, compared } = await runComparison(session, { keepOpen: !!context.options.receipt });
     const runs = compared.flatMap(({ run }) => run ?? []);
     const sides = compared.flatMap(({ side }) => side ?? []);
     return { result: await stamp(result, runs, sides), tests };
   });
-}
-
-/** The comparison that `compare`, `why` and `doctor` all begin with. `compared` is in the order of its sides. */
-export async function runComparison(session: Session, more: Partial<CompareOptions>) {
-  const { command, options, job, progress, again } = session;
-  const hosts = more.hosts ?? (await selectHosts(job.config, options.host));
-  const { result: found, compared } = await compareSides(session.sides, {
-    command,
-    hosts,
-    rules: session.rules,
-    repeat: options.repeat,
-    serial: options.serial || (options.parallel ? false : undefined),
-    jobs: options.jobs ?? DEFAULT_JOBS,
-    probe: { keepOutput: true, lastFailed: readLastFailed(job), watch: command === 'why', onlySelect: !!again },
-    conditions: again && conditionsOf(again),
-    logFor: session.folder.logFor,
-    onReceipts: (early) => progress.receipts(early),
-    ...more,
-  });
-  const runs = compared.map(({ run }) => run);
-  const { result, unanswered } = again
-    ? concludeAgain(again, found, runs, job.project.root)
-    : { result: found, unanswered: [] };
-  // A stamped receipt tells a subset by this.
-  if (again) for (const run of runs) run?.narrowed.push('--again');
-  // A yes to the offer of a mirror goes into the commands that follow from this one.
-  options.mirror ||= hosts.length > 0 && hosts.every((host) => job.mirrors.isFor(host) && !host.mirror);
-  if (hasOutcomes(result)) keepAsked(session, unanswered);
-  addNextCommands(result, session, hosts);
-  if (again && result.verdict === 'pass') result.next = session.secrets.mask(commandLine('compare', session, {}));
-  startWherePytestDid(result, session);
-  const agrees = result.verdict === 'pass' || result.verdict === 'fail';
-  if (agrees && (command === 'why' || (command === 'compare' && options.repeat > 1))) {
-    // It brings the whole search along, which a plain comparison has no use for.
-    const { missedRate } = await import('../explain/index.ts');
-    result.couldMiss = { runs: options.repeat, rate: Number(missedRate(options.repeat).toPrecision(2)) };
-  }
-  if (compared.some(({ side }) => side?.host?.sync)) result.withheld = (await job.tree()).withheld;
-  const told = compared.filter((_, index) => Object.keys(result.sides[index]?.counts ?? {}).length > 0);
-  const tests = Object.fromEntries(told.map(({ name, run }) => [name, [...(run?.tests.values() ?? [])]]));
-  return { result, tests, compared };
-}
-
-/** The commands to run next hold pytest's arguments, which mean something else in another folder. */
-function startWherePytestDid(result: Result, { elsewhere }: Session): void {
-  if (!elsewhere) return;
-  const there = (line: string) => `(${shellLine(['cd', elsewhere])} && ${line})`;
-  result.next &&= there(result.next);
-  for (const decision of result.comparisons.flatMap(({ decisions }) => decisions))
-    decision.command &&= there(decision.command);
 }

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import {
   type Attempt,
   type Choice,
@@ -5,29 +6,25 @@ import {
   chooseAgain,
   DEFAULT_JOBS,
   firstLines,
-  guessCaveat,
   isUsable,
-  type OwnOutput,
-  PASSING_FAULTS,
   type Recheck,
-  readWrites,
   type Source,
-  WAITING,
-  writesPlugin,
+  TRANSIENT_FAULTS,
 } from '../compare/index.ts';
 import { interrupted, messageOf, TwinrunError } from '../error.ts';
-import type { Tree } from '../project/index.ts';
+import { readSmallFile } from '../files.ts';
+import { digestOf, isCode, type Project, type Tree } from '../project/index.ts';
 import { problemsOf } from '../report/index.ts';
 import { asProblem, makeResult } from '../result/index.ts';
 import { oneLine } from '../text/printable.ts';
+import { listed } from '../text/words.ts';
 import { hasOutcomes } from './again.ts';
-import type { runComparison } from './compare.ts';
+import { runComparison } from './comparison.ts';
 import type { Context, Output, Part, Screen } from './context.ts';
 import { maskProblems, newRunName, RunFolder } from './runs.ts';
 import type { Session } from './session.ts';
 
-const MOST_CHANGED = 20;
-const WRITES_FILE = 'written';
+const MAX_CHANGED = 20;
 
 export type Reading = Source & ({ session: Session; tree: Tree } | { fault: TwinrunError });
 
@@ -36,48 +33,60 @@ export class Rounds {
   readonly connections: Connections;
   started = false;
   private shown = 0;
-  private hasSpoken = false;
+  /** The tests that differed or failed in the last round. */
   private first: Choice | undefined;
   /** The last round, and the last that had outcomes, which is for `--again`. */
   private kept: { last?: RunFolder; withOutcomes?: RunFolder } = {};
   /** Why the last round is being tried again. */
   private trouble = '';
+  /** What the last round put on stdout. */
+  private printed = '';
+  private readonly ownOutput = new Set<string>();
 
+  /** `opening` is the watch's first line on stderr. */
   constructor(
     private readonly context: Context,
     private readonly screen: Screen,
-    private readonly compare: typeof runComparison,
-    private readonly own: OwnOutput,
+    private readonly project: Project,
+    private readonly opening: string,
   ) {
     this.connections = new Connections(context.options.host, context.options.jobs ?? DEFAULT_JOBS);
   }
 
   start(reading: Reading, changed: string[], stop: AbortSignal, recheck: Recheck<Reading>): Attempt {
-    const { secrets, options } = this.context;
-    const names = changed.slice(0, MOST_CHANGED).map((path) => secrets.mask(oneLine(path)));
+    const { secrets } = this.context;
+    const names = changed.slice(0, MAX_CHANGED).map((path) => secrets.mask(oneLine(path)));
     const isFirst = !this.started;
     this.started = true;
-    this.hasSpoken = false;
-    let folder: RunFolder | undefined;
-    const done = this.context.project().then(async (project) => {
-      folder = new RunFolder(project, newRunName());
-      const output = await this.run(reading, folder, stop, changed.length > 0, recheck).catch((error) => {
-        // A slip in the command line is not mended by a save.
-        if (!(error instanceof TwinrunError) || (isFirst && error.verdict === 'error')) throw error;
-        return outputOf(error);
-      });
-      return { output, folder };
+    const folder = new RunFolder(this.project, newRunName());
+    const done = this.run(reading, folder, stop, changed.length > 0, recheck).catch((error) => {
+      // A slip in the command line is not mended by a save.
+      if (!(error instanceof TwinrunError) || (isFirst && error.verdict === 'error')) throw error;
+      return outputOf(error);
     });
     return {
-      done: done.then(({ output }) => ['pass', 'fail', 'diverge'].includes(output.result.verdict)),
-      writes: () => readWrites(folder?.exists ? folder.file(WRITES_FILE) : '', options.command !== undefined),
-      hasSpoken: () => this.hasSpoken,
-      discard: () => folder?.remove(),
-      show: async (guessed) => {
-        const { output, folder } = await done;
-        return this.show(output, folder, names, guessed);
-      },
+      done,
+      discard: () => folder.remove(),
+      show: async (duringRun) => this.show(await done, folder, names, duringRun),
     };
+  }
+
+  /** With `| tee log.txt`, each round would start the next. Such a file is known by holding what the watch printed. */
+  isOwnOutput(path: string): boolean {
+    if (this.ownOutput.has(path)) return true;
+    const text = (!isCode(path) && readSmallFile(join(this.project.root, path))) || '';
+    const isCopy = text.slice(0, 2000).includes(this.opening) || (!!this.printed && text.includes(this.printed));
+    if (isCopy) this.ownOutput.add(path);
+    return isCopy;
+  }
+
+  /** A copy of the watch's output would grow while it is being sent. */
+  private prepare({ job }: Session, tree: Tree) {
+    const entries = tree.entries.filter(({ path }) => !this.ownOutput.has(path));
+    return this.connections.prepare(
+      job,
+      this.ownOutput.size > 0 ? { ...tree, entries, digest: digestOf(entries) } : tree,
+    );
   }
 
   /** What differed or failed last time, for an early word on it, and then every test. */
@@ -92,11 +101,10 @@ export class Rounds {
     if ('fault' in reading) throw reading.fault;
     const { context, first } = this;
     const { session, tree } = reading;
-    let { allOpen, ...sides } = await this.connections.prepare(session.job, this.own.leftOutOf(tree));
+    let { allOpen, ...sides } = await this.prepare(session, tree);
     const comparing = async (again: Context['again'], logFor: RunFolder['logFor']) => {
-      const localPlugin = writesPlugin(folder.file(WRITES_FILE));
-      const more = { ...sides, keepOpen: true, onReceipts: undefined, stop, localPlugin, logFor };
-      const { result, tests } = await this.compare({ ...session, folder, again }, more);
+      const more = { ...sides, keepOpen: true, onReceipts: undefined, stop, logFor };
+      const { result, tests } = await runComparison({ ...session, folder, again }, more);
       this.connections.dropFaulty(result);
       return { result, tests };
     };
@@ -104,31 +112,27 @@ export class Rounds {
       const logFor = (side: string, round?: number) => folder.logFor(`${side}-first`, round);
       const early = await comparing({ ...first, newArguments: false }, logFor);
       if (stop.aborted) return early;
-      const { now, isSame, guessed } = await recheck();
+      const { now, changed, holds } = await recheck();
       if (stop.aborted) return early;
       if ('fault' in now) throw now.fault;
-      if (isSame) {
-        context.progress.notice(
-          [...firstLines(early.result), ...this.caveat(guessed), 'Running every test.'].join('\n'),
-        );
-        this.hasSpoken = true;
-      }
+      const lines = [...firstLines(early.result), ...this.caveat(changed), 'Running every test.'];
+      if (holds) context.progress.notice(lines.join('\n'));
       // Those tests may have written to files of the tree, which can then no longer be sent as they were.
-      sides = await this.connections.prepare(session.job, this.own.leftOutOf(now.tree));
+      sides = await this.prepare(session, now.tree);
     }
     return comparing(context.again, folder.logFor);
   }
 
   /** Tells whether the round is worth trying again as it is. */
-  private show(given: Output<Part>, folder: RunFolder, changed: string[], guessed: string[]): boolean {
+  private show(given: Output<Part>, folder: RunFolder, changed: string[], duringRun: string[]): boolean {
     const { progress, secrets, signal, again } = this.context;
     // After Ctrl-C nobody has checked that the source is still the one that ran.
     const output = signal.aborted ? outputOf(interrupted()) : given;
     const { result, tests = {} } = output;
     this.connections.release();
     maskProblems(result, secrets);
-    const passing = problemsOf(result).filter(({ code }) => PASSING_FAULTS.includes(code));
-    const trouble = passing.map(({ code }) => code).join();
+    const transient = problemsOf(result).filter(({ code }) => TRANSIENT_FAULTS.includes(code));
+    const trouble = transient.map(({ code }) => code).join();
     const isRepeat = changed.length === 0 && !!this.trouble && (trouble === this.trouble || signal.aborted);
     this.trouble = trouble;
     if (isRepeat) {
@@ -145,19 +149,25 @@ export class Rounds {
     const old = Object.values(this.kept);
     this.kept = { last: folder, withOutcomes: hasOutcomes(result) ? folder : this.kept.withOutcomes };
     for (const each of old) if (each !== this.kept.withOutcomes) each?.remove();
-    this.own.printed = this.screen.show(output).trim();
-    for (const line of this.caveat(guessed)) progress.notice(line);
+    this.printed = this.screen.show(output).trim();
+    for (const line of this.caveat(duringRun)) progress.notice(line);
 
     if (hasOutcomes(result) && !again) {
       const choice = chooseAgain(result, tests);
       this.first = isUsable(choice) && choice.others.length > 0 ? choice : undefined;
     }
-    if (!signal.aborted) progress.notice(trouble ? 'twinrun keeps trying. Ctrl-C ends it.' : WAITING);
+    if (!signal.aborted)
+      progress.notice(trouble ? 'twinrun keeps trying. Ctrl-C ends it.' : 'Waiting for a save. Ctrl-C ends it.');
     return !!trouble;
   }
 
-  private caveat(guessed: string[]): string[] {
-    return guessed.length > 0 ? [this.context.secrets.mask(guessCaveat(guessed))] : [];
+  private caveat(changed: string[]): string[] {
+    if (changed.length === 0) return [];
+    const lines = [
+      `${listed(changed.map(oneLine))} changed during this run too, so the result may be for older content.`,
+      'If you saved it, save one more change. If the tests write it, have git ignore it, or add it to "exclude" in hosts.json.',
+    ];
+    return [this.context.secrets.mask(lines.join('\n'))];
   }
 }
 

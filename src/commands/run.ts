@@ -14,7 +14,7 @@ import { withStamping } from './stamping.ts';
 export default function run(context: Context): Promise<Output<'gate' | 'next'>> {
   const { replay, receipt, nonce } = context.options;
   if (replay && (receipt || nonce))
-    throw badInput('bad-usage', '--replay writes no receipt.', 'Drop --receipt and --nonce, or --replay.');
+    throw badInput('bad-usage', '--replay writes no test record.', 'Drop --receipt and --nonce, or --replay.');
   const conditions = replay ? { open: [], ...readReplay(resolve(context.cwd, replay)) } : undefined;
   return withStamping(context, async (session, stamp) => {
     const side = await oneSide(session);

@@ -1,15 +1,13 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { orNothing } from '../error.ts';
-import { type Project, replaceFile, STATE_FOLDER, stateFolder } from '../project/index.ts';
+import { isOwnState, type Project, replaceFile, STATE_FOLDER, STATE_NAMES, stateFolder } from '../project/index.ts';
 import { RESULT_FORMAT, type Result, type TestsBySide } from '../result/index.ts';
 import { printable } from '../text/printable.ts';
 import type { Secrets } from '../text/secrets.ts';
 
 export const RUNS_KEPT = 20;
 const RUN_NAME = /T[\d.]+-\d+$/;
-/** What twinrun keeps in .twinrun beside the runs, with the drafts that a killed one left. */
-const OWN_STATE = /^(?:(?:receipts|packages|twinrun-\w{8})$|agent\.(?:key|bytecode)|hashes-1|\.gitignore\.)/;
 
 /** Names sort by age, and end in the process that is at work in them. */
 export function newRunName(): string {
@@ -18,26 +16,29 @@ export function newRunName(): string {
 
 /** The folder under .twinrun/runs that keeps one command's logs and result. It is made when first needed. */
 export class RunFolder {
-  private made: string | undefined;
+  private isMade = false;
+  private readonly folder: string;
   private readonly logs = new Map<string, string>();
 
   constructor(
     private readonly project: Project,
-    private readonly name: string,
-  ) {}
+    name: string,
+  ) {
+    this.folder = join(runsFolder(project), name);
+  }
 
   get exists(): boolean {
-    return existsSync(join(this.project.root, STATE_FOLDER, 'runs', this.name));
+    return existsSync(this.folder);
   }
 
   file(name: string): string {
-    if (!this.made) {
-      const runs = join(stateFolder(this.project), 'runs');
-      mkdirSync(join(runs, this.name), { recursive: true });
-      for (const old of runsIn(runs).slice(0, -RUNS_KEPT)) if (!inProgress(old)) remove(old);
-      this.made = join(runs, this.name);
+    if (!this.isMade) {
+      stateFolder(this.project);
+      mkdirSync(this.folder, { recursive: true });
+      for (const old of allRuns(this.project).slice(0, -RUNS_KEPT)) if (!inProgress(old)) remove(old);
+      this.isMade = true;
     }
-    return join(this.made, name);
+    return join(this.folder, name);
   }
 
   /** A host's name may hold anything, and two may differ only in what a file name cannot. */
@@ -50,7 +51,7 @@ export class RunFolder {
   };
 
   remove(): void {
-    orNothing(() => remove(join(this.project.root, STATE_FOLDER, 'runs', this.name)));
+    orNothing(() => remove(this.folder));
   }
 
   save(result: Result, tests: TestsBySide): void {
@@ -74,27 +75,33 @@ export function lastRun(project: Project): string | undefined {
 }
 
 /** The folders of all such runs, oldest first. */
-export function endedRuns({ root }: Project): string[] {
-  return runsIn(join(root, STATE_FOLDER, 'runs')).filter((run) => !inProgress(run));
+export function endedRuns(project: Project): string[] {
+  return allRuns(project).filter((run) => !inProgress(run));
 }
 
 /** Removes twinrun's files from .twinrun, or while another twinrun is at work in it, only the runs that have ended. */
 export function removeState(project: Project): { removed: number; running: number; left: string[] } {
   const state = stateFolder(project);
-  const runs = runsIn(join(state, 'runs'));
+  const runs = allRuns(project);
   const ended = runs.filter((run) => !inProgress(run));
   const running = runs.length - ended.length;
   for (const run of ended) remove(run);
   if (running > 0) return { removed: ended.length, running, left: [] };
-  orNothing(() => rmdirSync(join(state, 'runs')));
-  for (const name of readdirSync(state)) if (OWN_STATE.test(name)) remove(join(state, name));
+  // It stays if it holds anything but runs.
+  orNothing(() => rmdirSync(runsFolder(project)));
+  for (const name of readdirSync(state)) if (name !== STATE_NAMES.runs && isOwnState(name)) remove(join(state, name));
   const left = readdirSync(state).filter((name) => name !== '.gitignore');
   if (left.length === 0) remove(state);
   return { removed: ended.length, running, left: left.map((name) => join(state, name)) };
 }
 
+function runsFolder({ root }: Project): string {
+  return join(root, STATE_FOLDER, STATE_NAMES.runs);
+}
+
 /** Oldest first. A link is not followed, as it may lead to files that are not twinrun's. */
-function runsIn(folder: string): string[] {
+function allRuns(project: Project): string[] {
+  const folder = runsFolder(project);
   const names = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
   return names
     .filter((name) => RUN_NAME.test(name))

@@ -2,16 +2,17 @@ import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { badInput, incomplete, interrupted, type TwinrunError } from '../error.ts';
 import {
-  assertNotes,
   clearReceipt,
   type Demands,
-  KEEP_SOURCE_STILL,
+  keepSourceStill,
   makeReceipt,
   mayReplace,
   notApproved,
   RECEIPT_FILE,
+  type RecordCommand,
   readEarlierCheck,
   rungOf,
+  runNotes,
   type StampedReceipt,
   summaryOf,
   watchSource,
@@ -29,18 +30,18 @@ import { ownFiles, type Session, withSession } from './session.ts';
 import { firstGiven } from './settings.ts';
 
 /**
- * Writes the stamped receipt, if one is due, and gives the result with its `gate`. `runs` are those of the unchanged source,
+ * Writes the test record, if one is due, and gives the result with its `gate`. `runs` are those of the unchanged source,
  * one a side. `sides`, if still open, are asked whether their copy of the source changed.
  */
 export type Stamp = (result: Result, runs: Run[], sides: Side[]) => Promise<Result>;
 
 type Target = Pick<Demands, 'project' | 'file' | 'nonce' | 'check' | 'base'> & Pick<Context, 'cwd'>;
 
-/** Those that write a receipt without being asked to. */
+/** Those that write a test record without being asked to. */
 const ALWAYS_STAMPED: string[] = ['run', 'check'];
 
 /**
- * `withSession` for a command that may write a stamped receipt. The old one is gone before anything can go wrong.
+ * `withSession` for a command that may write a test record. The old one is gone before anything can go wrong.
  * If that was a check's, a passing `run` of the same source puts it back, and any other command says that it is gone.
  */
 export async function withStamping<T>(
@@ -51,14 +52,14 @@ export async function withStamping<T>(
   const { nonce, base } = options;
   const file = await stampedFile(context);
   if (!file && nonce)
-    throw badInput('bad-usage', '--nonce goes into a receipt, and none is written.', 'Add --receipt FILE.');
+    throw badInput('bad-usage', '--nonce goes into a test record, and none is written.', 'Add --receipt FILE.');
   if (!file) return withSession(context, (session) => work(session, async (result) => result));
   const check = context.command === 'check';
   const earlier = check ? undefined : readEarlierCheck(file);
   clearReceipt(file);
   const target = { project: await context.project(), file, nonce, check, base, cwd };
   const checkIsGone = (why: string) =>
-    withStampOptions(`The check's receipt is gone, as ${why}. Run \`twinrun check\` again before you merge.`, target);
+    `The check's test record is gone, as ${why}. Run \`${shellLine(recordCommand(target)('check'))}\` again before you merge.`;
 
   return withSession({ ...context, options: { ...options, receipt: file } }, async (session) => {
     const { job } = session;
@@ -69,7 +70,7 @@ export async function withStamping<T>(
       if (signal.aborted) throw interrupted();
       const isVoid = check && found.verdict === 'pass' && watched.changed.length > 0;
       const result = isVoid ? withError(found, sourceChanged(watched.changed)) : found;
-      // A refusal withholds outcomes from the stamped receipt too.
+      // A refusal withholds outcomes from the test record too.
       const runs = result.verdict === 'refused' ? all.map((run) => ({ ...run, tests: new Map() })) : all;
       const remote = sides.filter((side) => !side.onThisMachine).map(({ name }) => name);
       const fresh = await makeReceipt(job, { result, runs, remote, junit: stampedJunit(runs), watched, nonce });
@@ -89,19 +90,20 @@ export async function withStamping<T>(
   });
 }
 
-/** Makes the command in a hint write the file, and the nonce, that were asked for. With `check`, it makes it a check. */
-export function withStampOptions(hint: string, { project, file, nonce, check, base, cwd }: Target): string {
-  if (!mayReplace(file)) return hint;
-  return hint.replace(/`twinrun (run|prove|check)`/g, (_, named: string) => {
+/** The commands for hints. They write the file, with the nonce, that was asked for. With `check`, each is a check. */
+export function recordCommand({ project, file, nonce, check, base, cwd }: Target): RecordCommand {
+  return (named) => {
+    if (!mayReplace(file)) return ['twinrun', named];
     const command = check ? 'check' : named;
     const isDefault = ALWAYS_STAMPED.includes(command) && file === join(project.root, RECEIPT_FILE);
-    const options = [
+    return [
+      'twinrun',
+      command,
       ...(check && base ? [`--base=${base}`] : []),
       ...(isDefault ? [] : [`--receipt=${relative(cwd, file)}`]),
       ...(nonce ? [`--nonce=${nonce}`] : []),
     ];
-    return `\`${shellLine(['twinrun', command, ...options])}\``;
-  });
+  };
 }
 
 /** In one order and without times, so that a rerun can make the same file again. */
@@ -113,7 +115,7 @@ export function stampedJunit(runs: Run[]): string {
   return junitXml(suites, { times: false });
 }
 
-/** An approval of source that no longer exists is none. The receipt's notes say what to do. */
+/** An approval of source that no longer exists is none. The record's notes say what to do. */
 function sourceChanged(files: string[]): TwinrunError {
   return incomplete('source-changed', `${oneLine(listed(files))} changed during the check.`, 'Run it again.');
 }
@@ -128,7 +130,7 @@ function gateOf(target: Target, stamped: StampedReceipt): Gate {
   const { project, file } = target;
   const { check } = stamped;
   const stale = stamped.source.changed;
-  const advice = `The source changed during the run, so verify will reject this receipt. ${KEEP_SOURCE_STILL}`;
+  const advice = `The source changed during the run, so verify will reject this test record.`;
   return {
     file,
     junit: join(project.root, stamped.junit_path),
@@ -138,9 +140,9 @@ function gateOf(target: Target, stamped: StampedReceipt): Gate {
     stale,
     check: check && summaryOf(check),
     notes: [
-      ...(stale.length > 0 ? [withStampOptions(advice, target)] : []),
+      ...(stale.length > 0 ? [`${advice} ${keepSourceStill(recordCommand(target))}`] : []),
       ...(check && check.verdict !== 'pass' && !target.check ? [notApproved(check)] : []),
-      ...assertNotes(stamped),
+      ...runNotes(stamped),
     ],
   };
 }

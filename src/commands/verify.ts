@@ -1,21 +1,17 @@
 import { join, resolve } from 'node:path';
 import { badInput, TwinrunError } from '../error.ts';
 import {
-  asRejection,
-  changedDuringRun,
   compareRerun,
   type Demands,
   failuresOf,
   keepJunit,
   planRerun,
   RECEIPT_FILE,
-  type Rejection,
-  readReceipt,
+  Rejected,
+  rejectionProblem,
   subsetOfRun,
-  subsetRejection,
   type Verified,
-  verifyPlain,
-  verifyStamped,
+  verifyRecord,
   watchSource,
 } from '../merge/index.ts';
 import { secretsInArguments, wordsOf } from '../project/index.ts';
@@ -25,7 +21,7 @@ import type { Context, Output } from './context.ts';
 import { runWithOutput } from './run.ts';
 import { oneSide, ownFiles, type Session, withSession } from './session.ts';
 import { firstGiven, rulesOf } from './settings.ts';
-import { stampedJunit, withStampOptions } from './stamping.ts';
+import { recordCommand, stampedJunit } from './stamping.ts';
 
 export default async function verify(given: Context): Promise<Output<'gate'>> {
   const { options, secrets, cwd } = given;
@@ -49,32 +45,24 @@ export default async function verify(given: Context): Promise<Output<'gate'>> {
     base: options.base,
     rerun: options.rerun,
   };
-  const conclude = (gate: Gate, rejection: Rejection | undefined, parts: Partial<Result> = {}) => {
+  const conclude = (gate: Gate, rejection: Verified['rejection'], parts: Partial<Result> = {}) => {
     if (!rejection) return makeResult('verify', 'pass', { ...parts, gate });
-    const hint = withStampOptions(rejection.hint, { ...demands, check: demands.check || !!gate.check, cwd });
-    const { verdict, ...error } = { ...rejection, hint };
-    return makeResult('verify', verdict, { ...parts, error, gate: { ...gate, rung: 'none' } });
+    const command = recordCommand({ ...demands, check: demands.check || !!gate.check, cwd });
+    const { verdict, code, message, hint } = 'hint' in rejection ? rejection : rejectionProblem(rejection, command);
+    return makeResult('verify', verdict, { ...parts, error: { code, message, hint }, gate: { ...gate, rung: 'none' } });
   };
-  let verified: Verified;
   try {
-    verified = await verifyFile(demands, options['allow-plain']);
+    const verified = await verifyRecord(demands, options['allow-plain']);
+    if (verified.rejection || !options.rerun) return { result: conclude(verified.gate, verified.rejection) };
+    // A hand-written wrapper masks nothing.
+    secrets.add(secretsInArguments(verified.claim.args));
+    const { gate, rejection, result, tests } = await withSession(context, (session) => rerun(session, verified));
+    return { result: conclude(gate, rejection, result), tests };
   } catch (error) {
-    if (!(error instanceof TwinrunError)) throw error;
-    return { result: conclude({ file, rung: 'none', notes: [] }, asRejection(error)) };
+    const rejection = error instanceof Rejected ? error.rejection : error instanceof TwinrunError && error;
+    if (!rejection) throw error;
+    return { result: conclude({ file, rung: 'none', notes: [] }, rejection) };
   }
-  if (verified.rejection || !options.rerun) return { result: conclude(verified.gate, verified.rejection) };
-  // A hand-written wrapper masks nothing.
-  secrets.add(secretsInArguments(verified.claim.args));
-  const { gate, rejection, result, tests } = await withSession(context, (session) => rerun(session, verified));
-  return { result: conclude(gate, rejection, result), tests };
-}
-
-function verifyFile(demands: Demands, allowPlain: boolean): Promise<Verified> {
-  const read = readReceipt(demands.file);
-  if ('stamped' in read) return verifyStamped(read.stamped, demands);
-  if (allowPlain) return verifyPlain(read.plain, demands);
-  const hint = "Run the tests with `twinrun run`, or accept a hand-written wrapper's receipt with --allow-plain.";
-  throw badInput('receipt-unstamped', `${demands.file} is unstamped: twinrun did not write it.`, hint);
 }
 
 async function rerun(session: Session, { gate, claim }: Verified) {
@@ -84,16 +72,16 @@ async function rerun(session: Session, { gate, claim }: Verified) {
   const files = entries.map(({ path }) => path);
   const { subfolder, args, dropped } = planRerun(claim, job.project.root, entries, job.secrets);
   const side = await oneSide(session);
-  // The tests run where the stamped ones did, wherever the verifier stands.
+  // The tests run where the recorded ones did, wherever the verifier stands.
   const { result, run, tests } = await runWithOutput(session, side, { args, subfolder });
   const { changed } = await finish([side]);
-  // The stamped receipt's own word on this is only a claim.
+  // The test record's own word on this is only a claim.
   const subset = [...new Set([...(gate.subset ?? []), ...(await subsetOfRun(job, run, args, files, subfolder))])];
-  const rejection =
+  const rejection: Verified['rejection'] =
     (result.error ? { ...result.error, verdict: result.verdict } : undefined) ??
     compareRerun(claim, run, result.verdict === 'pass') ??
-    (changed.length > 0 ? changedDuringRun(changed) : undefined) ??
-    (options['require-full'] && subset.length > 0 ? subsetRejection(subset) : undefined);
+    (changed.length > 0 ? { code: 'changed-during-run', files: changed } : undefined) ??
+    (options['require-full'] && subset.length > 0 ? { code: 'subset', subset } : undefined);
   let { junit } = gate;
   if (!rejection)
     junit ??= join(job.project.root, keepJunit(job.project, stampedJunit([run]), claim.exact?.junit_sha256).path);

@@ -25,8 +25,6 @@ export interface CompareOptions {
   jobs: number;
   probe?: RunOptions['probe'];
   conditions?: RunOptions['conditions'];
-  /** A plugin for the local side's probe alone. */
-  localPlugin?: NonNullable<RunOptions['probe']>['plugin'];
   /** Gives sides that are open already. */
   opened?: Opener;
   /** Stops every side's run. */
@@ -86,8 +84,7 @@ export async function compare(sides: Sides, options: CompareOptions) {
 
   async function run(record: Stoppable, side: Side): Promise<void> {
     if (record.stop.signal.aborted) return;
-    const { repeat, logFor, conditions, localPlugin: plugin } = options;
-    const probe = record === local && plugin ? { ...options.probe, plugin } : options.probe;
+    const { repeat, logFor, conditions, probe } = options;
     const onReceipt = (receipt: Receipt) => noteReceipt(record, receipt);
     record.run = await runRepeatedly(side, job.progress, {
       repeat,

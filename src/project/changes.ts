@@ -1,6 +1,6 @@
 import { badInput, type TwinrunError } from '../error.ts';
 import { decodeText } from '../text/decode.ts';
-import { bytesAt, git, gitMissing, isGitInstalled } from './git.ts';
+import { bytesAt, git, gitMissing, gitPaths, isGitInstalled } from './git.ts';
 import { OWN_FILES } from './names.ts';
 import type { Project } from './root.ts';
 import type { Tree } from './tree.ts';
@@ -39,18 +39,18 @@ export async function changesSince(
   tree: Tree,
 ): Promise<{ changed: ChangedFile[]; deleted: string[] }> {
   const [diff, others] = await Promise.all([
-    git(project, ['diff', '-z', '--name-status', '--find-renames', '--ignore-submodules', base, '--']),
-    git(project, ['ls-files', '-z', '--others', '--exclude-standard']),
+    gitPaths(project, ['diff', '-z', '--name-status', '--find-renames', '--ignore-submodules', base, '--']),
+    gitPaths(project, ['ls-files', '-z', '--others', '--exclude-standard']),
   ]);
   const origins = new Map<string, string>();
   const deleted: string[] = [];
-  const words = diff.split('\0').slice(0, -1).reverse();
+  const words = diff.reverse();
   for (let status = words.pop(); status; status = words.pop()) {
     const oldPath = words.pop() ?? '';
     if (status === 'D') deleted.push(oldPath);
     else origins.set(status.startsWith('R') ? (words.pop() ?? '') : oldPath, oldPath);
   }
-  const untracked = new Set(others.split('\0'));
+  const untracked = new Set(others);
   const moves = await unstagedMoves(project, base, tree, deleted, untracked);
   const changed = tree.entries
     .filter(({ path }) => origins.has(path) || untracked.has(path))
@@ -62,8 +62,8 @@ export async function changesSince(
   return { changed, deleted: deleted.filter((path) => !kept.has(path)) };
 }
 
-export async function filesAt(project: Project, commit: string): Promise<string[]> {
-  return (await git(project, ['ls-tree', '-rz', '--name-only', commit])).split('\0').slice(0, -1);
+export function filesAt(project: Project, commit: string): Promise<string[]> {
+  return gitPaths(project, ['ls-tree', '-rz', '--name-only', commit]);
 }
 
 /** Empty if the commit has no such file. */
@@ -79,9 +79,8 @@ export async function patternsAt(project: Project, commit: string, key: 'exclude
 }
 
 /** The files that the commit `end` added or changed since it parted from `start`. */
-export async function changedBetween(project: Project, start: string, end: string): Promise<string[]> {
-  const paths = await git(project, ['diff', '-z', '--name-only', '--diff-filter=d', `${start}...${end}`, '--']);
-  return paths.split('\0').slice(0, -1);
+export function changedBetween(project: Project, start: string, end: string): Promise<string[]> {
+  return gitPaths(project, ['diff', '-z', '--name-only', '--diff-filter=d', `${start}...${end}`, '--']);
 }
 
 async function commitOf(project: Project, ref: string): Promise<string | undefined> {

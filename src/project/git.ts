@@ -23,6 +23,11 @@ export async function git({ root }: { root: string }, args: string[], okCodes = 
   }
 }
 
+/** The same for a command that lists paths. `args` must include `-z`. */
+export async function gitPaths(project: { root: string }, args: string[]): Promise<string[]> {
+  return (await git(project, args)).split('\0').slice(0, -1);
+}
+
 /** A file of a commit, in whatever encoding it has. Empty if there is none. */
 export async function bytesAt({ root }: { root: string }, commit: string, path: string): Promise<Buffer> {
   return Buffer.from(await run(root, ['cat-file', 'blob', `${commit}:${path}`], [0, 128], {}, 'latin1'), 'latin1');

@@ -1,15 +1,41 @@
 export { type ChangedFile, changedBetween, changesSince, filesAt, findBase, patternsAt, textAt } from './changes.ts';
-export { git } from './git.ts';
+export { FolderWatch } from './folder-watch.ts';
+export { git, gitPaths } from './git.ts';
 export { LOCK_FILES, readLock } from './locks/read.ts';
 export { parseRequirements } from './locks/requirements.ts';
 export { brokenPins, normaliseName } from './locks/versions.ts';
-export { isCacheOrEnvironment, isCode, isLeftByTools, isTestFile } from './names.ts';
+export { isCacheOrEnvironment, isCode, isTestFile } from './names.ts';
 export { compilePatterns, gitignoreRules } from './patterns.ts';
-export * from './pytest/index.ts';
+export {
+  type Argument,
+  afterPytest,
+  readArguments,
+  reportPaths,
+  secretsInArguments,
+  wordsOf,
+} from './pytest/arguments.ts';
+export {
+  PYTEST_CONFIG_FILES,
+  pytestSection,
+  readSuiteSettings,
+  type SuiteSettings,
+  suiteSettings,
+  testSettings,
+  withTestSettingsOf,
+} from './pytest/config.ts';
 export { findProject, type Project } from './root.ts';
-export { rulesUnchangedTest } from './rule-files.ts';
 export { suggestSetup } from './setup.ts';
 export { setupInputs } from './setup-inputs.ts';
 export { onlyInstalls, SETUP_PROGRAMS, type SetupTarget } from './setup-tools.ts';
-export { replaceFile, STATE_FOLDER, stateFolder } from './state.ts';
+export {
+  type Change,
+  codeOrTrackedTest,
+  diffSnapshots,
+  isEdited,
+  type Snapshot,
+  shortHash,
+  snapshotOf,
+  sourceEntries,
+} from './snapshot.ts';
+export { isOwnState, replaceFile, STATE_FOLDER, STATE_NAMES, stateFolder } from './state.ts';
 export { digestOf, type Entry, readTree, type Tree } from './tree.ts';

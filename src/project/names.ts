@@ -10,6 +10,8 @@ export const isToolState = oneOf(
   '\\.coverage(?:\\..+\\.\\w*\\d\\w*)?',
   '\\.testmondata.*',
   '__pypackages__|node_modules',
+  // pytest builds its cache under this name, and then renames it.
+  'pytest-cache-files-.*',
 );
 
 /** Whether a file of this name makes its folder an environment or a cache. */

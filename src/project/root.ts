@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { badInput, messageOf } from '../error.ts';
 import { git, isGitInstalled, isRepository } from './git.ts';
-import { configuresPytest } from './pytest/index.ts';
+import { configuresPytest } from './pytest/config.ts';
 
 export interface Project {
   /** A real path, with no links in it. */

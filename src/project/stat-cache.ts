@@ -1,15 +1,13 @@
 import { readFileSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { orNothing } from '../error.ts';
-import { replaceFile, STATE_FOLDER, stateFolder } from './state.ts';
+import { replaceFile, STATE_FOLDER, STATE_NAMES, stateFolder } from './state.ts';
 
 export interface Hashed {
   hash: string;
   holdsKey: boolean;
 }
 
-/** Change the name when a record, or what counts as a key, changes its meaning. */
-const FILE = 'hashes-1';
 const HASH_LENGTH = 64;
 const RECORD = /^[0-9a-f]{64}[k-]$/;
 
@@ -37,7 +35,7 @@ export class StatCache {
 
   constructor(root: string) {
     this.#root = root;
-    this.#old = orNothing(() => readFileSync(join(root, STATE_FOLDER, FILE), 'utf8').split('\0')) ?? [];
+    this.#old = orNothing(() => readFileSync(join(root, STATE_FOLDER, STATE_NAMES.hashes), 'utf8').split('\0')) ?? [];
   }
 
   get(path: string, signature: string | undefined): Hashed | undefined {
@@ -59,6 +57,6 @@ export class StatCache {
   save(): void {
     if (!this.#grew && this.#current.length / 3 === Math.floor(this.#old.length / 3)) return;
     // A read-only checkout can still be read.
-    orNothing(() => replaceFile(join(stateFolder({ root: this.#root }), FILE), this.#current.join('\0')));
+    orNothing(() => replaceFile(join(stateFolder({ root: this.#root }), STATE_NAMES.hashes), this.#current.join('\0')));
   }
 }

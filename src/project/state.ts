@@ -5,6 +5,16 @@ import { readSmallFile } from '../files.ts';
 
 export const STATE_FOLDER = '.twinrun';
 
+/** All that twinrun keeps in that folder. Give `hashes` a new number when its records change their meaning. */
+export const STATE_NAMES = { runs: 'runs', records: 'receipts', packages: 'packages', hashes: 'hashes-1' };
+
+/** What a killed twinrun or an earlier release left: the probe's temporary folder, drafts, and the compiled agent. */
+const LEFTOVER = /^(?:twinrun-\w{8}$|(?:hashes-\d+|\.gitignore)\.|agent\.(?:key|bytecode))/;
+
+export function isOwnState(name: string): boolean {
+  return Object.values(STATE_NAMES).includes(name) || LEFTOVER.test(name);
+}
+
 /** Creates the one folder that twinrun writes in a project. It ignores itself, so `git status` does not change. */
 export function stateFolder({ root }: { root: string }): string {
   const folder = join(root, STATE_FOLDER);

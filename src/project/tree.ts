@@ -1,12 +1,12 @@
 import { lstatSync } from 'node:fs';
 import { TwinrunError } from '../error.ts';
-import { pathInside, realPath, withRealFolder } from '../files.ts';
+import { ownOutputTest, pathInside, realPath, withRealFolder } from '../files.ts';
 import { sha256 } from '../text/sha256.ts';
 import { hashFile, linkTarget, verifiedChunks } from './content.ts';
 import { checkLimits, unreadable } from './faults.ts';
 import { OWN_FILES } from './names.ts';
 import { Pace } from './pace.ts';
-import { compilePatterns, type Patterns } from './patterns.ts';
+import { compilePatterns } from './patterns.ts';
 import type { Project } from './root.ts';
 import { dotenvSecrets } from './secret-files.ts';
 import { StatCache, signatureOf } from './stat-cache.ts';
@@ -21,6 +21,10 @@ export interface Entry {
   /** SHA-256, in hex, of the content or of `target`. */
   hash: string;
   target?: string;
+  /** Whether git tracks it. */
+  tracked?: boolean;
+  /** While the file has this signature, it has that hash. */
+  signature?: string;
 }
 
 export interface Tree {
@@ -40,8 +44,8 @@ export interface Tree {
   ignoresBytecode: boolean;
   /** The folders in which a new file may become part of the tree, each as `dir/`. The root is ''. */
   entered: string[];
-  /** The tree as it is now, for a caller who knows that no file has come or gone. It asks git nothing. */
-  reread(): Promise<Tree>;
+  /** The files that this process prints to, as in `twinrun run > log.txt`. They are not among the entries. */
+  redirected: string[];
   /** Throws `source-changed` rather than finish with other bytes than were hashed. */
   content(entry: Entry): Iterable<Buffer>;
 }
@@ -53,14 +57,7 @@ export interface TreeOptions {
   omit: string[];
 }
 
-interface Found {
-  path: string;
-  tracked: boolean;
-  size: number;
-  mode: number;
-  signature?: string;
-  target?: string;
-}
+type Found = Omit<Entry, 'hash'>;
 
 /** Local tests may rewrite a file before it is sent, so this much of what was just read stays in memory. */
 const KEPT_BYTES = 64 * 1024 * 1024;
@@ -73,36 +70,35 @@ export async function readTree(project: Project, { include, exclude, omit }: Tre
   const patterns = compilePatterns(include, exclude);
   const pending = listFiles(project, patterns, omittedPaths(root, omit), pace);
   const cache = new StatCache(root);
-  return treeOf(root, patterns, await pending, cache, pace);
-}
-
-async function treeOf(root: string, patterns: Patterns, listing: Listing, cache: StatCache, pace: Pace): Promise<Tree> {
-  const files = await measure(root, listing.files, pace);
+  const listing = await pending;
+  const { files, redirected } = await measure(root, listing.files, pace);
   checkLimits(files);
 
   const entries: Entry[] = [];
   const keys: string[] = [];
   const kept = new Map<string, Buffer[]>();
   let room = KEPT_BYTES;
-  for (const { path, tracked, mode, signature, target, size: expected } of files) {
-    let size = expected;
+  for (const file of files) {
+    const { path, signature, target } = file;
     if (target !== undefined) {
-      entries.push({ path, kind: 'link', mode, size, hash: sha256(target), target });
+      entries.push({ ...file, hash: sha256(target) });
       continue;
     }
     let hashed = cache.get(path, signature);
     if (!hashed) {
-      const keep = size <= room;
-      const reading = await hashFile(`${root}/${path}`, size, keep, pace).catch((error) => skipIfGone(path, error));
+      const keep = file.size <= room;
+      const reading = await hashFile(`${root}/${path}`, file.size, keep, pace).catch((error) =>
+        skipIfGone(path, error),
+      );
       if (!reading) continue;
       cache.set(path, signature, reading);
       hashed = reading;
-      size = reading.size;
+      file.size = reading.size;
       if (keep) kept.set(path, reading.chunks);
-      if (keep) room -= size + BUFFER_OVERHEAD;
+      if (keep) room -= file.size + BUFFER_OVERHEAD;
     }
-    if (hashed.holdsKey && !tracked && !patterns.names(path)) keys.push(path);
-    else entries.push({ path, kind: 'file', mode, size, hash: hashed.hash });
+    if (hashed.holdsKey && !file.tracked && !patterns.names(path)) keys.push(path);
+    else entries.push({ ...file, hash: hashed.hash });
   }
   cache.save();
 
@@ -115,7 +111,7 @@ async function treeOf(root: string, patterns: Patterns, listing: Listing, cache:
     secrets: dotenvSecrets(root, listing),
     ignoresBytecode: listing.ignoresBytecode,
     entered: listing.entered,
-    reread: () => treeOf(root, patterns, listing, new StatCache(root), new Pace()),
+    redirected,
     content: (entry) =>
       entry.target === undefined ? (kept.get(entry.path) ?? verifiedChunks(root, entry)) : [Buffer.from(entry.target)],
   };
@@ -127,25 +123,30 @@ function omittedPaths(root: string, omit: string[]): Set<string> {
   return new Set([...OWN_FILES, ...spellings.flatMap((path) => pathInside(root, path) ?? [])]);
 }
 
-async function measure(root: string, files: Listing['files'], pace: Pace): Promise<Found[]> {
+async function measure(root: string, files: Listing['files'], pace: Pace) {
   const now = Date.now();
+  const isOwnOutput = ownOutputTest();
+  const redirected: string[] = [];
   const found: Found[] = [];
   for (const { path, tracked } of files.sort((a, b) => (a.path < b.path ? -1 : 1))) {
     if (found.length % 64 === 0 && pace.isDue) await pace.pause();
     try {
       const stats = lstatSync(`${root}/${path}`);
-      if (stats.isFile()) {
-        found.push({ path, tracked, size: stats.size, mode: stats.mode & 0o777, signature: signatureOf(stats, now) });
+      if (isOwnOutput(stats)) {
+        redirected.push(path);
+      } else if (stats.isFile()) {
+        const { size, mode } = stats;
+        found.push({ path, kind: 'file', tracked, size, mode: mode & 0o777, signature: signatureOf(stats, now) });
       } else if (stats.isSymbolicLink()) {
         const target = linkTarget(root, path);
         // A link's own mode differs between systems and means nothing.
-        found.push({ path, tracked, size: Buffer.byteLength(target), mode: 0o777, target });
+        found.push({ path, kind: 'link', tracked, size: Buffer.byteLength(target), mode: 0o777, target });
       }
     } catch (error) {
       skipIfGone(path, error);
     }
   }
-  return found;
+  return { files: found, redirected };
 }
 
 function skipIfGone(path: string, error: unknown): undefined {

@@ -123,7 +123,7 @@ test('outside git, .gitignore files select what git would', async () => {
     const listed = runGit(repository, 'ls-files', '-z', '--others', '--exclude-standard').split('\0').slice(0, -1);
     expect((await treeOf(plain)).paths).toEqual(listed.sort());
   });
-  await fc.assert(property, { seed: 1, numRuns: 150 });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
 test.each([

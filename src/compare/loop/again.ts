@@ -1,7 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { incomplete, type TwinrunError } from '../../error.ts';
-import { covers, type Located, pairTests, skipHint, type TestResult, translateId } from '../../outcomes/index.ts';
+import {
+  covers,
+  fileOfTest,
+  type Located,
+  pairTests,
+  skipHint,
+  type TestResult,
+  translateId,
+} from '../../outcomes/index.ts';
 import type { Conditions } from '../../receipt/index.ts';
 import { asProblem, type Result, withError } from '../../result/index.ts';
 import type { Run } from '../../side/index.ts';
@@ -31,7 +39,7 @@ export function concludeAgain(again: Again, given: Result, runs: (Run | undefine
     [...run.tests.values()].map(({ id, module }) => ({ id: translateId(id, run, again), module })),
   );
   const modules = seen.filter(({ module }) => module);
-  const files = new Set(seen.map(({ id }) => fileOf(id)));
+  const files = new Set(seen.map(({ id }) => fileOfTest(id)));
 
   const isUnselected = (test: ChosenTest) =>
     outcomesOf(test).every((outcome) => !outcome || outcome === 'deselected') &&
@@ -39,7 +47,7 @@ export function concludeAgain(again: Again, given: Result, runs: (Run | undefine
   const isLeftOutByArguments = (test: ChosenTest) =>
     again.newArguments &&
     (outcomesOf(test).includes('deselected') ||
-      (!files.has(fileOf(test.id)) && existsSync(join(root, again.rootdir ?? '.', fileOf(test.id)))));
+      (!files.has(fileOfTest(test.id)) && existsSync(join(root, again.rootdir ?? '.', fileOfTest(test.id)))));
   const missing = collected.length === runs.length ? again.tests.filter(isUnselected) : [];
   const gone = missing.filter((test) => !isLeftOutByArguments(test)).map(({ id }) => id);
 
@@ -56,10 +64,6 @@ export function concludeAgain(again: Again, given: Result, runs: (Run | undefine
 function located({ tests, others, root, rootdir }: Choice): Located {
   const all = [...others, ...tests].map((test): TestResult => ({ ...test, outcome: 'not-run', seconds: 0 }));
   return { tests: new Map(all.map((test) => [test.id, test])), sequence: [], collected: true, root, rootdir };
-}
-
-function fileOf(id: string): string {
-  return id.split('::', 1)[0] ?? '';
 }
 
 function goneProblem(gone: string[]): TwinrunError {

@@ -9,7 +9,7 @@ import type { Opener } from '../compare.ts';
 const LOST = ['connection-lost', 'host-silent', 'host-stuck'];
 
 /** Faults that may pass by themselves. A refused login is not tried again unasked, as that can lock an account. */
-export const PASSING_FAULTS = [
+export const TRANSIENT_FAULTS = [
   ...LOST,
   'connection-refused',
   'connection-timeout',
@@ -62,12 +62,6 @@ export class Connections {
       void this.kept.get(name)?.close();
       this.kept.delete(name);
     }
-  }
-
-  /** The synced files that the last run's tests wrote to, on any host. */
-  async writtenOnHosts(): Promise<Set<string>> {
-    const lists = await Promise.all([...this.kept.values()].map((side) => side.changedFiles()));
-    return new Set(lists.flatMap((files) => files ?? []).map(({ path }) => path));
   }
 
   /** Other commands can use the workspaces until the next round. A lost connection shows in that round. */

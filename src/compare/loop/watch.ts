@@ -1,80 +1,95 @@
+import { basename } from 'node:path';
+import { codeOrTrackedTest, diffSnapshots, snapshotOf, sourceEntries } from '../../project/index.ts';
 import { listed } from '../../text/words.ts';
-import { type Change, changesBetween, type Source, settingsChanged } from './changes.ts';
-import { Lookout, type Reader } from './lookout.ts';
-import { type Witness, Writers, type Writes } from './writers.ts';
+import { FileWatcher, type Source } from './file-watcher.ts';
+import { type FileChange, Restarts } from './restarts.ts';
 
 /** After a save has stopped a run, more may follow. */
 const BURST_QUIET_MS = 100;
 const RETRY_SECONDS = [0.5, 1, 2, 4, 8, 15, 30];
 
-export const WAITING = 'Waiting for a save. Ctrl-C ends it.';
-
 /** One try at a round. */
 export interface Attempt {
-  /** Resolves when every side's run has ended, or has been stopped. Tells whether every test ran. */
-  done: Promise<boolean>;
-  writes(): Writes;
-  /** Whether it has told the user how its first tests did, which a save then overturns. */
-  hasSpoken(): boolean;
-  /** Gives the user the result, and names what was `guessed` to be output. Tells whether to try again without a save. */
-  show(guessed: string[]): Promise<boolean>;
+  /** Resolves when every side's run has ended, or has been stopped. */
+  done: Promise<unknown>;
+  /** Gives the user the result, and names the files that `changed` during the run. Tells whether to try again unasked. */
+  show(changed: string[]): Promise<boolean>;
   discard(): void;
 }
 
-/** For a word in the middle of a run. `isSame`: nothing that may be a save has come since it began. */
-export type Recheck<S> = () => Promise<{ now: S; isSame: boolean; guessed: string[] }>;
+/** For a word in the middle of a run: the source now, the files that have changed, and whether the run still counts. */
+export type Recheck<S> = () => Promise<{ now: S; changed: string[]; holds: boolean }>;
 
-export interface WatchOptions<S extends Source> extends Witness, Reader<S> {
+export interface WatchOptions<S extends Source> {
   root: string;
   signal: AbortSignal;
   notice(text: string): void;
+  read(): Promise<S>;
   /** `changed` is empty for the first round and for a retry. */
   start(source: S, changed: string[], stop: AbortSignal, recheck: Recheck<S>): Attempt;
-  /** Whether a file is where twinrun's own output goes. */
   isOwnOutput(path: string): boolean;
 }
 
 /** Runs a round, waits for a save, and so on until `signal`. */
 export async function watchSaves<S extends Source>(options: WatchOptions<S>): Promise<void> {
   const { signal, notice } = options;
-  const lookout = new Lookout(options.root, options, notice);
-  const writers = new Writers();
-
-  function changesOf(before: S, after: S, written?: Set<string>): Change[] {
-    const files = before.tree && after.tree ? changesBetween(before.tree, after.tree, written) : [];
-    return files.filter(({ path }) => !options.isOwnOutput(path));
+  const watcher = new FileWatcher(options.root, options.read, notice);
+  const restarts = new Restarts();
+  try {
+    let next = { changed: [] as string[], source: await watcher.read() };
+    let retries = 0;
+    while (!signal.aborted) {
+      const { last, wantsRetry } = await round(next.source, next.changed);
+      retries = wantsRetry ? retries + 1 : 0;
+      next = await nextSave(last, RETRY_SECONDS[Math.min(retries, RETRY_SECONDS.length) - 1]);
+      if (next.changed.length > 0) notice(`\nChanged: ${listed(next.changed)}`);
+    }
+  } finally {
+    watcher.close();
   }
 
-  async function recheck(source: S, attempt: Attempt): ReturnType<Recheck<S>> {
-    const now = await lookout.reread(source);
-    // Only a look finds new files.
-    const changes = [now, lookout.latest ?? now].flatMap((each) => changesOf(source, each, lookout.written));
-    return { now, ...writers.soFar(changes, attempt.writes()) };
+  /** Makes attempts until the result of one holds, and shows that. */
+  async function round(first: S, saved: string[]): Promise<{ last: S; wantsRetry: boolean }> {
+    restarts.beginRound(pathsOf(first.tree?.entries ?? []), saved);
+    const changed = new Set(saved);
+    for (let source = first; !signal.aborted; source = await watcher.read()) {
+      const stop = new AbortController();
+      const attempt = options.start(source, [...changed], stop.signal, () => recheck(source));
+      const { last, causes } = await follow(source, attempt, stop);
+      const names = [...settingsChanged(source, last), ...pathsOf(causes)];
+      if (names.length === 0) return { last, wantsRetry: await attempt.show(pathsOf(changesOf(source, last))) };
+      attempt.discard();
+      restarts.count(causes);
+      for (const name of names) changed.add(name);
+      notice(`${listed(names)} changed during the run, so it starts again.`);
+      await watcher.waitForQuiet(signal, BURST_QUIET_MS);
+    }
+    return { last: first, wantsRetry: false };
   }
 
-  /** Follows the source while an attempt runs, and stops it on a save. `saved` is empty if its result holds. */
-  async function follow(source: S, attempt: Attempt, stop: AbortController): Promise<{ saved: string[]; last: S }> {
+  /** Follows the source while an attempt runs. `causes` are the changes for which it must be made again. */
+  async function follow(source: S, attempt: Attempt, stop: AbortController) {
     const ended = new AbortController();
     const end = () => ended.abort();
     attempt.done.then(end, end);
-    while (await lookout.waitForNews(ended.signal)) {
-      const last = await lookout.look();
+    while (await watcher.waitUntilDue(ended.signal)) {
+      const last = await watcher.read();
+      const causes = restarts.stopping(changesOf(source, last));
       // A test may make a file unreadable for a while.
-      if (!last.tree) continue;
-      const saves = writers.saves(changesOf(source, last, lookout.written), attempt.writes());
-      const saved = [...settingsChanged(source, last), ...pathsOf(saves)];
-      if (saved.length === 0) continue;
+      if (!last.tree || causes.length + settingsChanged(source, last).length === 0) continue;
       stop.abort();
       await attempt.done;
-      writers.endRun(false);
-      return { saved, last };
+      return { last, causes };
     }
-    const isWhole = await attempt.done;
-    if (signal.aborted) return { saved: [], last: source };
-    const last = await lookout.current();
-    const saves = await writers.savesAtEnd(changesOf(source, last, lookout.written), attempt.writes(), options);
-    writers.endRun(isWhole);
-    return { saved: [...settingsChanged(source, last), ...pathsOf(saves)], last };
+    await attempt.done;
+    const last = signal.aborted ? source : await watcher.current();
+    return { last, causes: restarts.outdating(changesOf(source, last)) };
+  }
+
+  async function recheck(source: S): ReturnType<Recheck<S>> {
+    const now = await options.read();
+    const changes = changesOf(source, now);
+    return { now, changed: pathsOf(changes), holds: restarts.outdating(changes).length === 0 };
   }
 
   /** `changed` is empty if `seconds` pass, or the watch ends, before a save. */
@@ -85,12 +100,10 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
     signal.addEventListener('abort', end);
     try {
       while (!signal.aborted) {
-        const isNews = await lookout.waitForNews(until.signal);
-        const source = signal.aborted ? since : await lookout.look();
-        const changes = changesOf(since, source);
-        writers.savedBetweenRuns(changes);
-        const changed = [...settingsChanged(since, source), ...pathsOf(changes)];
-        if (changed.length > 0 || !isNews) return { changed, source };
+        const isDue = await watcher.waitUntilDue(until.signal);
+        const source = signal.aborted ? since : await watcher.read();
+        const changed = [...settingsChanged(since, source), ...pathsOf(changesOf(since, source))];
+        if (changed.length > 0 || !isDue) return { changed, source };
       }
       return { changed: [], source: since };
     } finally {
@@ -99,48 +112,22 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
     }
   }
 
-  try {
-    let next = { changed: [] as string[], source: await lookout.look() };
-    let retries = 0;
-    let isRestart = false;
-    while (!signal.aborted) {
-      await lookout.forgetWritten();
-      const stop = new AbortController();
-      const { source, changed } = next;
-      const attempt: Attempt = options.start(source, changed, stop.signal, () => recheck(source, attempt));
-      const { saved, last } = await follow(source, attempt, stop);
-      if (saved.length > 0) {
-        attempt.discard();
-        const endless = writers.giveUp();
-        const isNews = endless.length === 0 && (!isRestart || attempt.hasSpoken());
-        if (isNews) notice(`${listed(saved)} changed during the run, so it starts again.`);
-        isRestart = endless.length === 0;
-        await lookout.waitForQuiet(BURST_QUIET_MS, signal);
-        next = { changed: [...new Set([...changed, ...saved])], source: await lookout.look() };
-        if (isRestart) continue;
-        notice(givingUp(endless));
-        next = await nextSave(next.source);
-      } else {
-        isRestart = false;
-        retries = (await attempt.show(writers.guessed)) ? retries + 1 : 0;
-        next = await nextSave(last, RETRY_SECONDS[Math.min(retries, RETRY_SECONDS.length) - 1]);
-      }
-      if (next.changed.length > 0) notice(`\nChanged: ${listed(next.changed)}`);
-    }
-  } finally {
-    lookout.close();
+  function changesOf({ tree: before }: S, { tree: after }: S): FileChange[] {
+    if (!before || !after || before.digest === after.digest) return [];
+    const isCodeOrTracked = codeOrTrackedTest(before, after);
+    return diffSnapshots(snapshotOf(sourceEntries(before)), snapshotOf(sourceEntries(after)))
+      .filter(({ path }) => !options.isOwnOutput(path))
+      .map((change) => ({ ...change, isCodeOrTracked: isCodeOrTracked(change.path) }));
   }
 }
 
-function givingUp(paths: string[]): string {
-  return [
-    `${listed(paths)} changed during run after run, so there is no result.`,
-    'If that was you, save one more change. If it was the tests, save another file.',
-    'If it was some other program, stop it or add the file to `exclude` in hosts.json.',
-    WAITING,
-  ].join('\n');
+/** The names for a change that two trees cannot show: new settings, or a fault that has come or gone. */
+function settingsChanged(before: Source, after: Source): string[] {
+  if (before.settings === after.settings) return [];
+  if (before.tree && after.tree) return [basename(after.file ?? 'hosts.json')];
+  return [...new Set([before, after].flatMap(({ tree, file }) => (tree ? [] : (file ?? 'the project'))))];
 }
 
-function pathsOf(changes: Change[]): string[] {
-  return changes.map(({ path }) => path);
+function pathsOf(files: { path: string }[]): string[] {
+  return files.map(({ path }) => path);
 }

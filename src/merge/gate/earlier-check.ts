@@ -3,11 +3,12 @@ import { orNothing } from '../../error.ts';
 import type { Project } from '../../project/index.ts';
 import { type Rules, refuseSide } from '../../receipt/index.ts';
 import { decodeText } from '../../text/decode.ts';
+import type { Demands } from './demands.ts';
 import { readReceipt } from './read.ts';
 import type { StampedReceipt } from './schema.ts';
-import { type Demands, verifyStamped } from './stamped.ts';
+import { verifyStamped } from './stamped.ts';
 
-/** The receipt of a check, as it was before another command cleared its place. */
+/** The test record of a check, as it was before another command cleared its place. */
 export interface EarlierCheck {
   receipt: StampedReceipt;
   text: string;
@@ -15,7 +16,7 @@ export interface EarlierCheck {
 
 const FROZEN: Rules = { freeze: false, requireFrozen: true, strict: false, allow: [] };
 
-/** By the code with which `verify` rejects the check's receipt. */
+/** By the code with which `verify` rejects the check's record. */
 const REASONS: Record<string, string> = {
   'receipt-stale': 'the source has changed',
   subset: 'it covered only a subset of the tests',
@@ -28,7 +29,7 @@ export function readEarlierCheck(file: string): EarlierCheck | undefined {
   return { receipt: read.stamped, text: decodeText(readFileSync(file)) };
 }
 
-/** Why `fresh` must replace the check's receipt. That stays only if `verify` would take it wherever it takes `fresh`. */
+/** Why `fresh` must replace the check's record. That stays only if `verify` would take it wherever it takes `fresh`. */
 export async function whyReplaced(
   earlier: StampedReceipt,
   fresh: StampedReceipt,

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Entry, git, type Project, type Tree } from '../../project/index.ts';
+import { type Entry, git, gitPaths, type Project, type Tree } from '../../project/index.ts';
 import { sha256 } from '../../text/sha256.ts';
 
 /** Where git would store a file otherwise than it is on disk. Paths are in NFC, and from the project root. */
@@ -56,10 +56,10 @@ export function asInGit(entry: Entry, tree: Tree, { tracked, seesModes, converte
 export async function differingFrom(project: Project, commit: string): Promise<string[] | undefined> {
   if (!project.git) return undefined;
   const lists = await Promise.all([
-    git(project, ['diff', '--name-only', '-z', '--no-renames', '--no-ext-diff', commit, '--']),
-    git(project, ['ls-files', '-z', '--others', '--exclude-standard']),
+    gitPaths(project, ['diff', '--name-only', '-z', '--no-renames', '--no-ext-diff', commit, '--']),
+    gitPaths(project, ['ls-files', '-z', '--others', '--exclude-standard']),
   ]).catch(() => undefined);
-  return lists && [...new Set(lists.join('').normalize().split('\0').slice(0, -1))].sort();
+  return lists && [...new Set(lists.flat().map((path) => path.normalize()))].sort();
 }
 
 /** From `i/lf w/crlf attr/text=auto`. Where git guesses, it spares binary files and those that it stores with CRLF. */

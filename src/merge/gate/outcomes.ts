@@ -8,7 +8,7 @@ const MOST_FAILURES = 50;
 const MOST_OUTCOMES = 5000;
 const LONGEST_TEXT = 300;
 
-/** What a receipt says of one run's tests, and a rerun is compared by. */
+/** What a test record says of one run's tests, and a rerun is compared by. */
 export function outcomesOf(run: Run | undefined) {
   const tests = [...(run?.tests.values() ?? [])];
   const weight = ({ outcome }: TestResult) => (outcome === 'deselected' ? 0 : severity(outcome));

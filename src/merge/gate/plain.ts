@@ -1,23 +1,22 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { badInput } from '../../error.ts';
 import { realPathInside, statsOf } from '../../files.ts';
 import { type Counts, countOutcomes, junitTests } from '../../outcomes/index.ts';
 import { afterPytest, isCode, readArguments, readTree, wordsOf } from '../../project/index.ts';
 import { decodeText } from '../../text/decode.ts';
 import { oneLine } from '../../text/printable.ts';
-import { plural } from '../../text/words.ts';
+import { type Demands, requireNonce, unmetDemand, type Verified } from './demands.ts';
 import { clip } from './outcomes.ts';
 import { readJunit } from './read.ts';
-import { failsGate, type Rejection, RUN_AGAIN, requireNonce, stale, unmetDemand } from './rejection.ts';
+import { Rejected } from './rejection.ts';
+import type { Rejection } from './rejection-text.ts';
 import type { PlainReceipt } from './schema.ts';
-import type { Demands, Verified } from './stamped.ts';
 import { DESELECTING, subsetOf } from './subset.ts';
 
-/** A checkout writes its files one after another, a committed receipt among them. */
+/** A checkout writes its files one after another, a committed record among them. */
 const SAME_MOMENT_MS = 2000;
 const NARROWING = /^(?:-[kmoc]|--(?:deselect|ignore|ignore-glob|lf|stepwise))$/;
 
-/** A hand-written wrapper's receipt, checked as far as it allows. */
+/** A hand-written wrapper's test record, checked as far as it allows. */
 export async function verifyPlain(receipt: PlainReceipt, demands: Demands): Promise<Verified> {
   const { project, file } = demands;
   requireNonce(receipt.nonce, demands.nonce);
@@ -41,11 +40,11 @@ export async function verifyPlain(receipt: PlainReceipt, demands: Demands): Prom
   const selection = { narrowed, given: args, deselected, root: project.root, subfolder, rootdir: '.' };
   const subset = (await subsetOf(selection, project.root, files)).map(clip);
 
-  const rejection =
-    (newer.length > 0 ? stale('The source is newer than it is', newer) : undefined) ??
-    runRejection(receipt, counts) ??
-    unmetDemand(demands, subset);
-  const notes = ['This receipt is plain: it cannot show an edit, nor which source was tested.'];
+  const rejection: Rejection | undefined =
+    newer.length > 0
+      ? { code: 'receipt-stale', changes: newer.map((path) => ({ path, how: 'newer' })) }
+      : (runRejection(receipt, counts) ?? unmetDemand(demands, subset));
+  const notes = ['This test record is plain: it cannot show an edit, nor which source was tested.'];
   return {
     gate: { file, junit: junit?.file, rung: rejection ? 'none' : 'plain', counts, subset, stale: newer, notes },
     claim: { args, subfolder, counts: counts ?? {}, isCreated: () => false },
@@ -57,8 +56,7 @@ function junitOf({ junit_path: path, junit_sha256: sha256, cwd, ok }: PlainRecei
   const { project, file, rerun } = demands;
   if (!path || !sha256) {
     if (rerun || !ok) return undefined;
-    const hint = 'Have the wrapper write junit_path and junit_sha256, or add --rerun.';
-    throw badInput('junit-missing', 'The receipt names no JUnit file with its hash, so it is missing.', hint);
+    throw new Rejected({ code: 'junit-missing' });
   }
   // An absolute path is one of the machine that ran the tests.
   const near = path.startsWith('/') && cwd?.startsWith('/') ? relative(cwd, path) : path;
@@ -68,18 +66,15 @@ function junitOf({ junit_path: path, junit_sha256: sha256, cwd, ok }: PlainRecei
 }
 
 async function countsIn(file: string, bytes: Buffer): Promise<Counts> {
-  const tests = await junitTests(decodeText(bytes), file).catch((error) => {
-    throw badInput('junit-malformed', `The JUnit file ${oneLine(basename(file))} is not valid XML.`, RUN_AGAIN, error);
+  const tests = await junitTests(decodeText(bytes), file).catch(() => {
+    throw new Rejected({ code: 'junit-malformed', file: oneLine(basename(file)) });
   });
   return countOutcomes(tests.map(({ outcome }) => (outcome === 'xfailed' ? 'skipped' : outcome)));
 }
 
 function runRejection({ ok, exit_code }: PlainReceipt, counts: Counts | undefined): Rejection | undefined {
-  const again = 'Fix that, then run the tests again.';
   const failed = (counts?.failed ?? 0) + (counts?.error ?? 0);
-  if (failed > 0) return failsGate('run-failed', `The run failed: ${plural(failed, 'test')} did not pass.`, again);
-  if (exit_code === 5 || (exit_code === 0 && counts && !counts.passed))
-    return failsGate('no-tests', 'The run had no tests, or skipped them all.', again);
-  if (ok && exit_code === 0) return undefined;
-  return failsGate('run-failed', `The run failed: "ok" is ${ok}, and the exit code is ${exit_code}.`, again);
+  const ranNone = exit_code === 5 || (exit_code === 0 && counts && !counts.passed);
+  if (failed === 0 && ranNone) return { code: 'no-tests' };
+  return failed === 0 && ok && exit_code === 0 ? undefined : { code: 'run-failed', failed, exitCode: exit_code };
 }

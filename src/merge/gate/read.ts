@@ -6,7 +6,7 @@ import { decodeText } from '../../text/decode.ts';
 import { sha256 } from '../../text/sha256.ts';
 import { withLineFeeds } from './git-view.ts';
 import { clip } from './outcomes.ts';
-import { RUN_AGAIN } from './rejection.ts';
+import { Rejected } from './rejection.ts';
 import {
   type PlainReceipt,
   plainSchema,
@@ -21,7 +21,7 @@ const LARGEST = 64 * 1024 * 1024;
 const LARGEST_JUNIT = 256 * 1024 * 1024;
 
 interface JunitClaim {
-  /** As the receipt spells it. */
+  /** As the record spells it. */
   path: string;
   sha256: string;
   /** What that may mean here, likeliest first. */
@@ -30,13 +30,13 @@ interface JunitClaim {
   folders: string[];
 }
 
-/** A receipt whose stamp holds, or a hand-written wrapper's. */
+/** A test record whose stamp holds, or a hand-written wrapper's. */
 export function readReceipt(file: string): { stamped: StampedReceipt } | { plain: PlainReceipt } {
   const content = parseObject(file, readText(file));
   if (!('stamp' in content)) {
     // Taking the stamp off must not be a way to get an edit past --allow-plain.
     if (content.wrapper === WRAPPER || 'tests_digest' in content)
-      throw badInput('receipt-unstamped', `${file} names twinrun as its writer, but has no stamp.`, RUN_AGAIN);
+      throw new Rejected({ code: 'receipt-unstamped', file, namesTwinrun: true });
     return { plain: validated(file, plainSchema, content) };
   }
   if (typeof content.format === 'number' && content.format > RECEIPT_FORMAT) {
@@ -45,17 +45,15 @@ export function readReceipt(file: string): { stamped: StampedReceipt } | { plain
   }
   const stamp = orNothing(() => stampOf(content));
   if (!stamp) throw malformed(file, 'it is nested too deeply');
-  if (content.stamp !== stamp)
-    throw badInput('receipt-edited', `${file} was edited: its stamp does not match what it says.`, RUN_AGAIN);
+  if (content.stamp !== stamp) throw new Rejected({ code: 'receipt-edited', file });
   return { stamped: validated(file, stampedSchema, content) };
 }
 
-/** The JUnit file that a receipt vouches for. It may only be missing if a rerun is going to make up for it. */
+/** The JUnit file that a record vouches for. It may only be missing if a rerun is going to make up for it. */
 export function readJunit(claim: JunitClaim, rerun: boolean): { file: string; bytes: Buffer } | undefined {
   const name = clip(claim.path);
   const allowed = claim.candidates.filter((file) => claim.folders.some((folder) => realPathInside(folder, file)));
-  if (allowed.length === 0)
-    throw badInput('junit-outside', `The receipt's JUnit file lies outside the project: ${name}.`, RUN_AGAIN);
+  if (allowed.length === 0) throw new Rejected({ code: 'junit-outside', file: name });
   const present = allowed.filter((file) => statsOf(realPath(file))?.isFile());
   for (const file of present) {
     const bytes = (statsOf(realPath(file))?.size ?? 0) <= LARGEST_JUNIT ? readFileSync(file) : Buffer.alloc(0);
@@ -63,11 +61,9 @@ export function readJunit(claim: JunitClaim, rerun: boolean): { file: string; by
     const spellings = [bytes, withLineFeeds(bytes)];
     if (spellings.some((content) => sha256(content) === claim.sha256.toLowerCase())) return { file, bytes };
   }
-  if (present.length > 0)
-    throw badInput('junit-changed', `The JUnit file ${name} has changed since the receipt was written.`, RUN_AGAIN);
+  if (present.length > 0) throw new Rejected({ code: 'junit-changed', file: name });
   if (rerun) return undefined;
-  const hint = 'On another checkout, copy it there too, or add --rerun to run the tests again and rebuild it.';
-  throw badInput('junit-missing', `The receipt's JUnit file ${name} is missing.`, hint);
+  throw new Rejected({ code: 'junit-missing', file: name });
 }
 
 function readText(file: string): string {
@@ -77,13 +73,11 @@ function readText(file: string): string {
     if (stats.isFile() && stats.size <= LARGEST) return decodeText(readFileSync(file));
     fault = stats.isFile() ? `it is over ${LARGEST >> 20} MB` : 'it is not a regular file';
   } catch (error) {
-    if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) {
-      const hint = 'Run `twinrun run`. A run that could not start, or was interrupted, leaves no receipt.';
-      throw badInput('receipt-missing', `The receipt is missing: there is no ${file}.`, hint, error);
-    }
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT' || code === 'ENOTDIR') throw new Rejected({ code: 'receipt-missing', file });
     fault = messageOf(error);
   }
-  throw badInput('receipt-unreadable', `Cannot read ${file}: ${fault}.`, 'Name the file that `twinrun run` wrote.');
+  throw new Rejected({ code: 'receipt-unreadable', file, fault });
 }
 
 function parseObject(file: string, text: string): Record<string, unknown> {
@@ -107,7 +101,6 @@ function validated<T>(file: string, schema: z.ZodType<T>, content: Record<string
   throw malformed(file, `"${clip(path.join('.'))}" ${fault}`);
 }
 
-function malformed(file: string, why: string) {
-  const hint = 'Run `twinrun run`, and name the file that it writes.';
-  return badInput('receipt-malformed', `${file} is malformed: ${why}.`, hint);
+function malformed(file: string, fault: string): Rejected {
+  return new Rejected({ code: 'receipt-malformed', file, fault });
 }

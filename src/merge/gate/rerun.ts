@@ -1,32 +1,28 @@
 import { resolve } from 'node:path';
-import { badInput } from '../../error.ts';
 import { realPathInside } from '../../files.ts';
 import { type Counts, OUTCOMES, stableId } from '../../outcomes/index.ts';
-import type { Entry, Project } from '../../project/index.ts';
-import { readArguments } from '../../project/index.ts';
+import { type Entry, type Project, readArguments } from '../../project/index.ts';
 import type { Run } from '../../side/index.ts';
 import type { Secrets } from '../../text/secrets.ts';
-import { listed } from '../../text/words.ts';
+import type { Claim } from './demands.ts';
 import { holdsSource } from './links.ts';
 import { clip, outcomesOf } from './outcomes.ts';
-import { type Rejection, RUN_AGAIN } from './rejection.ts';
-import type { Claim } from './stamped.ts';
+import { Rejected } from './rejection.ts';
+import type { Rejection } from './rejection-text.ts';
 
 export interface RerunPlan {
   subfolder: string;
   args: string[];
-  /** What the receipt asked for, may have mattered, and is not passed on. */
+  /** What the record asked for, may have mattered, and is not passed on. */
   dropped: string[];
 }
 
-/** Takes from a receipt only what chooses among the project's own tests. */
+/** Takes from a test record only what chooses among the project's own tests. */
 export function planRerun(claim: Claim, root: string, entries: Entry[], secrets: Secrets): RerunPlan {
   const here = resolve(root, claim.subfolder);
   const subfolder = realPathInside(root, here);
-  if (subfolder === undefined || !holdsSource(root, here, entries) || entries.some(({ path }) => path === subfolder)) {
-    const message = `The receipt's folder is not one of this project's source: ${clip(claim.subfolder)}.`;
-    throw badInput('rerun-outside', message, RUN_AGAIN);
-  }
+  if (subfolder === undefined || !holdsSource(root, here, entries) || entries.some(({ path }) => path === subfolder))
+    throw new Rejected({ code: 'rerun-outside', file: clip(claim.subfolder) });
   return planSelection(claim.args, { root, subfolder }, entries, secrets);
 }
 
@@ -56,31 +52,19 @@ export function compareRerun(claim: Claim, run: Run, passed: boolean): Rejection
   const now = outcomesOf(run);
   const counts = claim.exact ? now.counts : asInJunit(now.counts);
   const isUnknown = !claim.exact && Object.keys(claim.counts).length === 0;
-  const sameCounts = isUnknown || text(counts) === text(claim.counts);
+  const sameCounts = isUnknown || OUTCOMES.every((outcome) => (counts[outcome] ?? 0) === (claim.counts[outcome] ?? 0));
   if (passed && sameCounts && (!claim.exact || claim.exact.tests_digest === now.tests_digest)) return undefined;
 
   const said = new Map(Object.entries(claim.exact?.outcomes ?? {}).map(([id, outcome]) => [stableId(id), outcome]));
-  const differing = [...run.tests.values()].flatMap(({ id, outcome }) => {
+  const tests = [...run.tests.values()].flatMap(({ id, outcome }) => {
     const was = said.get(stableId(clip(id)));
     const isNews = was ? was !== outcome : outcome !== 'passed' && claim.exact?.outcomes_omitted === 0;
-    return isNews ? `${clip(id)} is ${outcome}` : [];
+    return isNews ? { id: clip(id), outcome } : [];
   });
-  const totals = sameCounts ? [] : [`it has ${text(counts)}, against ${text(claim.counts)} in the receipt`];
-  const how = [...totals, ...(differing.length > 0 ? [listed(differing)] : [])].join('; ');
-  return {
-    verdict: 'diverge',
-    code: 'rerun-differs',
-    message: `The rerun differs from the receipt: ${how || (passed ? 'other tests ran' : `its exit code is ${run.exitCode}`)}.`,
-    hint: 'Give the --command and --env that the tests need. To see how the machines differ, write a receipt here with `twinrun run --receipt here.json`, and give both to `twinrun diff`.',
-  };
+  const totals = sameCounts ? undefined : { now: counts, recorded: claim.counts };
+  return { code: 'rerun-differs', totals, tests, passed, exitCode: run.exitCode };
 }
 
 function asInJunit({ passed = 0, xpassed = 0, skipped = 0, xfailed = 0, failed, error }: Counts): Counts {
   return { passed: passed + xpassed, skipped: skipped + xfailed, failed, error };
-}
-
-function text(counts: Counts): string {
-  return (
-    OUTCOMES.flatMap((outcome) => (counts[outcome] ? `${counts[outcome]} ${outcome}` : [])).join(', ') || 'no tests'
-  );
 }

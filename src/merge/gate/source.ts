@@ -1,31 +1,27 @@
 import { readSmallFile } from '../../files.ts';
-import {
-  digestOf,
-  type Entry,
-  git,
-  isCacheOrEnvironment,
-  isCode,
-  type Project,
-  type Tree,
-} from '../../project/index.ts';
+import { digestOf, type Entry, git, isCode, type Project, type Snapshot, snapshotOf } from '../../project/index.ts';
 import { differingFrom } from './git-view.ts';
 import { ANY_CONTENT, type Source } from './schema.ts';
-import type { WatchedSource } from './watch.ts';
 
-/** Short hashes by path. */
-export type Hashes = Map<string, string>;
+/** What a run did to the checkout. */
+export interface WatchedSource extends Pick<Source, 'changed' | 'omitted' | 'unwatched' | 'links'> {
+  /** The source as it was when the run began, and as git would store it. */
+  entries: Entry[];
+  /** The data that this run or an earlier one changed: a short hash, or `ANY_CONTENT`. */
+  created: Snapshot;
+}
 
 const MOST_HASHES = 300;
 const MOST_CREATED = 300;
 const MOST_CHANGED = 100;
 
-/** The `source` of a receipt, of a bounded size. Of a large tree it lists what differs from the commit. */
+/** The `source` of a test record, of a bounded size. Of a large tree it lists what differs from the commit. */
 export async function describeSource(
   project: Project,
   exclude: string[],
   { entries, changed, created, omitted, unwatched, links }: WatchedSource,
 ): Promise<Source> {
-  const all = hashesOf(entries);
+  const all = snapshotOf(entries);
   const commit = project.git ? (await git(project, ['rev-parse', '-q', '--verify', 'HEAD'], [0, 1])).trim() : '';
   const partial = all.size > MOST_HASHES;
   const differing = partial && commit ? await differingFrom(project, commit) : undefined;
@@ -50,30 +46,16 @@ export async function describeSource(
   };
 }
 
-/** Tells the files that, by a receipt, tests write anew. Code is never among them. */
+/** Tells the files that, by a record, tests write anew. Code is never among them. */
 export function createdData({ created }: Source): (path: string) => boolean {
   const keys = new Set(Object.keys(created).flatMap((key) => (created[key] === ANY_CONTENT ? key.normalize() : [])));
   return (path) =>
     keys.size > 0 && !isCode(path) && [path, ...foldersOf(path)].some((key) => keys.has(key.normalize()));
 }
 
-/** The tree without what editors and tools leave about. */
-export function sourceEntries({ entries }: Tree): Entry[] {
-  return entries.filter(({ path }) => isCode(path) || !isCacheOrEnvironment(path));
-}
-
 /** Normalising names may have changed their order. */
 export function sourceDigest(entries: Entry[]): string {
   return digestOf(entries.toSorted((a, b) => (a.path < b.path ? -1 : 1)));
-}
-
-/** Enough to tell which file changed. Whether any did is for the digest to say. */
-export function shortHash({ kind, mode, hash }: Entry): string {
-  return hash.slice(0, 12) + (kind === 'link' ? '@' : mode & 0o100 ? 'x' : '');
-}
-
-export function hashesOf(entries: Entry[]): Hashes {
-  return new Map(entries.map((entry) => [entry.path, shortHash(entry)]));
 }
 
 export function isReceipt(file: string): boolean {
@@ -82,7 +64,7 @@ export function isReceipt(file: string): boolean {
 }
 
 /** A folder with no source in it stands for all the data below it. */
-function byFolder(created: Hashes, source: Hashes): Hashes {
+function byFolder(created: Snapshot, source: Snapshot): Snapshot {
   const used = new Set([...source.keys()].flatMap(foldersOf));
   return new Map(
     [...created].map(([path, hash]) => {

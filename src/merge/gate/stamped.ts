@@ -1,51 +1,20 @@
 import { resolve } from 'node:path';
-import { type Counts, isFailure, OUTCOMES } from '../../outcomes/index.ts';
-import type { Project } from '../../project/index.ts';
+import type { TwinrunError } from '../../error.ts';
+import { isFailure, OUTCOMES } from '../../outcomes/index.ts';
 import { type Rules, refuseSide } from '../../receipt/index.ts';
 import type { Gate } from '../../result/index.ts';
-import { listed, plural } from '../../text/words.ts';
+import { listed } from '../../text/words.ts';
+import { type Demands, requireNonce, unmetDemand, type Verified } from './demands.ts';
 import { clip } from './outcomes.ts';
 import { unprovedNotes, verifyProof } from './proof.ts';
 import { readJunit } from './read.ts';
-import { asRejection, failsGate, type Rejection, requireNonce, unmetDemand } from './rejection.ts';
+import type { Rejection } from './rejection-text.ts';
 import { summaryOf, verifyCheck } from './required-check.ts';
-import type { StampedReceipt } from './schema.ts';
+import { ANY_CONTENT, type StampedReceipt } from './schema.ts';
 import { createdData } from './source.ts';
 import { compareSource } from './stale.ts';
 
-/** What the verifier asks of a receipt. */
-export interface Demands {
-  project: Project;
-  file: string;
-  /** The files that this command reads and writes for itself. */
-  own: string[];
-  rules: Rules;
-  nonce: string | undefined;
-  full: boolean;
-  proof: boolean;
-  check: boolean;
-  /** The branch that the checked one started from, if not the default branch. */
-  base: string | undefined;
-  rerun: boolean;
-}
-
-/** What a receipt says was run, and with what result. A rerun is held against it. */
-export interface Claim {
-  args: string[];
-  subfolder: string;
-  counts: Counts;
-  /** A plain receipt has only its JUnit file's coarser counts, and none if that file did not travel. */
-  exact?: Pick<StampedReceipt, 'tests_digest' | 'outcomes' | 'outcomes_omitted' | 'junit_sha256'>;
-  isCreated(path: string): boolean;
-}
-
-export interface Verified {
-  gate: Gate;
-  claim: Claim;
-  rejection?: Rejection;
-}
-
-/** Throws if the receipt is for another challenge, or has lost its JUnit file. */
+/** Throws if the test record has another nonce, or has lost its JUnit file. */
 export async function verifyStamped(receipt: StampedReceipt, demands: Demands): Promise<Verified> {
   const { project, file } = demands;
   const { source, subset, counts, junit_path: path } = receipt;
@@ -61,10 +30,10 @@ export async function verifyStamped(receipt: StampedReceipt, demands: Demands): 
   const unproved = unprovedNotes(receipt.prove?.proof.unproved ?? []);
   const notes = [
     ...source.unwatched.map((side) => `Not known: whether the source on ${side} changed during the run.`),
-    ...(source.exclude.length > 0 ? [`Not covered, by "exclude": ${clip(listed(source.exclude, 5))}`] : []),
-    ...(links.length > 0 ? [`Not covered, as links that lead out of the source: ${clip(listed(links, 5))}`] : []),
-    ...(extras.length > 0 ? [`Not covered, though its workspace held them: ${clip(listed(extras, 5))}`] : []),
-    ...assertNotes(receipt),
+    ...notCovered('by "exclude"', source.exclude),
+    ...notCovered('as links that lead out of the source', links),
+    ...notCovered('though its workspace held them', extras),
+    ...runNotes(receipt),
     ...(fault ? [] : check ? [...check.notes, ...unproved] : (proof?.notes ?? [])),
   ];
   const failures = fault ? [] : receipt.failures;
@@ -77,7 +46,7 @@ export async function verifyStamped(receipt: StampedReceipt, demands: Demands): 
   };
 }
 
-/** The rung of a receipt that is genuine and for this source. */
+/** The rung of a record that is genuine and for this source. */
 export function rungOf({ ok, sides, prove, check }: StampedReceipt): Gate['rung'] {
   if (!ok) return 'none';
   if (check && check.verdict !== 'pass') return 'stamped';
@@ -87,12 +56,20 @@ export function rungOf({ ok, sides, prove, check }: StampedReceipt): Gate['rung'
   return prove?.verdict === 'pass' && (calls || noticed) ? 'proved' : 'stamped';
 }
 
-/** `python -O` drops every assert but those that pytest rewrites. */
-export function assertNotes({ command, receipt }: StampedReceipt): string[] {
+/** What the run itself leaves out of a test record. */
+export function runNotes({ command, receipt, source }: StampedReceipt): string[] {
+  const written = Object.keys(source.created).filter((path) => source.created[path] === ANY_CONTENT);
   const level = receipt?.env?.PYTHONOPTIMIZE;
   const isSet = level && level.value !== '' && level.value !== '0';
   const optimised = isSet || /\b(?:python|pypy)[\d.]*(?: -\w+)* -[a-zA-Z]*O+ /.test(command.join(' '));
-  return optimised ? ['Python was optimised (-O), so no asserts were run but those that pytest rewrites.'] : [];
+  return [
+    ...notCovered('as they changed during the run', written),
+    ...(optimised ? ['Python was optimised (-O), so no asserts were run but those that pytest rewrites.'] : []),
+  ];
+}
+
+function notCovered(why: string, names: string[]): string[] {
+  return names.length > 0 ? [`Not covered, ${why}: ${clip(listed(names, 5))}`] : [];
 }
 
 /** `ok` is not taken on trust: the counts and exit codes must bear it out. */
@@ -100,31 +77,19 @@ function runRejection({ ok, verdict, exit_code, problem, counts, sides }: Stampe
   const all = [counts, ...sides.map((side) => side.counts)];
   const failed = Math.max(...all.map((each) => OUTCOMES.filter(isFailure).reduce((n, key) => n + (each[key] ?? 0), 0)));
   const ranNone = all.some((each) => !each.passed && !each.xfailed && !each.xpassed);
-  const why = problem ? ` ${problem.message}` : '';
-  const again = 'Fix that, then run `twinrun run` again.';
-  if (verdict === 'refused')
-    return failsGate('run-refused', `The run was refused, so it has no outcomes.${why}`, again);
-  if (verdict === 'diverge') {
-    const hint = 'To find the cause, run `twinrun why`. Then write the receipt again.';
-    return failsGate('run-diverged', 'The run did not pass: outcomes differ between its sides or repeats.', hint);
-  }
-  if (verdict === 'fail' || (verdict === 'pass' && (failed > 0 || exit_code !== 0))) {
-    const how =
-      failed > 0 ? `${plural(failed, 'test')} did not pass` : `no test failed, but the exit code is ${exit_code}`;
-    return failsGate('run-failed', `The run failed: ${how}.`, again);
-  }
-  if (problem ? problem.code === 'no-tests' : ranNone)
-    return failsGate('no-tests', `The run had no tests.${why}`, 'Run `twinrun run` on tests that are not all skipped.');
+  if (verdict === 'refused') return { code: 'run-refused', why: problem?.message };
+  if (verdict === 'diverge') return { code: 'run-diverged' };
+  if (verdict === 'fail' || (verdict === 'pass' && (failed > 0 || exit_code !== 0)))
+    return { code: 'run-failed', failed, exitCode: exit_code };
+  if (problem ? problem.code === 'no-tests' : ranNone) return { code: 'no-tests', why: problem?.message };
   if (!ok || verdict !== 'pass' || all.some((each) => each['not-run']))
-    return failsGate('run-unfinished', `The run did not finish.${why}`, again);
+    return { code: 'run-unfinished', why: problem?.message };
   return undefined;
 }
 
 /** The runner's --allow does not bind the verifier. */
-function refusal({ receipt, sides }: StampedReceipt, rules: Rules): Rejection | undefined {
-  const [error] = sides.flatMap(
-    (side, index) =>
-      refuseSide(side.name, (index === 0 ? receipt : side.receipt) ?? {}, { ...rules, freeze: false }) ?? [],
-  );
-  return error && asRejection(error);
+function refusal({ receipt, sides }: StampedReceipt, rules: Rules): TwinrunError | undefined {
+  const receipts = [receipt, ...sides.slice(1).map((side) => side.receipt)];
+  const asked = { ...rules, freeze: false };
+  return sides.map(({ name }, index) => refuseSide(name, receipts[index] ?? {}, asked)).find(Boolean);
 }

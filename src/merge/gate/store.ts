@@ -3,25 +3,25 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { badInput } from '../../error.ts';
 import { readJsonFile, statsOf } from '../../files.ts';
-import { type Project, replaceFile, STATE_FOLDER, stateFolder } from '../../project/index.ts';
+import { type Project, replaceFile, STATE_FOLDER, STATE_NAMES, stateFolder } from '../../project/index.ts';
 import { sha256 } from '../../text/sha256.ts';
 
-/** Apart from the run folders, which are pruned while a receipt may still need its files. */
-const FOLDER = `${STATE_FOLDER}/receipts`;
+/** Apart from the run folders, which are pruned while a test record may still need its files. */
+const FOLDER = `${STATE_FOLDER}/${STATE_NAMES.records}`;
 const LEDGER = `${FOLDER}/ledger.json`;
 const LARGEST = 256 * 1024 * 1024;
-/** Beyond those that a receipt still in its place refers to. They serve receipts that were copied or moved. */
+/** Beyond those that a record still in its place refers to. They serve records that were copied or moved. */
 const SPARE_JUNIT_FILES = 50;
 
 const ledgerSchema = z.object({
-  /** The receipts that were written here, each with the stored files that it needs. */
+  /** The records that were written here, each with the stored files that it needs. */
   receipts: z.record(z.string(), z.array(z.string())),
-  /** What tests wrote in this checkout, as they left it. */
+  /** The untracked data that runs changed in this checkout, as they left it. */
   created: z.array(z.tuple([z.string(), z.string()])),
 });
 type Ledger = z.infer<typeof ledgerSchema>;
 
-/** A damaged one is as good as none: at worst a receipt is called stale. */
+/** A damaged one is as good as none: at worst a record is called stale. */
 export function readLedger(project: Project): Ledger {
   return readJsonFile(join(project.root, LEDGER), ledgerSchema, LARGEST) ?? { receipts: {}, created: [] };
 }
@@ -36,19 +36,11 @@ export function updateLedger(project: Project, changes: Partial<Ledger>): void {
 
 /** Its name comes from its content, so a rerun with the same outcomes puts back the file whose hash is `claimed`. */
 export function keepJunit(project: Project, made: string, claimed?: string): { path: string; sha256: string } {
-  // Older receipts hashed a root that had its suite's `skipped` too.
+  // Older records hashed a root that had its suite's `skipped` too.
   const older = made.replace(/(<testsuites .*)( tests=.*\n.*( skipped="\d+"))/, '$1$3$2');
   const xml = sha256(older) === claimed ? older : made;
   const digest = sha256(xml);
   return { path: keep(project, `${FOLDER}/${digest.slice(0, 16)}.xml`, xml), sha256: digest };
-}
-
-/** The time by the clock of the project's file system, which on a network share is not this machine's. */
-export function fileSystemTime(project: Project): number {
-  const file = join(project.root, keep(project, `${FOLDER}/clock-${process.pid}`, ''));
-  const time = statsOf(file)?.ctimeMs ?? Date.now();
-  rmSync(file, { force: true });
-  return time;
 }
 
 function keep(project: Project, path: string, content: string): string {

@@ -18,16 +18,15 @@ import { type Job, type Run, withinCopy } from '../../side/index.ts';
 import type { Secrets } from '../../text/secrets.ts';
 import { clip, failuresOf, outcomesOf } from './outcomes.ts';
 import { RECEIPT_FILE, RECEIPT_FORMAT, type StampedCheck, type StampedReceipt, stampOf, WRAPPER } from './schema.ts';
-import { describeSource } from './source.ts';
+import { describeSource, type WatchedSource } from './source.ts';
 import { keepJunit, updateLedger } from './store.ts';
 import { maskArguments, subsetOfRun } from './subset.ts';
-import type { WatchedSource } from './watch.ts';
 
 const MOST_LISTED = 500;
 const MOST_NOTICERS = 10;
 const MOST_CONCERNS = 100;
 
-interface RunRecord {
+interface FinishedRun {
   result: Result;
   /** The runs whose outcomes count, in the order of the result's sides. */
   runs: Run[];
@@ -38,11 +37,11 @@ interface RunRecord {
   nonce: string | undefined;
 }
 
-/** Removes the last run's receipt, so that it cannot pass for that of a run that never ends. */
+/** Removes the last run's test record, so that it cannot pass for that of a run that never ends. */
 export function clearReceipt(file: string): void {
   if (!mayReplace(file)) {
     const hint = 'Give --receipt another path, or remove what is there.';
-    throw badInput('receipt-in-the-way', `${file} exists and is not a receipt, so it was left alone.`, hint);
+    throw badInput('receipt-in-the-way', `${file} exists and is not a test record, so it was left alone.`, hint);
   }
   writing(file, () => {
     mkdirSync(dirname(file), { recursive: true });
@@ -51,7 +50,7 @@ export function clearReceipt(file: string): void {
   });
 }
 
-export async function makeReceipt(job: Job, record: RunRecord): Promise<StampedReceipt> {
+export async function makeReceipt(job: Job, record: FinishedRun): Promise<StampedReceipt> {
   const { project, secrets } = job;
   const { result, runs, watched } = record;
   const [first] = runs;
@@ -104,14 +103,14 @@ export async function makeReceipt(job: Job, record: RunRecord): Promise<StampedR
   };
 }
 
-/** `text` is that of a receipt which is put back as it was. */
+/** `text` is that of a record which is put back as it was. */
 export function writeReceipt(project: Project, file: string, receipt: StampedReceipt, text?: string): void {
   const stamped = text ?? `${JSON.stringify({ ...receipt, stamp: stampOf(receipt) }, null, 2)}\n`;
   writing(file, () => replaceFile(file, stamped));
   updateLedger(project, { receipts: { [file]: [receipt.junit_path] } });
 }
 
-/** Nothing, a receipt of any wrapper, or an empty file such as mktemp makes. */
+/** Nothing, a record of any wrapper, or an empty file such as mktemp makes. */
 export function mayReplace(file: string): boolean {
   const stats = statsOf(file);
   if (!stats?.isFile() && !stats?.isSymbolicLink()) return !stats;
@@ -121,7 +120,7 @@ export function mayReplace(file: string): boolean {
   return /^\s*\{/.test(text) && ['ok', 'exit_code', 'command'].every((key) => text.includes(`"${key}":`));
 }
 
-/** `prove` and `check` may fail over tests that all passed, and then the receipt is still one of a green run. */
+/** `prove` and `check` may fail over tests that all passed, and then the record is still one of a green run. */
 function verdictOnTests(result: Result, runs: Run[]): Verdict {
   const asksMore = result.command === 'prove' || result.check?.suite === 'pass';
   const isOwn = asksMore ? result.verdict === 'refused' : result.verdict !== 'pass';

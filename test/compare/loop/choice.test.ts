@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chooseAgain, concludeAgain, firstLines, isUsable } from '../../../src/compare/loop/index.ts';
+import { chooseAgain, concludeAgain, firstLines, isUsable } from '../../../src/compare/index.ts';
 import { countOutcomes, type Outcome, type TestResult } from '../../../src/outcomes/index.ts';
 import { makeResult } from '../../../src/result/index.ts';
 import { judge } from '../../../src/result/judge/index.ts';

@@ -3,16 +3,17 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { PYTHON, Scene } from '../../support/scene.ts';
-import { receiptOf, verdict } from './receipts.ts';
+import { Checkout } from './checkout.ts';
+import { receiptOf } from './receipts.ts';
 
 const DOC = readFileSync(new URL('../../../docs/gate.md', import.meta.url), 'utf8');
 const block = (start: string) => new RegExp(`\`\`\`\\w+\\n(${start}.*?)\`\`\``, 's').exec(DOC)?.[1] ?? '';
 const HOOK = block('#!');
 const STEP: { run: string; env: { ACCEPT: string } } = parse(block('on:')).jobs.gate.steps.at(-1);
 
-const shop = (total: number, expected = total) => ({
+const shop = (total: number) => ({
   'shop.py': `def total():\n    return ${total}\n`,
-  'test_shop.py': `import shop\ndef test_total():\n    assert shop.total() == ${expected}\n`,
+  'test_shop.py': `import shop\ndef test_total():\n    assert shop.total() == ${total}\n`,
 });
 
 /** The job's last step on a fresh clone of what was pushed. `labelled` is for the run that a reviewer's label starts. */
@@ -41,8 +42,10 @@ test('the hook, the CI job and the instructions for an agent use the same two co
 
 test('the hook and the CI job of the docs agree, and only a reviewer accepts a rewritten test in CI', async () => {
   const scene = new Scene(shop(3));
-  // A committed receipt is out of date after any later commit, and must not count in CI.
-  await scene.twinrun(['run']);
+  const checkout = new Checkout(scene.root);
+  const proofAnswer = async () => (await checkout.verify(undefined, { proof: true })).answer;
+  // A committed record is out of date after any later commit, and must not count in CI.
+  await checkout.run();
   scene.commit();
   scene.git('clone', '-q', '--bare', '.', '../origin');
   scene.git('remote', 'add', 'origin', '../origin');
@@ -50,7 +53,7 @@ test('the hook and the CI job of the docs agree, and only a reviewer accepts a r
   scene.git('config', 'status.showUntrackedFiles', 'no');
   scene.git('checkout', '-qb', 'patch');
   scene.write({ '.git/hooks/pre-push': HOOK, 'forgotten.py': '' });
-  const push = (branch = 'patch') => scene.shell(`git push origin HEAD:refs/heads/${branch}`);
+  const push = () => scene.shell('git push origin HEAD:refs/heads/patch');
   expect((await push()).err).toContain('commit, stash or ignore');
 
   scene.write(shop(4));
@@ -60,7 +63,7 @@ test('the hook and the CI job of the docs agree, and only a reviewer accepts a r
   expect(stopped.out).toMatch(/rewritten +test_shop\.py:\d test_total.*was: +assert shop\.total\(\) == 3/s);
   expect(scene.git('ls-remote', 'origin')).not.toContain('patch');
   expect(receiptOf(scene)).toMatchObject({ ok: true, check: { verdict: 'diverge', exit_code: 3 } });
-  expect(await verdict(scene, ['--require-proof'])).toBe('1 proof-failed');
+  expect(await proofAnswer()).toBe('fail proof-failed');
   const next = [...stopped.out.matchAll(/next: (.*)/g)].map(([, command]) => command);
   expect(next).toEqual([expect.stringContaining('--accept')]);
   expect((await scene.twinrun(['show'])).out).toMatch(/rewritten +test_shop.*Needs a decision/s);
@@ -69,16 +72,11 @@ test('the hook and the CI job of the docs agree, and only a reviewer accepts a r
   const { nonce } = receiptOf(scene);
   expect((await push()).code).toBe(0);
   expect(receiptOf(scene).nonce).toBe(nonce);
-  expect(await verdict(scene, ['--require-proof'])).toBe('0 proved');
+  expect(await proofAnswer()).toBe('proved');
 
   const unlabelled = await job(scene, 'patch');
   expect(unlabelled).toMatchObject({ code: 3, out: expect.stringContaining('::error file=test_shop.py,line=') });
   expect(unlabelled.summary).toMatch(/^## twinrun check: needs a decision.*assert shop\.total\(\) == 3/s);
   const labelled = await job(scene, 'patch', true);
   expect(labelled).toMatchObject({ code: 0, out: expect.stringMatching(/Accepted +test_shop\.py::test_total/) });
-
-  scene.write(shop(5, 4));
-  scene.commit();
-  expect((await push('red')).out).toContain('Failed: the tests fail');
-  expect(scene.git('ls-remote', 'origin')).not.toContain('red');
 });

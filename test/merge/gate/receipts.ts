@@ -1,11 +1,22 @@
 import { join } from 'node:path';
-import { type StampedReceipt, stampOf } from '../../../src/merge/gate/schema.ts';
+import { type StampedCheck, type StampedReceipt, stampOf } from '../../../src/merge/gate/schema.ts';
 import type { CallOptions, Scene } from '../../support/scene.ts';
 
 export const SHOP = {
   'shop.py': 'def total():\n    return 3\n',
   'tests/test_shop.py': 'import shop\ndef test_total():\n    assert shop.total() == 3\ndef test_other():\n    pass\n',
 };
+
+export const SILENCED = { kind: 'silenced', blocking: true, detail: 'skipped', test: 'tests/test_shop.py::test_old' };
+export const FAILED_CHECK = { verdict: 'fail' as const, exit_code: 1, concerns: [SILENCED] };
+
+/** The `check` key of a record. The real command's own is tested with the hook. */
+export function checkFrom(scene: Pick<Scene, 'git'>, ref: string, changes: Partial<StampedCheck> = {}) {
+  const [base = '', commit = ''] = scene.git('rev-parse', ref, 'HEAD').split('\n');
+  const rest = { uncommitted: false, command: 'twinrun check', accept: [], concerns: [], concerns_omitted: 0 };
+  const check: StampedCheck = { verdict: 'pass', exit_code: 0, base, commit, ...rest, ...changes };
+  return { check };
+}
 
 export function receiptOf(scene: Scene, file = 'test-receipt.json'): StampedReceipt {
   return JSON.parse(scene.read(file));

@@ -12,6 +12,7 @@ test('a rerun of as many tests, but other ones, differs', () => {
   expect(compareRerun(claim, passing('t.py::b', 't.py::a[2]'), true)).toBeUndefined();
   expect(compareRerun(claim, passing('t.py::a[1]', 't.py::c'), true)).toMatchObject({
     code: 'rerun-differs',
-    message: expect.stringContaining('other tests ran'),
+    totals: undefined,
+    tests: [],
   });
 });

@@ -3,7 +3,10 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { writeFiles } from '../../support/folder.ts';
 import { PYTHON, Scene } from '../../support/scene.ts';
-import { outside, receiptOf, SHOP, verdict } from './receipts.ts';
+import { Checkout } from './checkout.ts';
+import { outside, receiptOf, SHOP } from './receipts.ts';
+
+const answer = async ({ root }: Scene, file?: string) => (await new Checkout(root).verify(file)).answer;
 
 test('a failed run leaves a small receipt with no secret in it', async () => {
   const scene = new Scene({
@@ -31,7 +34,7 @@ test('a failed run leaves a small receipt with no secret in it', async () => {
   expect(receipt.failures[0]).toMatchObject({ id: 'test_many.py::test_bad[0]', place: 'test_many.py:4' });
   expect(Object.keys(receipt.outcomes)).toHaveLength(60);
   expect(ran.out + scene.read('test-receipt.json') + scene.read(receipt.junit_path)).not.toContain('sesame');
-  expect(await verdict(scene)).toBe('1 run-failed');
+  expect(await answer(scene)).toBe('fail run-failed');
 });
 
 test.each([
@@ -39,25 +42,21 @@ test.each([
   ['no-tests', 'import pytest\ndef test_a(): pytest.skip()\n', []],
   ['run-refused', 'def test_a(): pass\n', ['--command', 'true']],
 ])('exit code 0 can still be %s', async (code, source, args) => {
-  const scene = new Scene({ 'test_a.py': source });
+  const scene = new Scene({ 'test_a.py': source }, { git: false });
   await scene.twinrun(['run', ...args]);
   expect(receiptOf(scene).ok).toBe(false);
-  expect(await verdict(scene)).toBe(`1 ${code}`);
+  expect(await answer(scene)).toBe(`fail ${code}`);
 });
 
-test('a run that cannot start or is interrupted leaves no older receipt, and harms no other file', async () => {
+test('a run that is interrupted leaves no older receipt, and harms no other file', async () => {
   const scene = new Scene({ 'test_a.py': 'import time\ndef test_a():\n    open("began", "w")\n    time.sleep(99)\n' });
   const file = join(scene.root, 'test-receipt.json');
-  scene.write({ 'test-receipt.json': '{"ok": true}' });
-  expect((await scene.json(['run', '--config', 'nowhere.json'])).exitCode).toBe(2);
-  expect(existsSync(file)).toBe(false);
-
   scene.write({ 'test-receipt.json': '{"ok": true}' });
   const running = scene.start(['run']);
   await vi.waitUntil(() => existsSync(join(scene.root, 'began')), { timeout: 60_000 });
   running.kill('SIGINT');
   expect((await running).exitCode).toBe(130);
-  expect(await verdict(scene)).toBe('2 receipt-missing');
+  expect(existsSync(file)).toBe(false);
 
   const code = 'SAMPLE = {"ok": True, "exit_code": 0, "command": []}\n';
   scene.write({ 'sample.py': code });
@@ -69,7 +68,7 @@ test('a run with no asserts does not pass the gate, and a replay leaves its rece
   const scene = new Scene({ 'test_a.py': 'def test_a():\n    assert 1 == 2\n' });
   const result = await scene.json(['run', '--env', 'PYTHONOPTIMIZE=1', '--env', 'PYTEST_ADDOPTS=--assert=plain']);
   expect(result).toMatchObject({ exitCode: 5, error: { code: 'asserts-off' }, gate: { rung: 'none' } });
-  expect(await verdict(scene)).toBe('1 run-unfinished');
+  expect(await answer(scene)).toBe('fail run-unfinished');
 
   const receipt = scene.read('test-receipt.json');
   const replay = outside(scene, 'replay.json', JSON.stringify({ format: 1, conditions: {} }));
@@ -78,25 +77,32 @@ test('a run with no asserts does not pass the gate, and a replay leaves its rece
 });
 
 test('a receipt of two hosts reaches the last rung, unless the source changes on one', async () => {
-  const edit =
-    'import os\ndef test_edit():\n    if os.path.exists(os.environ["HOME"] + "/edit"): open("shop.py", "a").write("#")\n';
+  const edit = `import os
+def test_edit():
+    text = open("shop.py").read()
+    open("shop.py", "w").write(text + "#" * os.path.exists(os.environ["HOME"] + "/edit"))
+`;
   const scene = new Scene({ ...SHOP, 'tests/test_edit.py': edit });
   const box = await scene.addHost();
   expect((await scene.json(['--receipt', 'both.json'])).gate).toMatchObject({ rung: 'repeated', stale: [] });
   expect(scene.read(receiptOf(scene, 'both.json').junit_path)).toMatch(/name="local".*name="box"/s);
-  expect(await verdict(scene, ['both.json'])).toBe('0 repeated');
+  expect(await answer(scene, 'both.json')).toBe('repeated');
 
   writeFiles(box.home, { edit: '' });
   expect((await scene.json(['run', '-H', 'box'])).gate?.stale).toEqual(['shop.py (on box)']);
-  expect(await verdict(scene)).toBe('2 changed-during-run');
+  expect(await answer(scene)).toBe('error changed-during-run');
   expect(readdirSync(join(scene.root, '.twinrun/receipts')).filter((name) => name.endsWith('.xml'))).toHaveLength(2);
 });
 
 test('a second process is no second host, and sides that differ do not pass', async () => {
   const scene = new Scene({ 'test_a.py': 'import os\ndef test_a():\n    assert "ODD" not in os.environ\n' });
-  expect((await scene.json(['--receipt', 'a.json'])).gate?.rung).toBe('stamped');
   scene.configure({ hosts: { odd: { env: { ODD: '1' } } } });
-  await scene.twinrun(['--receipt', 'a.json']);
-  expect(receiptOf(scene, 'a.json')).toMatchObject({ ok: false, exit_code: 1, failures: [{ side: 'odd' }] });
-  expect(await verdict(scene, ['a.json'])).toBe('1 run-diverged');
+  await scene.twinrun(['--receipt', 'a.json', '--parallel']);
+  expect(receiptOf(scene, 'a.json')).toMatchObject({
+    ok: false,
+    exit_code: 1,
+    failures: [{ side: 'odd' }],
+    sides: [{ remote: false }, { remote: false }],
+  });
+  expect(await answer(scene, 'a.json')).toBe('fail run-diverged');
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readArguments, wordsOf } from '../../../src/project/pytest/index.ts';
+import { readArguments, wordsOf } from '../../../src/project/pytest/arguments.ts';
 
 const read = (line: string) => readArguments(wordsOf(line)).map(({ name, value }) => [name, value].join(' ').trim());
 

@@ -1,8 +1,8 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { join } from 'node:path';
 
-/** Such a folder has just gone, or cannot be read, so the tree has nothing from it either. */
-const NO_LOSS = ['ENOENT', 'ENOTDIR', 'EACCES'];
+/** The tree has nothing from such a folder either, so nothing is missed. */
+const GONE_OR_UNREADABLE = ['ENOENT', 'ENOTDIR', 'EACCES'];
 
 /**
  * One watch for each folder, and none for a file, so that an editor that replaces a file on saving is still followed.
@@ -30,7 +30,7 @@ export class FolderWatch {
 
   private add(folder: string): void {
     try {
-      const watcher = watch(folder, (type, name) => {
+      const watcher = watch(folder, { persistent: false }, (type, name) => {
         const path = join(folder, name ?? '');
         // A watch stays with the folder that was moved or removed, not with the next one of that name.
         if (type === 'rename' && this.watchers.has(path)) this.drop((each) => `${each}/`.startsWith(`${path}/`));
@@ -40,7 +40,7 @@ export class FolderWatch {
       this.watchers.set(folder, watcher);
     } catch (error) {
       const { code = 'an unknown error' } = error as NodeJS.ErrnoException;
-      if (NO_LOSS.includes(code)) return;
+      if (GONE_OR_UNREADABLE.includes(code)) return;
       this.fault = code;
       // The user's editor needs watches too.
       this.close();

@@ -3,8 +3,8 @@ import type { Result } from '../../result/index.ts';
 import { oneLine } from '../../text/printable.ts';
 import { listed, plural } from '../../text/words.ts';
 
-const MOST_SHOWN = 3;
-const LONGEST_MESSAGE = 160;
+const MAX_SHOWN = 3;
+const MAX_MESSAGE_LENGTH = 160;
 
 /** What a round says of the tests that it ran first, while the whole suite is yet to run. */
 export function firstLines({ verdict, comparisons, again, sides }: Result): string[] {
@@ -20,15 +20,15 @@ export function firstLines({ verdict, comparisons, again, sides }: Result): stri
   const agrees =
     rows.length === 0 && !again?.gone.length && comparisons.every(({ outcomes }) => outcomes?.notRun === 0);
   if (agrees && (skipped || xfailed)) return [`Of ${tests}, now ${counts.join(', ')}.`];
-  const lines = rows.slice(0, MOST_SHOWN).flatMap(({ id, host, local, remote, localFailure, remoteFailure }) => {
+  const lines = rows.slice(0, MAX_SHOWN).flatMap(({ id, host, local, remote, localFailure, remoteFailure }) => {
     const message = (isFailure(remote) ? remoteFailure : localFailure)?.message.split('\n', 1)[0];
     return [
       local === remote
         ? `Still failing here and on ${host}: ${id}`
         : `Still differing: ${id}, ${local} here and ${remote} on ${host}`,
-      ...(message ? [`  ${oneLine(message).slice(0, LONGEST_MESSAGE)}`] : []),
+      ...(message ? [`  ${oneLine(message).slice(0, MAX_MESSAGE_LENGTH)}`] : []),
     ];
   });
-  if (rows.length > MOST_SHOWN) lines.push(`and ${rows.length - MOST_SHOWN} more`);
-  return again?.gone.length ? [...lines, `No longer found: ${listed(again.gone, MOST_SHOWN)}`] : lines;
+  if (rows.length > MAX_SHOWN) lines.push(`and ${rows.length - MAX_SHOWN} more`);
+  return again?.gone.length ? [...lines, `No longer found: ${listed(again.gone, MAX_SHOWN)}`] : lines;
 }

@@ -1,0 +1,95 @@
+import { join, resolve } from 'node:path';
+import { realPathInside } from '../../files.ts';
+import {
+  codeOrTrackedTest,
+  diffSnapshots,
+  isCode,
+  readTree,
+  reportPaths,
+  snapshotOf,
+  sourceEntries,
+  type Tree,
+} from '../../project/index.ts';
+import type { Job, Side } from '../../side/index.ts';
+import { oneLine } from '../../text/printable.ts';
+import { asInGit, readGitView } from './git-view.ts';
+import { codeBehind, linksOut } from './links.ts';
+import { ANY_CONTENT } from './schema.ts';
+import { isReceipt, type WatchedSource } from './source.ts';
+import { readLedger, updateLedger } from './store.ts';
+import { watchUndoneEdits } from './undone-edits.ts';
+
+const REPORT = /(?:^|\/)(?:junit[^/]*\.xml|coverage\.(?:xml|json|lcov)|[^/]*\.log)$/;
+
+/**
+ * Takes a snapshot before a run, and gives the function that compares it with one afterwards. A test record covers no
+ * file that differs: untracked data is left out of it, and anything else makes it void.
+ * `own` are twinrun's inputs and outputs. `isLeftOut` tells more data that the record need not cover.
+ */
+export async function watchSource(
+  job: Pick<Job, 'project' | 'config' | 'settings' | 'tree'>,
+  own: string[],
+  isLeftOut = (_path: string) => false,
+): Promise<(sides: Pick<Side, 'name' | 'changedFiles'>[]) => Promise<WatchedSource>> {
+  const { project, config } = job;
+  const { root } = project;
+  const ledger = readLedger(project);
+  const left = new Map(ledger.created);
+  const omit = [...own, ...Object.keys(ledger.receipts).filter(isReceipt)];
+  // What `include` adds is ignored by git, and so is not on the verifier's checkout.
+  const read = () => readTree(project, { include: [], exclude: config.exclude, omit });
+  const [first, view] = await Promise.all([config.include.length > 0 ? read() : job.tree(), readGitView(project)]);
+  const entries = sourceEntries(first);
+  const undoneEdits = watchUndoneEdits(root, entries);
+  const stored = new Map(entries.map((entry) => [entry.path, asInGit(entry, first, view)]));
+  const links = linksOut(root, entries).map((link) => [link.normalize(), codeBehind(root, link)]);
+  const reports = reportPaths(job.settings.args).map((path) =>
+    realPathInside(root, resolve(root, project.subfolder, path)),
+  );
+
+  return async (sides) => {
+    const [last, onHosts] = await Promise.all([read(), Promise.all(sides.map((side) => side.changedFiles()))]);
+    const omitted = ownPaths(root, omit, last);
+    const snapshot = (tree: Tree) => snapshotOf(sourceEntries(tree).filter(({ path }) => !omitted.has(path)));
+    const [before, after] = [snapshot(first), snapshot(last)];
+    const isCodeOrTracked = codeOrTrackedTest(first, last);
+    const mayChange = (path: string) => {
+      if (!isCode(path) && (isLeftOut(path) || reports.includes(path))) return true;
+      // Outside git nothing is tracked, so all that was there counts, apart from what runs are known to leave.
+      return !isCodeOrTracked(path) && (project.git || !before.has(path) || left.has(path) || REPORT.test(path));
+    };
+
+    const fromEarlierRuns = new Map(
+      [...before].filter(([path, hash]) => left.get(path) === hash && !isCodeOrTracked(path)),
+    );
+    const created = new Map([...fromEarlierRuns].filter(([path]) => after.has(path)));
+    const changed = new Set(undoneEdits());
+    for (const { path, how } of diffSnapshots(before, after)) {
+      if (how !== 'removed' && mayChange(path)) created.set(path, ANY_CONTENT);
+      else if (!fromEarlierRuns.has(path)) changed.add(path);
+    }
+    updateLedger(project, { created: [...after].filter(([path]) => created.has(path)) });
+
+    const isCovered = (path: string) => before.has(path) && !created.has(path) && !fromEarlierRuns.has(path);
+    const remote = sides.flatMap(({ name }, index) =>
+      (onHosts[index] ?? [])
+        .filter(({ path, intact }) => !intact && isCovered(path) && !changed.has(path) && !mayChange(path))
+        .map(({ path }) => `${path} (on ${name})`),
+    );
+    return {
+      entries: [...stored].flatMap(([path, entry]) => (isCovered(path) ? entry : [])),
+      changed: [...[...changed].sort(), ...remote].map(oneLine),
+      created,
+      omitted: [...omitted].sort(),
+      unwatched: sides.filter((_, index) => !onHosts[index]).map(({ name }) => name),
+      links: Object.fromEntries(links.filter(([, digest]) => digest)),
+    };
+  };
+}
+
+/** `files`, twinrun's redirected output and other test records, from the root. */
+function ownPaths(root: string, files: string[], { entries, redirected }: Tree): Set<string> {
+  const records = entries.filter(({ path }) => /receipt.*\.json$/i.test(path) && isReceipt(join(root, path)));
+  const named = files.flatMap((file) => realPathInside(root, file) ?? []);
+  return new Set([...named, ...redirected, ...records.map(({ path }) => path)]);
+}

@@ -1,1 +1,0 @@
-"""The plugin for --watch."""
