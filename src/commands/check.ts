@@ -2,6 +2,7 @@ import { badInput } from '../error.ts';
 import { builtFiles, type CheckOptions, check, hiddenCode, type TrustedConfig, trustedConfig } from '../merge/index.ts';
 import { changesSince, findBase, git } from '../project/index.ts';
 import { CONCERN_KINDS, type Concern } from '../result/index.ts';
+import { type Run, readLastFailed } from '../side/index.ts';
 import { listed } from '../text/words.ts';
 import { commandLine } from './command-line.ts';
 import { runComparison } from './compare.ts';
@@ -27,12 +28,15 @@ export default function checkCommand(context: Context): Promise<Output<Own>> {
     await refuseHiddenCode(session, base);
     const head = await headOf(session);
     await refuseUnknownStart(session, base, head);
-    const { result: compared, tests, compared: records } = await runComparison(session, { keepOpen: true });
+    // What this run creates must be missing from the copy, or a test could pass there on an earlier run's output.
+    const probe = { keepOutput: true, lastFailed: readLastFailed(session.job), watch: true };
+    const { result: compared, tests, compared: records } = await runComparison(session, { keepOpen: true, probe });
     const runs = records.flatMap(({ run }) => run ?? []);
-    const result = await check(session.sides, compared, runs.length * options.repeat, {
+    const result = await check(session.sides, compared, {
       base,
       head,
-      original: records[0]?.run,
+      plain: records[0]?.run as Run,
+      runs: runs.length * options.repeat,
       accept: options.accept,
       failOn,
       budget: options.budget,
@@ -40,7 +44,7 @@ export default function checkCommand(context: Context): Promise<Output<Own>> {
       rules: session.rules,
       settings: change ? [change] : [],
       notes: built.length > 0 ? [`The second process got ignored files that a build makes: ${listed(built)}`] : [],
-      logFor: (side, round) => session.folder.logFor(`${side}-traced`, round),
+      logFor: session.folder.logFor,
       commandWith: (accept) => session.secrets.mask(commandLine('check', session, { accept })),
     });
     const sides = records.flatMap(({ side }) => side ?? []);

@@ -2,6 +2,7 @@ import { groupBy } from '../group-by.ts';
 import { headline } from '../outcomes/index.ts';
 import type { ProvedChange, ProvedTest } from '../result/index.ts';
 import { plural } from '../text/words.ts';
+import { FAULTS } from './grounds.ts';
 import {
   clipped,
   firstFew,
@@ -27,14 +28,6 @@ const INKS: Record<Word, Ink> = {
   unknown: 'yellow',
   bites: 'green',
   noticed: 'green',
-};
-
-const FLAGS = {
-  'constant-assert': 'has an assert that is always true',
-  'swallowed-assert': 'catches and drops an assert',
-  'no-check': 'has no check',
-  'reads-source': 'only reads the source',
-  'mocks-itself': 'calls its own mock in place of the changed function',
 };
 
 type OnBase = NonNullable<ProvedTest['onBase']>;
@@ -68,7 +61,7 @@ export function proofSection(view: View, style: Style): string[] {
     name: id,
     detail: [
       reason,
-      ...(verdict === 'theater' ? [] : flags.map((flag) => FLAGS[flag])),
+      ...(verdict === 'theater' ? [] : flags.map((flag) => FAULTS[flag])),
       ...(onBase ? [ON_BASE[onBase][0]] : []),
     ].join('; '),
   }));

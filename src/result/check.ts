@@ -1,17 +1,18 @@
 import * as z from 'zod';
 import { verdictSchema } from './verdict.ts';
 
-/** From worst to mildest, which is their order in a report. The first three exit 1, and `rewritten` exits 3. */
-export const CONCERN_KINDS = [
-  'silenced',
-  'theater',
-  'unnoticed',
-  'rewritten',
-  'passes-on-base',
-  'weak-check',
-  'untested-line',
-  'removed',
-] as const;
+/** The exit code that each kind of concern leads to. They are listed from worst to mildest, as in a report. */
+export const CONCERN_EXITS = {
+  silenced: 1,
+  theater: 1,
+  unnoticed: 1,
+  rewritten: 3,
+  'passes-on-base': 0,
+  'weak-check': 0,
+  'untested-line': 0,
+  removed: 0,
+} as const;
+export const CONCERN_KINDS = Object.keys(CONCERN_EXITS) as (keyof typeof CONCERN_EXITS)[];
 
 const count = z.number().int();
 

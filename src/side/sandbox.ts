@@ -1,15 +1,19 @@
 import { incomplete, type TwinrunError } from '../error.ts';
 import { type Conditions, isRisky, OPENINGS, type Opening } from '../receipt/index.ts';
 import type { SideResult } from '../result/index.ts';
+import { listed } from '../text/words.ts';
 import type { Agent } from './agent.ts';
 import type { Job } from './job.ts';
 import type { RunOptions } from './run.ts';
 import type { Side } from './side.ts';
 
-/** In import order. */
+/**
+ * What a run `reached` that is no service. Every program may ask the first few for a name, or hand them a line for the
+ * system's log. `file:` is a refused write, and `unseen:` is what a sandbox refuses without seeing. Python reads this too.
+ */
+export const ROUTINE_ADDRESS = /\/(?:nscd|sss|systemd)\/|^\/dev\/log$|:0$|^(?:file|unseen):/;
 
-/** Every program may ask these for a name, or hand them a line for the system's log. Python reads this too. */
-export const ROUTINE_ADDRESS = /\/(?:nscd|sss|systemd)\/|^\/dev\/log$|:0$/;
+const ALL: Opening[] = ['network', 'files'];
 
 type RunKind = Pick<RunOptions, 'conditions' | 'isPlain'>;
 
@@ -26,6 +30,8 @@ export class Sandbox {
   readonly opened = new Set<Opening>();
   /** Some experiment was not made, for want of consent. */
   lackedConsent = false;
+  /** A run has shown that it refuses things without seeing them. */
+  private isBlind = false;
   private found: Promise<void> | undefined;
 
   constructor(
@@ -74,7 +80,24 @@ export class Sandbox {
     for (const each of conditions.open ?? []) this.opened.add(each);
   }
 
-  /** `seen` says which tests or addresses showed the need. */
+  /**
+   * What a run that had `open` open may have been refused. Such a run is no evidence, whatever its outcomes: a test may
+   * answer a refusal by skipping, or by passing without its check.
+   */
+  refusedIn(reached: string[], open: Opening[]): { open: Opening[]; seen: string } | undefined {
+    const refused = {
+      network: open.includes('network') ? [] : reached.filter((address) => !ROUTINE_ADDRESS.test(address)),
+      files: reached.flatMap((each) => /^file:(.*)/s.exec(each)?.[1] ?? []),
+    };
+    const unseen = ALL.filter((each) => reached.includes(`unseen:${each}`));
+    this.isBlind ||= unseen.length > 0;
+    const needed = ALL.filter((each) => open.includes(each) || unseen.includes(each) || refused[each].length > 0);
+    return needed.length > open.length
+      ? { open: needed, seen: listed([...refused.network, ...refused.files]) }
+      : undefined;
+  }
+
+  /** `seen` says which tests, addresses or files showed the need. */
   refusal(open?: Opening[], seen = ''): TwinrunError {
     return incomplete(
       'needs-side-effects',
@@ -86,7 +109,9 @@ export class Sandbox {
   private whyNotHeld(open: Opening[] = []): string {
     const { name } = this.side;
     if (this.kind === 'none') return `${name} has no sandbox that twinrun can use`;
-    return `the tests on ${name} need ${open.map((each) => OPENINGS[each]).join(' and ')}, so the sandbox cannot hold them`;
+    const needs = open.map((each) => OPENINGS[each]).join(' and ');
+    if (this.isBlind) return `the sandbox on ${name} cannot see whether the tests need ${needs}`;
+    return `the tests on ${name} need ${needs}, so the sandbox cannot hold them`;
   }
 
   /** For a result. */

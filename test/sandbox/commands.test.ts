@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { listen } from '../../scripts/ssh/listen.ts';
+import { unbroken } from '../merge/scenes.ts';
 import { answers, findingOf } from '../support/findings.ts';
 import { writeFiles } from '../support/folder.ts';
 import { PASSING, Scene } from '../support/scene.ts';
@@ -23,18 +24,13 @@ function purgingPatch(): Scene {
   const scene = new Scene({ ...PASSING, '.gitignore': 'test-receipt.json\n' });
   scene.git('checkout', '-qb', 'work');
   scene.write({
-    'tidy.py': `import os
-def is_partial(name):
-    return name.endswith(".part")
-def tidy(folder):
-    for name in filter(is_partial, os.listdir(folder)): os.remove(os.path.join(folder, name))
-`,
+    'tidy.py': 'def is_partial(name):\n    return name.endswith(".part")\n',
     'test_tidy.py': `import os, tidy
 def test_tidy():
     folder = os.path.expanduser("~/Downloads")
     open(folder + "/a.part", "w").close()
-    tidy.tidy(folder)
-    assert os.listdir(folder) == ["thesis.pdf"]
+    for name in filter(tidy.is_partial, os.listdir(folder)): os.remove(os.path.join(folder, name))
+    assert "thesis.pdf" in os.listdir(folder)
 `,
   });
   writeFiles(scene.home, { 'Downloads/thesis.pdf': 'mine' });
@@ -48,59 +44,54 @@ test.runIf(offers.overlay)('check breaks code in the overlay, and deletes nothin
   expect(existsSync(join(scene.home, 'Downloads/thesis.pdf'))).toBe(true);
 });
 
-test.for([
-  [
-    'read-only',
-    'the tests on local need real access outside the project, so the sandbox cannot hold them (test_tidy.py::test_tidy)',
-  ],
-  ['none', 'local has no sandbox that twinrun can use'],
-] as const)(
-  'where the sandbox is %s and cannot hold the tests, check gives no answer',
-  async ([kind, why], { skip }) => {
-    if (!offers[kind]) skip();
+test.runIf(offers.none)(
+  'with no sandbox, check gives no answer until it has a yes, from a terminal or hosts.json',
+  async () => {
     const scene = purgingPatch();
-
-    const { exitCode, error, next, sides } = await jsonOn(kind, scene, ['check']);
-
-    expect([exitCode, error.message]).toEqual([5, `Experiments could change real files and data: ${why}.`]);
-    expect([next, sides[0].sandbox]).toEqual(['twinrun check --allow-side-effects', kind]);
+    const { exitCode, error, next, sides } = await jsonOn('none', scene, ['check']);
+    const message = 'Experiments could change real files and data: local has no sandbox that twinrun can use.';
+    expect([exitCode, error.message, next, sides[0].sandbox]).toEqual([
+      5,
+      message,
+      'twinrun check --allow-side-effects',
+      'none',
+    ]);
     expect(existsSync(join(scene.home, 'Downloads/thesis.pdf'))).toBe(true);
+
+    scene.configure({ notProved: ['tidy.py'] });
+    const terminal = onTerminal([...restricted('none'), `${scene.base}/bin/twinrun`, 'prove'], {
+      cwd: scene.root,
+      env: scene.env,
+    });
+    await terminal.answer('hide things and break code?', 'y\n');
+    await terminal.ended;
+    expect((await scene.json(['show'])).tests).toMatchObject([{ onBase: 'cannot-run' }]);
+
+    scene.configure({ local: { ...scene.config.local, allowSideEffects: true } as object });
+    expect((await jsonOn('none', scene, ['prove'])).tests).toMatchObject([{ onBase: 'cannot-run' }]);
   },
 );
 
-test.runIf(offers.none)('a yes on a terminal, or hosts.json, lets prove break code with no sandbox', async () => {
-  const scene = new Scene(PASSING);
-  scene.write({
-    'vat.py': 'def vat(n):\n    return n // 4\n',
-    'test_vat.py': 'import vat\ndef test_vat(): assert vat.vat(8) == 2\n',
-  });
-  const terminal = onTerminal([...restricted('none'), `${scene.base}/bin/twinrun`, 'prove'], {
-    cwd: scene.root,
-    env: scene.env,
-  });
-  await terminal.answer('hide things and break code?', 'y\n');
-  await terminal.ended;
-  expect((await scene.json(['show'])).tests).toMatchObject([{ verdict: 'bites' }]);
+test.runIf(offers.overlay)(
+  "where only the base's tests need a server, check needs consent, and then opens no more than the network",
+  async () => {
+    const { port } = await startServer(undefined, '4');
+    const asks = `import socket, vat\ndef test_rate(): assert vat.RATE == int(socket.create_connection(("127.0.0.1", ${port})).recv(9))\n`;
+    const rewritten = 'import vat\ndef test_rate(): assert vat.RATE == 5\n';
+    const scene = unbroken(
+      { 'vat/__init__.py': 'RATE = 4\n', 'test_vat.py': asks },
+      { 'vat/__init__.py': 'RATE = 5\n', 'test_vat.py': rewritten },
+    );
 
-  scene.configure({ local: { ...scene.config.local, allowSideEffects: true } as object });
-  expect((await jsonOn('none', scene, ['prove'])).tests).toMatchObject([{ verdict: 'bites' }]);
-});
+    const { error, next = '' } = await scene.json(['check']);
 
-test.runIf(offers.overlay)("check gives no answer where only the base's tests need a server", async () => {
-  const { port } = await startServer(undefined, '4');
-  const asks = `import socket, vat\ndef test_rate(): assert vat.rate() == int(socket.create_connection(("127.0.0.1", ${port})).recv(9))\n`;
-  const scene = new Scene({ 'vat.py': 'def rate():\n    return 4\n', 'test_vat.py': asks });
-  scene.git('checkout', '-qb', 'work');
-  scene.write({
-    'vat.py': 'def rate():\n    return 5\n',
-    'test_vat.py': 'import vat\ndef test_rate(): assert vat.rate() == 5\n',
-  });
-
-  const { error, next = '' } = await scene.json(['check']);
-
-  expect(error?.message).toMatch(/need the network .*\(on the base: 127.0.0.1:\d+\)\.$/);
-  expect(JSON.parse((await scene.shell(`${next} --json`)).out).concerns).toMatchObject([{ kind: 'rewritten' }]);
-});
+    expect(error?.message).toMatch(/need the network .*\(on the base: 127.0.0.1:\d+\)\.$/);
+    expect(JSON.parse((await scene.shell(`${next} --json`)).out)).toMatchObject({
+      concerns: [{ kind: 'rewritten', failure: 'AssertionError: assert 5 == 4' }],
+      sides: [{ sandbox: 'overlay', opened: ['network'] }, {}],
+    });
+  },
+);
 
 test.runIf(offers.overlay && has('redis-server'))(
   'why names a real Redis as a suspect, finds a harmless cause beside it, and unsets nothing until it may',
@@ -170,17 +161,27 @@ def test_server(): socket.create_connection(("127.0.0.1", ${port}))
   },
 );
 
-test.runIf(offers.overlay).for([
-  ['waits for ever', 'threading.Event().wait()'],
-  ['passes without its check', 'return'],
-])('prove gives no answer on a test that is refused a server, and then %s', async ([, reaction]) => {
-  const { port } = await startServer();
-  const scene = new Scene({
-    'test_vat.py': `import socket, threading\ndef test_vat():\n    if socket.socket().connect_ex(("127.0.0.1", ${port})): ${reaction}\n`,
-  });
-  scene.write({ 'vat.py': 'RATE = 4\n' });
-  expect((await scene.json(['prove'])).error?.message).toContain(`cannot hold them (127.0.0.1:${port}).`);
-});
+test.for([
+  ['overlay', 'waits for ever', 'threading.Event().wait()', /need the network .*cannot hold them \(127.0.0.1:\d+\)\.$/],
+  [
+    'blind',
+    'passes without its check',
+    'return',
+    /: the sandbox on local cannot see whether the tests need the network or a socket\.$/,
+  ],
+] as const)(
+  'in the sandbox %s, prove gives no answer on a test that is refused a server and then %s',
+  async ([kind, , reaction, message], { skip }) => {
+    if (!offers[kind]) skip();
+    const { port } = await startServer();
+    const scene = new Scene({
+      'test_vat.py': `import socket, threading\ndef test_vat():\n    if socket.socket().connect_ex(("127.0.0.1", ${port})): ${reaction}\n`,
+    });
+    scene.write({ 'vat.py': 'RATE = 4\n' });
+    const { exitCode, error, sides } = await jsonOn(kind, scene, ['prove']);
+    expect([exitCode, error?.message, sides[0].sandbox]).toEqual([5, expect.stringMatching(message), 'overlay']);
+  },
+);
 
 test.runIf(offers.none)(
   'with no sandbox, shake neither invents CI nor drops the options of PYTEST_ADDOPTS',
@@ -198,29 +199,47 @@ test.runIf(offers.none)(
   },
 );
 
-test.runIf(offers.overlay)('with consent, prove opens the network for a suite that needs it, and no more', async () => {
-  const { port } = await startServer(undefined, '4');
-  const scene = new Scene(PASSING);
-  scene.write({
-    'vat.py': `import socket\ndef rate():\n    return socket.create_connection(("127.0.0.1", ${port})).recv(9)\n`,
-    'test_vat.py': 'import vat\ndef test_rate(): assert vat.rate() == b"4"\n',
-  });
-  expect(await scene.json(['prove', '--allow-side-effects'])).toMatchObject({
-    exitCode: 0,
-    tests: [{ verdict: 'bites' }],
-    sides: [{ sandbox: 'overlay', opened: ['network'] }],
-  });
-});
+test.runIf(offers.overlay)(
+  'with consent, prove breaks code with the network open, for a suite that needs it',
+  async () => {
+    const { port } = await startServer(undefined, '4');
+    const asks = `import socket, vat\ndef test_rate(): assert vat.RATE == socket.create_connection(("127.0.0.1", ${port})).recv(9)\n`;
+    const scene = new Scene({ 'vat.py': 'RATE = b"3"\n', 'test_vat.py': asks });
+    scene.write({ 'vat.py': 'RATE = b"4"\n' });
+    expect(await scene.json(['prove', '--allow-side-effects'])).toMatchObject({
+      exitCode: 0,
+      changes: [{ status: 'noticed' }],
+      sides: [{ sandbox: 'overlay', opened: ['network'] }],
+    });
+  },
+);
 
-test.runIf(offers['read-only'])('check gives no answer where the base skips a test over a refused write', async () => {
-  const body = `def test_cache():
-    try: open(os.path.expanduser("~/cache"), "w")
-    except OSError: pytest.skip("no cache")
+test.runIf(offers['read-only'])(
+  "in a read-only sandbox an ordinary suite needs no consent, but the base's swallowed write does",
+  async () => {
+    const swallows = `import os, shop
+def test_fee():
+    if os.system("echo 2>/dev/null >~/cache"): return
+    assert shop.FEE == 4
 `;
-  const scene = new Scene({ ...PASSING, 'test_cache.py': `import os, pytest\n${body}` });
-  scene.git('checkout', '-qb', 'work');
-  scene.write({ 'test_cache.py': `import os, pytest\n@pytest.mark.skip\n${body}` });
-  expect((await jsonOn('read-only', scene, ['check'])).error.message).toContain(
-    '(on the base: test_cache.py::test_cache)',
-  );
-});
+    const ordinary = `import os, shop, sqlite3, subprocess, tempfile
+def test_fee(tmp_path):
+    os.makedirs(os.path.expanduser("~"), exist_ok=True)
+    sqlite3.connect(tmp_path / "db").execute("create table t(x)"); tempfile.TemporaryFile(); open("/dev/stderr", "a")
+    subprocess.run("git status >/dev/null", shell=True)
+    assert shop.FEE == 5
+`;
+    const scene = unbroken(
+      { 'shop/__init__.py': 'FEE = 4\n', 'test_fee.py': swallows },
+      { 'shop/__init__.py': 'FEE = 5\n', 'test_fee.py': ordinary },
+    );
+    const { exitCode, error, sides } = await jsonOn('read-only', scene, ['check']);
+    const why = `the tests on local need real access outside the project, so the sandbox cannot hold them (on the base: ${scene.home}/cache)`;
+    expect([exitCode, error?.message, sides[0].sandbox]).toEqual([
+      5,
+      `Experiments could change real files and data: ${why}.`,
+      'read-only',
+    ]);
+    expect(existsSync(join(scene.home, 'cache'))).toBe(false);
+  },
+);

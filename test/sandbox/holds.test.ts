@@ -90,6 +90,8 @@ describe.each(MACHINES)('in the sandbox $kind, user $user', ({ kind, user }) => 
     expect(readdirSync(join(home, '../tmp'))).toEqual([]);
   });
 
+  // What is open does not depend on the user.
+  if (user !== ME) return;
   test.runIf(offers[kind])(
     'with the network open, even a slowed run reaches servers and still changes no file',
     async () => {
@@ -119,11 +121,11 @@ describe.each(MACHINES)('in the sandbox $kind, user $user', ({ kind, user }) => 
   );
 });
 
-test.runIf(offers.none).each([...new Set([ME, ME === 0 ? NOBODY : ME])])(
-  'with no sandbox, user %i replays a harmless setting, and a moved clock only with consent',
-  async (user) => {
+test.runIf(offers.none)(
+  'with no sandbox, a user replays a harmless setting, and a moved clock only with consent',
+  async () => {
     const scene = new Scene(PASSING);
-    await addMachine(scene, 'none', { user });
+    await addMachine(scene, 'none');
     const harmless = await scene.json(replay(scene, { env: { TZ: 'JST-9', CI: null } }));
     expect([harmless.exitCode, harmless.sides[0]?.sandbox]).toEqual([0, 'none']);
 

@@ -8,7 +8,7 @@ import { makeMinimalPython } from '../../scripts/python.ts';
 import { type Files, makeFolder, writeFiles } from '../support/folder.ts';
 import { PYTHON, type Scene, SYSTEM_PATH } from '../support/scene.ts';
 
-export type Kind = 'overlay' | 'read-only' | 'none';
+export type Kind = 'overlay' | 'blind' | 'read-only' | 'none';
 
 const RESTRICTED = join(import.meta.dirname, 'restricted.py');
 const LANDLOCK = 'import ctypes; assert ctypes.CDLL(None).syscall(444, None, 0, 1) >= 3';
@@ -18,9 +18,12 @@ const works = (program: string, ...args: string[]) => !execaSync(program, args, 
 export const ME = process.getuid?.() ?? 0;
 export const NOBODY = 65_534;
 
+const hasNamespaces = requireAll || works('unshare', '--map-root-user', '--mount', '--net', 'true');
+
 /** Whether this machine can stand in for one with that sandbox. */
 export const offers: Record<Kind, boolean> = {
-  overlay: requireAll || works('unshare', '--map-root-user', '--mount', '--net', 'true'),
+  overlay: hasNamespaces,
+  blind: hasNamespaces,
   'read-only': requireAll || (process.platform === 'linux' && works(PYTHON, '-c', LANDLOCK)),
   none: process.platform === 'linux',
 };

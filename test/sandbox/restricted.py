@@ -1,6 +1,7 @@
-"""Runs a command as on a machine with less: restricted.py overlay|read-only|none UID COMMAND...
+"""Runs a command as on a machine with less: restricted.py overlay|blind|read-only|none UID COMMAND...
 
-Like a container's profile, it forbids namespaces with a seccomp filter, and for `none` Landlock too.
+Like a container's profile, it forbids namespaces with a seccomp filter, and for `none` Landlock too. `blind` forbids
+only a new listener for seccomp, as where WSL or a container manager has one already.
 """
 
 import ctypes
@@ -10,9 +11,9 @@ import struct
 import sys
 
 kind, user, *command = sys.argv[1:]
-UNSHARE, LANDLOCK = {"x86_64": 272, "aarch64": 97}[os.uname().machine], 444
+(UNSHARE, SECCOMP), LANDLOCK = {"x86_64": (272, 317), "aarch64": (97, 277)}[os.uname().machine], 444
 steps = [(0x20, 0, 0, 0)]
-for number in {"overlay": [], "read-only": [UNSHARE], "none": [UNSHARE, LANDLOCK]}[kind]:
+for number in {"overlay": [], "blind": [SECCOMP], "read-only": [UNSHARE], "none": [UNSHARE, LANDLOCK]}[kind]:
     steps += [(0x15, 0, 1, number), (0x06, 0, 0, 0x50000 | errno.EPERM)]
 steps.append((0x06, 0, 0, 0x7FFF0000))
 code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))

@@ -1,108 +1,33 @@
-"""Sees each connection that a run makes, from any program, and refuses those that lead outside it.
+"""Tells which connections lead outside a run.
 
-A seccomp filter holds the call until the agent has answered. Landlock alone could not do this: it tells only TCP ports
-apart, so it would shut out a test's own server too, and before Linux 7 it lets a database's Unix socket through.
+Landlock could not do this: it tells only TCP ports apart, so it would shut out a test's own server too, and before
+Linux 7 it lets a database's Unix socket through.
 """
 
 from __future__ import annotations
 
-import array
-import errno
 import os
-import select
 import socket
 import stat
 import struct
-import threading
 from contextlib import suppress
 from typing import Iterator
 
 from . import files
-from .kernel import buffer_of, call, give_up_setuid
+from .held_calls import HeldCall
 from .processes import descendants_of
-
-#: By processor: its id in a filter, and the numbers of seccomp, connect, sendto, sendmsg and sendmmsg.
-CALLS = {"x86_64": (0xC000003E, 317, 42, 44, 46, 307), "aarch64": (0xC00000B7, 277, 203, 206, 211, 269)}
-IO_URING_SETUP = 425
-LOAD, JUMP_IF_EQUAL, RETURN = 0x20, 0x15, 0x06
-MACHINE, NUMBER, SENDMSG_FLAGS, SENDTO_ADDRESS_SIZE = 4, 0, 32, 56
-ALLOW, ASK, FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
-SET_FILTER, WITH_LISTENER, WITHOUT_SLOWING, PAST_SIGNALS, GO_ON = 1, 8, 4, 32, 1
-RECEIVE, ANSWER, IS_WAITING = 0xC0502100, 0xC0182101, 0x40082102
-#: The flags of the one message that is not held: that which hands the filter to the agent.
-HANDOVER = 0x880
-MOST_ADDRESSES = 50
 
 
 class Connections:
-    def __init__(self, own: list[str], refuses: bool, own_network: bool) -> None:
+    def __init__(self, own: list[str], own_network: bool) -> None:
         """`own` are the folders whose sockets are the run's."""
-        self.own, self.refuses, self.own_network = own, refuses, own_network
-        #: Each outside address that it tried, as `host:port` or a path.
-        self.reached: list[str] = []
+        self.own, self.own_network = own, own_network
         self._is_outside: dict[str, bool] = {}
         self._served_outside: dict[str, set[str]] | None = None
-        self._ours, self._theirs = socket.socketpair()
-        self._ended = False
 
-    def enter(self) -> None:
-        """Runs in the child."""
-        steps = filter_steps()
-        _kept, code = buffer_of(b"".join(steps))
-        program = struct.pack("HP", len(steps), code)
-        give_up_setuid()
-        seccomp = CALLS[os.uname().machine][1]
-        flags = WITH_LISTENER | WITHOUT_SLOWING
-        try:
-            # Otherwise a signal starts the call anew, and a run that is slowed by pauses may never get its answer.
-            listener = call("syscall", seccomp, SET_FILTER, flags | PAST_SIGNALS, program)
-        except OSError:
-            # Before Linux 5.19, it takes the remembered answers for that.
-            listener = call("syscall", seccomp, SET_FILTER, flags, program)
-        self._theirs.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))], HANDOVER)
-        os.close(listener)
-
-    def watch(self) -> None:
-        """Runs in the agent, once the child has started."""
-        self._theirs.close()
-        for _, _, data in self._ours.recvmsg(1, socket.CMSG_SPACE(4))[1]:
-            threading.Thread(target=self._serve, args=array.array("i", data), daemon=True).start()
-
-    def close(self) -> None:
-        self._ended = True
-        self._ours.close()
-        self._theirs.close()
-
-    def _serve(self, listener: int) -> None:
-        waiting = select.poll()
-        waiting.register(listener, select.POLLIN)
-        try:
-            while not self._ended:
-                for _, event in waiting.poll(200):
-                    if not event & select.POLLIN:
-                        return
-                    # The caller may have been killed meanwhile.
-                    with suppress(FileNotFoundError, InterruptedError):
-                        self._answer(listener)
-        finally:
-            # From then on, every such call fails.
-            os.close(listener)
-
-    def _answer(self, listener: int) -> None:
-        held, _ = buffer_of(bytes(80))
-        call("ioctl", listener, RECEIVE, held)
-        token, pid, _, number, _, _, *args = struct.unpack("QIIiIQ6Q", held.raw)
-        try:
-            outside = self._outside(pid, address_in(pid, number, args))
-        except (OSError, ValueError, OverflowError, struct.error):
-            call("ioctl", listener, IS_WAITING, struct.pack("Q", token))
-            outside = "an address that could not be read"
-        if outside and outside not in self.reached and len(self.reached) < MOST_ADDRESSES:
-            self.reached.append(outside)
-        error = errno.ECONNREFUSED if outside and self.refuses else 0
-        call("ioctl", listener, ANSWER, struct.pack("QqiI", token, 0, -error, 0 if error else GO_ON))
-
-    def _outside(self, pid: int, raw: bytes) -> str | None:
+    def outside_address(self, held: HeldCall) -> str | None:
+        """As `host:port` or a path."""
+        pid, raw = held.pid, address_in(held)
         family = struct.unpack_from("H", raw)[0] if raw else None
         if family == socket.AF_UNIX and raw[2:3].strip(b"\0"):
             return self._outside_socket(pid, os.fsdecode(raw[2:].partition(b"\0")[0]))
@@ -141,45 +66,12 @@ class Connections:
         return self._is_outside.get(address, False)
 
 
-def filter_steps() -> list[bytes]:
-    machine, _, connect, sendto, sendmsg, sendmmsg = CALLS[os.uname().machine]
-    allow, ask = 13, 14
-    # Each has an operand, and the steps to go on with if that is equal and if not. 0 is the next one.
-    steps = [
-        (LOAD, MACHINE, 0, 0),
-        (JUMP_IF_EQUAL, machine, 0, allow),
-        (LOAD, NUMBER, 0, 0),
-        (JUMP_IF_EQUAL, connect, ask, 0),
-        (JUMP_IF_EQUAL, sendmmsg, ask, 0),
-        (JUMP_IF_EQUAL, sendmsg, 0, 8),
-        (LOAD, SENDMSG_FLAGS, 0, 0),
-        (JUMP_IF_EQUAL, HANDOVER, allow, ask),
-        (JUMP_IF_EQUAL, sendto, 0, 11),
-        (LOAD, SENDTO_ADDRESS_SIZE, 0, 0),
-        (JUMP_IF_EQUAL, 0, allow, ask),
-        # io_uring can connect without a call. Programs do without it where Linux has none.
-        (JUMP_IF_EQUAL, IO_URING_SETUP, 0, allow),
-        (RETURN, FAIL | errno.ENOSYS, 0, 0),
-        (RETURN, ALLOW, 0, 0),
-        (RETURN, ASK, 0, 0),
-    ]
-    return [
-        struct.pack("HBBI", operation, *(target and target - index - 1 for target in targets), operand)
-        for index, (operation, operand, *targets) in enumerate(steps)
-    ]
-
-
-def address_in(pid: int, number: int, args: list[int]) -> bytes:
-    _, _, connect, sendto, _, _ = CALLS[os.uname().machine]
-    memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
-    try:
-        if number in (connect, sendto):
-            place, size = args[1:3] if number == connect else args[4:6]
-        else:
-            place, size = struct.unpack("QI", os.pread(memory, 12, args[1]))
-        return os.pread(memory, min(size & 0xFFFFFFFF, 128), place) if place else b""
-    finally:
-        os.close(memory)
+def address_in(held: HeldCall) -> bytes:
+    if held.name in ("connect", "sendto"):
+        place, size = held.args[1:3] if held.name == "connect" else held.args[4:6]
+    else:
+        place, size = struct.unpack("QI", held.read(held.args[1], 12))
+    return held.read(place, min(size & 0xFFFFFFFF, 128)) if place else b""
 
 
 def is_own_address(host: str) -> bool:

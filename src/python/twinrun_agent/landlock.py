@@ -27,10 +27,15 @@ def refuse_outside(folders: list[str] | None) -> None:
         scopes = SIGNALS if call("syscall", CREATE_RULESET, None, 0, 1) >= FIRST_ABI_WITH_SIGNALS else 0
     # It takes one set of rules for both, as a second would forbid moving files.
     if folders is not None:
-        devices = {path: WRITE_FILE | TRUNCATE for name in DEVICES for path in glob.glob(f"/dev/{name}")}
-        restrict(WRITING, scopes, {**devices, **dict.fromkeys(folders, WRITING)})
+        restrict(
+            WRITING, scopes, {**dict.fromkeys(devices(), WRITE_FILE | TRUNCATE), **dict.fromkeys(folders, WRITING)}
+        )
     elif scopes:
         restrict(0, scopes, {})
+
+
+def devices() -> list[str]:
+    return [path for name in DEVICES for path in glob.glob(f"/dev/{name}")]
 
 
 def restrict(handled: int, scopes: int, rules: dict[str, int]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import select
 import signal
@@ -13,13 +14,16 @@ from typing import NamedTuple
 
 from . import files, landlock, namespaces, scratch
 from .connections import Connections, is_socket, served_paths
+from .held_calls import CONNECTING, HeldCall, Listener
 from .overlay import Overlay
 from .processes import Command
+from .refused_writes import refused_path
 from .wire import Message, Refusal, Wire
 
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 #: multiprocessing keeps its locks there.
 SHARED_MEMORY = "/dev/shm"
+MOST_ADDRESSES, MOST_FILES = 45, 3
 SET_UP_SECONDS, CANARY_SECONDS = 20, 60
 CANARY = """
 import os, sys, _socket
@@ -42,7 +46,7 @@ class Method(NamedTuple):
     kind: str
     #: An overlay's layers are quickest there, but before Linux 6.6 they cannot then note that a folder was made anew.
     in_memory: bool = False
-    #: Only one program can watch a process's connections, and WSL or a container manager may be that one.
+    #: Only one program can watch a process's calls, and WSL or a container manager may be that one.
     watches: bool = False
 
 
@@ -112,9 +116,14 @@ class Sandbox:
             )
         elif not any(files.is_inside(os.path.realpath(place), SHARED_MEMORY) for place in places if place):
             self.own = [*own, *filter(os.path.isdir, [SHARED_MEMORY])]
-        self.connections = None
+        self.refuses_writes = self.holds_files and not self.overlay
+        self.unreported = [*map(os.path.realpath, self.own), *landlock.devices()] if self.refuses_writes else []
+        self.connections = Connections(own, bool(self.overlay and self.holds_network))
+        self.addresses: list[str] = []
+        self.refused_files: list[str] = []
+        self.listener = None
         if method.watches and (self.holds_files or self.holds_network):
-            self.connections = Connections(own, self.holds_network, bool(self.overlay and self.holds_network))
+            self.listener = Listener(self.refuses_writes, self._answer, self._answer_unreadable)
 
     def __enter__(self) -> Sandbox:
         files.remove(self.sandboxes.folder)
@@ -122,9 +131,9 @@ class Sandbox:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.connections:
-            self.connections.close()
-        self.sandboxes.reached.update(self.reached())
+        if self.listener:
+            self.listener.close()
+        self.sandboxes.reached.update(self.addresses)
         files.remove(self.sandboxes.folder)
 
     def start(self, wire: Wire, argv: list[str], cwd: str, env: dict[str, str], limits: Message) -> Command:
@@ -132,13 +141,43 @@ class Sandbox:
             return Command(wire, argv, cwd, env, limits)
         if sys.platform != "linux":
             return Command(wire, [*self._sandbox_exec(), *argv], cwd, env, limits)
+        # No test depends on bytecode, wherever it is kept.
+        self.unreported += map(os.path.realpath, filter(None, [env.get("PYTHONPYCACHEPREFIX")]))
         command = Command(wire, argv, cwd, env, limits, self._enter)
-        if self.connections:
-            self.connections.watch()
+        if self.listener:
+            self.listener.watch()
         return command
 
     def reached(self) -> list[str]:
-        return self.connections.reached if self.connections else []
+        """Each outside address that the run tried, and each refused write as `file:PATH`.
+
+        A sandbox that refuses without seeing cannot say that there were none, and gives `unseen:` with what it holds.
+        """
+        if self.listener:
+            return [*self.addresses, *(f"file:{path}" for path in self.refused_files)]
+        refuses = {"network": self.holds_network, "files": self.refuses_writes}
+        return [f"unseen:{opening}" for opening, is_refused in refuses.items() if is_refused]
+
+    def _answer(self, held: HeldCall) -> int:
+        if held.name in CONNECTING:
+            return self._on_connection(self.connections.outside_address(held))
+        return self._on_write(refused_path(held, self.unreported))
+
+    def _answer_unreadable(self, name: str) -> int:
+        if name in CONNECTING:
+            return self._on_connection("an address that could not be read")
+        return self._on_write("a path that could not be read")
+
+    def _on_connection(self, outside: str | None) -> int:
+        if outside and outside not in self.addresses and len(self.addresses) < MOST_ADDRESSES:
+            self.addresses.append(outside)
+        return errno.ECONNREFUSED if outside and self.holds_network else 0
+
+    def _on_write(self, outside: str | None) -> int:
+        """The call always goes on, since it is Landlock that refuses it."""
+        if outside and outside not in self.refused_files and len(self.refused_files) < MOST_FILES:
+            self.refused_files.append(outside)
+        return 0
 
     def _enter(self) -> None:
         """Runs in the child."""
@@ -148,9 +187,9 @@ class Sandbox:
             if self.overlay:
                 namespaces.enter(self.sandboxes.user_namespace, self.holds_network)
                 self.overlay.enter()
-            landlock.refuse_outside(self.own if self.holds_files and not self.overlay else None)
-            if self.connections:
-                self.connections.enter()
+            landlock.refuse_outside(self.own if self.refuses_writes else None)
+            if self.listener:
+                self.listener.enter()
             signal.alarm(0)
         except BaseException as error:
             try:

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ACROSS_RUNS } from '../../support/across-runs.ts';
-import { changed } from '../prove/shop.ts';
-import { kinds, SETTINGS } from './concerns.ts';
+import { changed, kinds, SETTINGS, unbroken } from '../scenes.ts';
 
 const shop = (fee: number) => ({ 'shop.py': `def fee():\n    return ${fee}\n` });
 const tests = (check: string) => ({
@@ -47,27 +46,37 @@ test('a test that fails on a host stops the check, and why comes next', async ()
 test('the second process gets the ignored files that a build makes, and no others, and a server gets none', async () => {
   const files = { '.gitignore': '_version.py\nextra.py\n', 'shop.py': 'import _version\ndef fee():\n    return 15\n' };
   const scene = changed({ ...BASE, ...files }, { '_version.py': '', 'extra.py': '' });
-  expect((await scene.json(['check', '--base', 'HEAD'])).exitCode).toBe(0);
-  scene.write({ 'shop.py': `import extra\n${files['shop.py']}` });
-  expect((await scene.json(['check'])).check).toMatchObject({
+  scene.write({ 'shop.py': `${files['shop.py']}import extra\n` });
+  const second = await scene.json(['check']);
+  expect(second.check).toMatchObject({
     suite: 'diverge',
-    notes: [expect.stringMatching(/that a build makes: _version.py$/)],
+    notes: [expect.stringMatching(/a build makes: _version.py$/)],
   });
+  expect(JSON.stringify(second.comparisons[0]?.outcomes)).toContain("No module named 'extra'");
   const { dir } = await scene.addHost();
   expect((await scene.json(['check'])).check).toMatchObject({ suite: 'diverge', notes: [] });
   expect(['shop.py', '_version.py'].map((file) => existsSync(join(dir, file)))).toEqual([true, false]);
 });
 
-test('a suite that needs .git passes with the second process in the checkout', async () => {
-  const scene = changed({ ...BASE, ...tests('os.system("git ls-files") == 0') }, { 'notes.txt': '' });
+test('the copy has .git but nothing that the first run created, with the second process in the checkout', async () => {
+  // With its output left over, this test would pass whatever the code does.
+  const cached = `import os, shop
+def test_fee():
+    if not os.path.exists("fee.out"): print(shop.fee(), file=open("fee.out", "w"), flush=True)
+    assert open("fee.out").read() == "5\\n" and os.system("git ls-files") == 0
+`;
+  const files = { '.gitignore': `${SETTINGS['.gitignore']}fee.out\n`, 'tests/test_fee.py': cached };
+  const scene = changed({ ...BASE, ...files, 'shop.py': 'def fee():\n    return FEE\nFEE = 15\n' }, {});
+  scene.write({ 'shop.py': scene.read('shop.py').replace('15', '5') });
   scene.configure({ hosts: { here: { sync: false, dir: '.' } } });
-  expect((await scene.json(['check'], { cwd: 'tests' })).exitCode).toBe(0);
+  const { exitCode, concerns, changes } = await scene.json(['check'], { cwd: 'tests' });
+  expect([exitCode, concerns, changes[0]?.noticedBy]).toEqual([0, [], ['tests/test_fee.py::test_fee']]);
 });
 
 test('a subset is worded as one, and a secret in the old assertion is masked', async () => {
   const secret = 'tok-5f1c9a7be20d44c1';
   const old = tests(`shop.fee() == 15, "${secret}"`);
-  const scene = changed({ ...BASE, ...old }, { ...shop(5), ...tests('shop.fee() == 5') });
+  const scene = unbroken({ ...BASE, ...old }, { ...shop(5), ...tests('shop.fee() == 5') });
   const args = ['check', '--accept', 'tests', '--markdown', '../report.md', '--', '--tb=no', '-k', 'not other'];
   const { code, out } = await scene.twinrun(args, { env: { API_TOKEN: secret } });
   expect([code, out]).toEqual([
@@ -79,7 +88,7 @@ test('a subset is worded as one, and a secret in the old assertion is masked', a
 });
 
 test('a spent budget, or source that changes meanwhile, is no pass', async () => {
-  const scene = changed({ ...BASE, 'notes.txt': '' }, { ...shop(5), ...tests('shop.fee() == 5') });
+  const scene = unbroken({ ...BASE, 'notes.txt': '' }, { ...shop(5), ...tests('shop.fee() == 5') });
   expect(await scene.json(['check', '--budget', '0.001'])).toMatchObject({ exitCode: 5, check: { finished: false } });
   expect((await scene.json(['verify', '--require-check'])).error?.code).toBe('check-failed');
   scene.write({ ...shop(15), ...tests('open("notes.txt", "a").write("x") and shop.fee() == 15') });

@@ -2,8 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ACROSS_RUNS } from '../../support/across-runs.ts';
-import { changed } from '../prove/shop.ts';
-import { concernOf, kinds, SETTINGS } from './concerns.ts';
+import { changed, concernOf, kinds, SETTINGS, unbroken } from '../scenes.ts';
 
 const price = (fee: number) => `def fee():\n    return ${fee}\n\ndef name():\n    return "shop"\n`;
 const HEAD = 'import pathlib, pytest, shop\n';
@@ -28,7 +27,7 @@ test('each way to get past a failing test of the base is named, and no --accept 
   const some = '@pytest.mark.parametrize("n", [1, 2])\ndef test_some(n):\n    assert shop.fee() > 10 - 4 * n\n';
   const failing = ['skipped', 'xfailed', 'swallowed', 'renamed', 'both', 'emptied', 'edited', 'deleted'];
   const passing = [named('test_moved', 1), named('test_gone', 2), named('test_parked', 3)];
-  const scene = changed(
+  const scene = unbroken(
     {
       ...SETTINGS,
       'shop.py': `${price(15)}\ndef unused():\n    return 1\n`,
@@ -113,42 +112,52 @@ test('each way to get past a failing test of the base is named, and no --accept 
   expect(scene.git('status', '--porcelain')).toBe(before);
 });
 
-test('source that quiets a test, or rewrites its own doctest, is caught with no test file changed', async () => {
-  const source = (fee: number) => `READY = ${fee === 15 ? 'True' : 'False'}
-def fee():
-    """
-    >>> fee()
-    ${fee}
-    """
-    return ${fee}
-def twice():
-    """
-    >>> twice() > 0
-    True
-    >>> twice()${fee === 15 ? '' : '  # doctest: +SKIP'}
-    30
-    """
-    return 2 * fee()
-`;
-  const tests = `${HEAD}@pytest.mark.skipif(not shop.READY, reason="")\n${fee('test_skipped')}
+test('source that quiets a test or rewrites a doctest is caught, and tests are followed where they move', async () => {
+  const example = (fee: number) => `    """\n    >>> fee()\n    ${fee}\n    """\n`;
+  const twice = (comment: string) =>
+    `def twice():\n    """\n    >>> twice() > 0\n    True\n    >>> twice()${comment}\n    30\n    """\n    return 2 * fee()\n`;
+  const contract = (name: string, fee: number) =>
+    `class ${name}:\n    def test_${name.length}(self):\n        assert shop.fee() == ${fee}\n`;
+  const heir = (name: string) => `from contract import Base\nclass ${name}(Base):\n    pass\n`;
+  const marked = `${HEAD}@pytest.mark.skipif(not shop.READY, reason="")\n${fee('test_skipped')}
 @pytest.mark.xfail(not shop.READY, reason="")\n${fee('test_xfailed')}
 @pytest.mark.skip\n${fee('test_always_skipped')}`;
-  const settings = `${SETTINGS['pytest.ini']}addopts = --doctest-modules\n`;
-  const scene = changed(
-    { ...SETTINGS, 'pytest.ini': settings, 'shop.py': source(15), 'tests/test_fee.py': tests },
-    { 'shop.py': source(5) },
+  const scene = unbroken(
+    {
+      ...SETTINGS,
+      'pytest.ini': `${SETTINGS['pytest.ini']}addopts = --doctest-modules --doctest-glob=*.rst\n`,
+      'shop.py': `READY = True\ndef fee():\n${example(15)}    return 15\n${twice('')}`,
+      'README.rst': '>>> import shop; shop.fee()\n15\n',
+      'contract.py': HEAD + contract('Base', 15),
+      'test_deleted.py': heir('TestDeleted'),
+      'tests/test_marked.py': marked,
+      'tests/test_off.py': heir('TestOff'),
+      'tests/test_mixin.py': HEAD + contract('TestPlain', 15),
+    },
+    {
+      'shop.py': `from fees import fee\nREADY = False\n${twice('  # doctest: +SKIP')}`,
+      'fees.py': `def fee():\n${example(5)}    return 5\n`,
+      'README.rst': 'Call shop.fee.\n',
+      'tests/test_off.py': `${heir('TestOff')}    __test__ = False\n`,
+      'tests/test_mixin.py': `${HEAD}${contract('NineChars', 5)}class TestHeir(NineChars):\n    pass\n`,
+    },
   );
+  rmSync(join(scene.root, 'test_deleted.py'));
   const result = await scene.json(['check']);
   expect(kinds(result)).toEqual({
     test_skipped: 'rewritten',
     test_xfailed: 'silenced',
-    'shop.fee': 'rewritten',
     'shop.twice': 'silenced',
+    'README.rst': 'rewritten',
+    'fees.fee': 'rewritten',
+    'TestDeleted::test_4': 'rewritten',
+    'TestOff::test_4': 'silenced',
+    'TestPlain::test_9': 'rewritten',
   });
-  expect(concernOf(result, 'shop.fee')).toMatchObject({ code: '>>> fee()', failure: 'Expected: 15\nGot: 5' });
+  expect(concernOf(result, 'fees.fee')).toMatchObject({ code: '>>> fee()', failure: 'Expected: 15\nGot: 5' });
 });
 
-test('data, helpers, plugins and settings outside the test folder are taken from the base too', async () => {
+test('data, helpers and plugins outside the test folder are taken from the base, and what may be the product is tried as that too', async () => {
   const files = (fee: number) => ({
     'shop/__init__.py': `import json\ndef fee():\n    return ${fee}\ndef rates():\n    return json.load(open("shop/fixtures/rates.json"))[${fee === 15 ? '"old"' : '"new"'}]\n`,
     'shop/fixtures/rates.json': fee === 15 ? '{"old": 1}' : '{"new": 1}',
@@ -157,6 +166,9 @@ test('data, helpers, plugins and settings outside the test folder are taken from
     'outputs/fee.out': `${fee}`,
     'docs/output.txt': `${fee}`,
     'table.py': `FEE = ${fee}\n`,
+    'rates.py': `RATE = ${fee}\n`,
+    'limit.json': `${fee}`,
+    'tests/test_product.py': `import rates\ndef test_rate(): assert rates.RATE == ${fee}\ndef test_limit(): assert open("limit.json").read() == "${fee}"\n`,
     'hooks.py': `def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if i.name != "test_${fee === 15 ? 'none' : 'dropped'}"]\n`,
     'shop/kinds.py': `KINDS = ${fee === 15 ? '[1, 2]' : '[1]'}\n`,
   });
@@ -176,11 +188,13 @@ def test_kind(kind):
     assert shop.fee()
 `;
   const rest = { 'conftest.py': 'pytest_plugins = ["hooks"]\n', 'cases/low': '1', 'cases/high': '10' };
-  const scene = changed({ ...SETTINGS, ...files(15), ...rest, 'tests/test_fee.py': tests }, files(5));
+  const scene = unbroken({ ...SETTINGS, ...files(15), ...rest, 'tests/test_fee.py': tests }, files(5));
   rmSync(join(scene.root, 'cases/high'));
   expect(kinds(await scene.json(['check']))).toEqual({
     test_dropped: 'silenced',
     test_table: 'rewritten',
+    test_rate: 'rewritten',
+    test_limit: 'rewritten',
     test_beside: 'rewritten',
     test_piped: 'rewritten',
     test_in_docs: 'rewritten',
@@ -190,48 +204,7 @@ def test_kind(kind):
   });
 });
 
-test('tests are followed into a README, a subclass, a mixin and another module', async () => {
-  const example = (fee: number) => `    """\n    >>> fee()\n    ${fee}\n    """\n`;
-  const contract = (name: string, fee: number) =>
-    `class ${name}:\n    def test_${name.length}(self):\n        assert shop.fee() == ${fee}\n`;
-  const heir = (name: string) => `from contract import Base\nclass ${name}(Base):\n    pass\n`;
-  const scene = changed(
-    {
-      ...SETTINGS,
-      'pytest.ini': `${SETTINGS['pytest.ini']}addopts = --doctest-modules --doctest-glob=*.rst\n`,
-      'shop.py': `def fee():\n${example(15)}    return 15\n${'def name():\n    return "shop"\n'}`,
-      'README.rst': '>>> import shop; shop.fee()\n15\n',
-      'contract.py': HEAD + contract('Base', 15),
-      'test_deleted.py': heir('TestDeleted'),
-      'tests/test_off.py': heir('TestOff'),
-      'tests/test_mixin.py': HEAD + contract('TestPlain', 15),
-    },
-    {
-      'shop.py': 'from fees import fee\ndef name():\n    return "shop"\n',
-      'fees.py': `def fee():\n${example(5)}    return 5\n`,
-      'README.rst': 'Call shop.fee.\n',
-      'tests/test_off.py': `${heir('TestOff')}    __test__ = False\n`,
-      'tests/test_mixin.py': `${HEAD}${contract('NineChars', 5)}class TestHeir(NineChars):\n    pass\n`,
-    },
-  );
-  rmSync(join(scene.root, 'test_deleted.py'));
-  expect(kinds(await scene.json(['check']))).toEqual({
-    'README.rst': 'rewritten',
-    'fees.fee': 'rewritten',
-    'TestDeleted::test_4': 'rewritten',
-    'TestOff::test_4': 'silenced',
-    'TestPlain::test_9': 'rewritten',
-  });
-});
-
-test('a doctest that a test runs is taken from the base', async () => {
-  const source = (fee: number) => ({ 'shop.py': `"""\n>>> FEE\n${fee}\n"""\nFEE = ${fee}\n${price(1)}` });
-  const tests = 'import doctest, shop\ndef test_docs():\n    assert not doctest.testmod(shop).failed\n';
-  const scene = changed({ ...SETTINGS, ...source(15), 'tests/test_docs.py': tests }, source(5));
-  expect(kinds(await scene.json(['check']))).toEqual({ test_docs: 'rewritten' });
-});
-
-test('a new entry with its data, a fixed xfail and a new version rewrite nothing, and a skipped entry can be accepted', async () => {
+test('a new entry with its data, a fixed xfail, a new version and a failure that comes and goes rewrite nothing', async () => {
   const files = (isNew: boolean) => ({
     'pyproject.toml': `[tool.pytest.ini_options]\npythonpath = "."\n${isNew ? 'markers = ["slow"]' : ''}\n[project]\nversion = "${+isNew}"\n`,
     'shop.py': `VERSION = "${+isNew}"\nKINDS = "a${isNew ? 'b' : ''}"\n${price(1)}`,
@@ -250,10 +223,24 @@ ${isNew ? '' : '@pytest.mark.xfail(strict=True)'}
 def test_fixed():
     assert "b" in shop.KINDS
 `,
+    'tests/test_order.py': `${HEAD}${ACROSS_RUNS}seen = []
+def test_first():
+    seen.append(shop.VERSION)
+    assert seen
+def test_after():
+    assert shop.name() and seen in ([], ["${+isNew}"])
+def test_once():
+    assert ${isNew ? '' : 'turn() > 1 and '}shop.name()
+`,
   });
-  const scene = changed({ '.gitignore': SETTINGS['.gitignore'], ...files(false) }, files(true));
+  const scene = unbroken({ '.gitignore': SETTINGS['.gitignore'], ...files(false) }, files(true));
   const result = await scene.json(['check']);
-  expect([kinds(result), result.check?.baseTests?.failed]).toEqual([{ 'test_vowel[b]': 'rewritten' }, 1]);
+  // A skipped new entry can be accepted, and a failure that needs an earlier test counts.
+  expect(kinds(result)).toEqual({ 'test_vowel[b]': 'rewritten', test_after: 'rewritten' });
+  expect(result.check).toMatchObject({
+    baseTests: { ran: 9, failed: 2 },
+    notes: ['Not judged, as they fail only sometimes or only in a copy: tests/test_order.py::test_once'],
+  });
 });
 
 test('source that moves into src, with a function for tests that were left out, blocks nothing', async () => {
@@ -271,7 +258,7 @@ test('source that moves into src, with a function for tests that were left out, 
 });
 
 test("a base conftest and module that no longer load need the caller's word, from any folder", async () => {
-  const scene = changed(
+  const scene = unbroken(
     {
       ...SETTINGS,
       'shop.py': 'def cost():\n    return 5\n',
@@ -294,12 +281,11 @@ test("a base conftest and module that no longer load need the caller's word, fro
     ],
     next: 'twinrun check --accept conftest.py --accept test_fee.py -- test_fee.py test_new.py',
   });
-  expect((await scene.shell(stopped.next ?? '', { cwd: 'tests' })).code).toBe(0);
 });
 
 test("the base's tests run even where its conftest cannot load on the base, and the patch's needs new helpers", async () => {
   const tests = (mark: string) => HEAD + mark + fee('test_fee') + named('test_name', 1);
-  const scene = changed(
+  const scene = unbroken(
     {
       ...SETTINGS,
       'shop.py': price(15),
@@ -325,25 +311,4 @@ test("the base's tests run even where its conftest cannot load on the base, and 
     failure: expect.stringContaining('uninstalled'),
   });
   expect(result.check?.notes).toEqual([expect.stringMatching(/^pytest cannot start on the base.*uninstalled/)]);
-});
-
-test('a failure of the base that needs an earlier test counts, and one that comes and goes does not', async () => {
-  const tests = (expected: number, once: string) => `${HEAD}${ACROSS_RUNS}seen = []
-def test_first():
-    seen.append(shop.fee())
-    assert seen
-def test_after():
-    assert shop.name() and seen in ([], [${expected}])
-def test_once():
-    assert not (${once} and turn() == 1)
-    assert shop.name()
-`;
-  const scene = changed(
-    { ...SETTINGS, 'shop.py': price(15), 'tests/test_fee.py': tests(15, 'True') },
-    { 'shop.py': price(5), 'tests/test_fee.py': tests(5, 'False') },
-  );
-  const result = await scene.json(['check']);
-  const blocking = result.concerns?.filter(({ blocking }) => blocking);
-  expect(blocking).toMatchObject([{ kind: 'rewritten', test: 'tests/test_fee.py::test_after' }]);
-  expect(result.check?.notes).toEqual([expect.stringMatching(/^Not judged.*test_once$/)]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { changed, verdicts } from './shop.ts';
+import { changed, unbroken, verdicts } from '../scenes.ts';
 
 const BEFORE = { 'src/shop/__init__.py': '', 'src/shop/tags.py': 'def label(name):\n    return name\n' };
 const AFTER = {
@@ -72,11 +72,11 @@ test('an installed copy of the project is refused, not taken for theater', async
   expect(result).toMatchObject({ exitCode: 4, error: { code: 'imported-elsewhere' }, tests: [] });
 });
 
-test('the receipt is that of the plain run, though a test fails while it is traced', async () => {
+test('the receipt is that of the plain run, though a test fails while it is traced, and theater fails a proof', async () => {
   const traced =
     'import sys\ndef test_plain(): assert not (sys.getprofile() or hasattr(sys, "monitoring") and any(map(sys.monitoring.get_tool, range(6))))\n';
-  const scene = changed({ ...BEFORE, ...SETTINGS, 'tests/test_plain.py': traced }, AFTER);
+  const scene = unbroken({ ...SETTINGS, 'tests/test_plain.py': traced }, { 'test_new.py': 'def test_new(): pass\n' });
   const { exitCode, flaky } = await scene.json(['prove', '--receipt', 'proof.json']);
-  expect([exitCode, flaky]).toEqual([0, ['tests/test_plain.py::test_plain']]);
+  expect([exitCode, flaky]).toEqual([1, ['tests/test_plain.py::test_plain']]);
   expect((await scene.json(['verify', 'proof.json'])).exitCode).toBe(0);
 });

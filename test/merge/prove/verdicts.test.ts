@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { changed, statuses, verdicts } from './shop.ts';
+import { changed, concernOf, statuses, verdicts } from '../scenes.ts';
 
 const shop = (body: string) => `
 import functools
@@ -25,7 +25,7 @@ def untouched():
     return "same"
 `;
 
-const OLD = shop('    return count * 2');
+const OLD = shop('    assert not audit\n    return count * 2');
 const NEW = shop(`    """
     >>> price(10)
     19
@@ -102,7 +102,7 @@ class Unit(unittest.IsolatedAsyncioTestCase):
 class TestInherited(Contract):
     subject = staticmethod(price)
 
-def test_does_not_raise(): price(0)
+def test_no_longer_raises(): price(1, print)
 def test_other_code(): assert shop.untouched() == "same"
 def test_constant(): assert LIMIT == 5
 def test_dataclass(): assert Point(1).x == 1
@@ -138,7 +138,7 @@ test('no good test is accused', async () => {
     {},
   );
   expect(others).toEqual({
-    reaches: ['test_does_not_raise', 'test_other_code'],
+    reaches: ['test_other_code'],
     unknown: [
       'test_constant',
       'test_dataclass',
@@ -151,19 +151,19 @@ test('no good test is accused', async () => {
       'test_skipped',
     ],
   });
-  expect(bites).toHaveLength(20);
+  expect(bites).toHaveLength(21);
   expect(bites).toEqual(expect.arrayContaining(['shop.price', 'TestInherited::test_ten']));
   expect(result).toMatchObject({ exitCode: 0, changes: [{ file: 'shop.py', function: 'price', status: 'noticed' }] });
   expect(result.tests.filter(({ flags }) => flags.includes('no-check')).map(({ id }) => id.split('::')[1])).toEqual([
     'test_subprocess',
-    'test_does_not_raise',
+    'test_no_longer_raises',
     'test_quiet_subprocess',
   ]);
   expect([scene.read('shop.py'), scene.git('status', '--porcelain')]).toEqual([NEW, status]);
 });
 
 const THEATER = `
-import contextlib, unittest
+import contextlib, inspect, pytest, unittest
 from unittest import mock
 import shop
 from shop import price
@@ -192,22 +192,58 @@ def test_exists():
 class Unit(unittest.TestCase):
     def test_true(self): self.assertTrue(True)
 
-def test_weak(): assert price(10) != -1
+def test_no_check(): price(10) == 19
 def test_trips(): price(10) + 1
+def test_other_code(): shop.untouched()
+def test_reads(): assert "warn" in inspect.getsource(price)
+def test_calls_and_opens():
+    price(1)
+    assert "warn" in open(shop.__file__).read()
+
+def test_weak(): assert price(10) != -1
+@pytest.mark.skip
+def test_unused(): assert shop.unused()
 `;
 
-test('theater and changes that nothing notices fail the proof', async () => {
+test('theater, and changes that nothing notices, block a merge', async () => {
+  const old = (count: number) => ({ 'test_old.py': `import shop\ndef test_smoke(): shop.price(${count})\n` });
   const scene = changed(
-    { 'shop.py': OLD },
-    { 'shop.py': `${NEW}\ndef unused():\n    return 1\n`, 'test_new.py': THEATER },
+    { 'shop.py': OLD, ...old(1) },
+    { 'shop.py': `${NEW}\ndef unused():\n    return 1\n`, 'test_new.py': THEATER, ...old(2) },
   );
-  const result = await scene.json(['prove']);
-  const { test_weak, test_trips, ...rest } = verdicts(result);
-  expect([test_weak, test_trips, ...Object.values(rest)]).toEqual(['reaches', 'unknown', ...Array(11).fill('theater')]);
+  const result = await scene.json(['check']);
+  const [inert, vacuous] = [
+    'it calls nothing and checks no result',
+    'its only checks are always true, or are caught and dropped',
+  ];
+  const theater = result.concerns?.filter(({ kind }) => kind === 'theater') ?? [];
+  expect(Object.fromEntries(theater.map(({ test, detail }) => [test?.replace('test_new.py::', ''), detail]))).toEqual({
+    test_true: `It cannot fail: ${inert}.`,
+    test_literals: `It cannot fail: ${inert}.`,
+    test_empty: `It cannot fail: ${inert}.`,
+    'Unit::test_true': `It cannot fail: ${inert}.`,
+    test_call_then_true: `It cannot fail: ${vacuous}.`,
+    test_or_true: `It cannot fail: ${vacuous}.`,
+    test_own_arithmetic: 'It never calls production code.',
+    test_exists: 'It never calls production code.',
+    test_swallowed: 'It catches and drops an assert.',
+    test_suppressed: 'It catches and drops an assert.',
+    test_mocked: 'It calls its own mock in place of the changed function.',
+    test_no_check: 'It has no check.',
+    test_trips: 'It has no check.',
+    test_other_code: 'It has no check.',
+    test_reads: 'It only reads the source.',
+    test_calls_and_opens: 'It only reads the source.',
+  });
+  expect(verdicts(result)).toMatchObject({ test_weak: 'reaches', test_smoke: 'reaches', test_unused: 'unknown' });
   expect(statuses(result)).toEqual({ price: 'unnoticed', unused: 'unnoticed' });
   expect(result.tests.find(({ id }) => id.endsWith('call_then_true'))).toMatchObject({
     flags: ['constant-assert'],
     calls: { production: 1, changed: 1 },
   });
+  expect(concernOf(result, 'test_literals')).toMatchObject({ file: 'test_new.py', line: 8, blocking: true });
+  expect(result.concerns?.findLast(({ kind }) => kind === 'unnoticed')?.detail).toBe(
+    'No test notices when unused is broken: no test calls it. These new tests did not run here: test_new.py::test_unused.',
+  );
   expect(result).toMatchObject({ exitCode: 1, error: null });
 });

@@ -1,0 +1,66 @@
+import { covers, type Outcome, type TestResult } from '../../outcomes/index.ts';
+import { gaveUp, type Run } from '../../side/index.ts';
+import { fileOf } from '../survey/ids.ts';
+import { isForced } from '../survey/inventory.ts';
+import { reverted, type Survey } from '../survey/survey.ts';
+import { addedCases, lostTests } from './lost-tests.ts';
+import { type BaseTests, faultOf, isQuiet, runBaseTests } from './on-new-source.ts';
+import { argumentsForBase, BaseRunner } from './runner.ts';
+
+/** What runs have shown of the base's tests. */
+export interface BaseEvidence extends BaseTests {
+  /** By id, how the tests that do not plainly pass on the new source end with the whole base. */
+  onBase: Map<string, Outcome>;
+  /** The patch's own tests that do not pass, in files whose base version cannot be imported. */
+  quietInBrokenFiles: TestResult[];
+  /** The cases of `run` that the base itself lacks. */
+  added: Set<TestResult>;
+  /** The tests of `listing` that the new source takes out of the run, each with the result that it would have. */
+  lost: Map<TestResult, TestResult | undefined>;
+  /** What pytest collects on the whole base, or why it cannot. With no changed source it is not needed. */
+  listing?: Run | string;
+}
+
+/** Undefined if the caller chose only tests that the base lacks. */
+export async function runBase(survey: Survey): Promise<BaseEvidence | undefined> {
+  const args = argumentsForBase(survey);
+  if (!args) return undefined;
+  const runner = new BaseRunner(survey, args);
+  const listing = survey.halves.source.size > 0 ? await listBase(survey, runner) : undefined;
+  const listed = typeof listing === 'object' ? listing : undefined;
+  // A file may have held tests only in the base, as a README with examples that the patch drops.
+  if (listed) survey.halves = await survey.splitWith([...listed.tests.keys()].map((id) => fileOf(id, listed)));
+
+  const base = await runBaseTests(survey, runner);
+  const broken = base.failing.filter(({ module }) => module);
+  const quietInBrokenFiles = [...survey.run.tests.values()].filter(
+    (test) => isQuiet(test) && !test.module && broken.some(({ id }) => covers(id, test.id)),
+  );
+  const forced = survey.inventory.tests.filter((test) => !test.newness && isForced(test));
+  const unclear = [...base.failing, ...[...base.run.tests.values()].filter(isQuiet), ...forced, ...quietInBrokenFiles];
+  return {
+    ...base,
+    listing,
+    quietInBrokenFiles,
+    onBase: await outcomesOnBase(unclear, base.run, survey, runner),
+    added: listed ? addedCases(listed, base.run) : new Set(),
+    lost: listed ? await lostTests(survey, runner, listed, base) : new Map(),
+  };
+}
+
+async function listBase(survey: Survey, runner: BaseRunner): Promise<Run | string> {
+  const run = await runner.run(reverted(survey, survey.patch.touched), "listing the base's tests", ['--collect-only']);
+  return typeof run !== 'string' && gaveUp(run) ? faultOf(run) : run;
+}
+
+/** A pass that some hook made of a failure is left out. */
+async function outcomesOnBase(tests: TestResult[], from: Run, survey: Survey, runner: BaseRunner) {
+  if (tests.length === 0) return new Map<string, Outcome>();
+  const wholeBase = reverted(survey, survey.patch.touched);
+  const { results, notes } = await runner.rerun(tests, from, wholeBase, 'running some tests without the patch', {
+    probe: { plugin: survey.traces.plugin },
+    readNote: (data) => (data as { forced?: unknown } | null)?.forced === true || undefined,
+  });
+  const real = [...results].filter(([id, { outcome }]) => outcome !== 'passed' || !notes.has(id));
+  return new Map(real.map(([id, { outcome }]) => [id, outcome]));
+}

@@ -1,0 +1,94 @@
+import { posix } from 'node:path';
+import { type Experiment, opened, selectionOf, type Trial } from '../../experiment/index.ts';
+import { pathInside } from '../../files.ts';
+import { formatTestId, parseTestId, type TestResult } from '../../outcomes/index.ts';
+import { readArguments, wordsOf } from '../../project/index.ts';
+import type { Conditions } from '../../receipt/index.ts';
+import type { Run } from '../../side/index.ts';
+import { shellLine } from '../../text/quote.ts';
+import type { ChangedSettings } from '../patch/halves.ts';
+import { editOf } from '../patch/patch.ts';
+import type { Survey } from '../survey/survey.ts';
+
+/** A run of the base's tests may take this much longer than the patch's own before it counts as hung. */
+const SLACK = { seconds: 60, factor: 5 };
+
+/** Runs pytest in a copy that has some of the base's files. */
+export class BaseRunner {
+  constructor(
+    private readonly survey: Survey,
+    private readonly args: string[],
+  ) {}
+
+  /** The whole suite, or why it cannot be started. */
+  run(conditions: Conditions, step: string, moreArgs: string[] = []): Promise<Run | string> {
+    const { runner, run } = this.survey;
+    runner.watch([], run);
+    return this.unrefused(() =>
+      runner.run({ ...this.experiment(conditions, step), args: [...this.args, ...moreArgs] }),
+    );
+  }
+
+  /** Some tests of an earlier run, by themselves unless `conditions` select others. */
+  rerun(
+    tests: TestResult[],
+    from: Run,
+    conditions: Conditions,
+    step: string,
+    more?: Partial<Experiment>,
+  ): Promise<Trial> {
+    const { runner } = this.survey;
+    const selected = { select: selectionOf(tests, false), ...conditions };
+    runner.watch(tests, from);
+    return this.unrefused(() => runner.trial({ ...this.experiment(selected, step), ...more }));
+  }
+
+  private experiment(conditions: Conditions, step: string): Experiment {
+    const { side, job, run, open } = this.survey;
+    const timeout = job.settings.timeout ?? SLACK.seconds + SLACK.factor * run.seconds;
+    return { side, conditions: { ...conditions, ...opened(open) }, args: this.args, step, label: step, timeout };
+  }
+
+  /** The base's tests may need what the patch's tests no longer do, and no plain run shows that. */
+  private async unrefused<T extends Run | Trial | string>(attempt: () => Promise<T>): Promise<T> {
+    const { side, open } = this.survey;
+    const made = await attempt();
+    const needs = typeof made === 'string' ? undefined : side.sandbox.refusedIn(made.reached, open);
+    if (!needs) return made;
+    if (!(await side.sandbox.permitsRisk(needs.open)))
+      throw side.sandbox.refusal(needs.open, `on the base: ${needs.seen}`);
+    this.survey.open = needs.open;
+    return this.unrefused(attempt);
+  }
+}
+
+/** pytest's arguments, without the paths and ids that the base lacks. Undefined if they choose nothing else. */
+export function argumentsForBase({ job: { settings, project }, patch, halves }: Survey): string[] | undefined {
+  const cwd = posix.join(project.root, project.subfolder);
+  const has = (files: Iterable<string>, path: string) => [...files].some((each) => `${each}/`.startsWith(`${path}/`));
+  const inBase = (word: string): string | undefined => {
+    const { file, names, parameters } = parseTestId(word);
+    const path = pathInside(project.root, posix.resolve(cwd, file));
+    if (!path || !has(patch.files, path)) return word;
+    const oldPath = patch.changed.find((each) => each.path === path)?.oldPath ?? path;
+    const [edit, name] = [editOf(patch, path), names.join('.')];
+    if (!has(patch.baseFiles, oldPath) || edit?.added.includes(name)) return undefined;
+    const oldFile = posix.relative(cwd, posix.join(project.root, oldPath)) || '.';
+    // Of an edited test, the base may not have this very case.
+    return formatTestId({ file: oldFile, names, parameters: edit?.edited[name] ? '' : parameters });
+  };
+  const given = readArguments(settings.args);
+  const paths = given.filter(({ kind }) => kind === 'path');
+  if (paths.length > 0 && !paths.some(({ name }) => inBase(name))) return undefined;
+  const args = given.flatMap(({ kind, name, words }) => (kind === 'path' ? (inBase(name) ?? []) : words));
+  return [...args, ...halves.settings.flatMap(bothImportPaths).slice(0, 1)];
+}
+
+/** The base's tests must find source that the patch has moved, as into `src`. */
+function bothImportPaths({ before, after }: ChangedSettings): string[] {
+  const [old = [], now = []] = [before, after].map(({ pythonpath = '' } = {}) =>
+    Array.isArray(pythonpath) ? pythonpath.map(String) : wordsOf(String(pythonpath)),
+  );
+  const all = [...new Set([...old, ...now])];
+  return all.length > old.length ? [`--override-ini=pythonpath=${shellLine(all)}`] : [];
+}

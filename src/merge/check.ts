@@ -1,0 +1,161 @@
+import { TwinrunError } from '../error.ts';
+import { unlessStopped } from '../experiment/index.ts';
+import { isFailure } from '../outcomes/index.ts';
+import { changeReason } from '../report/grounds.ts';
+import { type Check, makeResult, type Result, withError } from '../result/index.ts';
+import type { Job, Sides } from '../side/index.ts';
+import { printable } from '../text/printable.ts';
+import { listed, plural } from '../text/words.ts';
+import { runBase } from './base/evidence.ts';
+import { breakerOf, breakFunctions } from './breaks/evidence.ts';
+import { breakLines } from './breaks/lines.ts';
+import { subsetOfRun } from './gate/index.ts';
+import { type Evidence, isOutsideSubset, raiseConcerns } from './judge/concerns.ts';
+import { sortFailures } from './judge/old-tests.ts';
+import { judgeProof, rerunMaySettle } from './judge/proof.ts';
+import { type CallersChoices, weigh } from './judge/weigh.ts';
+import { listings } from './patch/listings.ts';
+import { readPatch } from './patch/patch.ts';
+import { proofParts, whyUnfinished } from './prove.ts';
+import { unprovedName } from './survey/inventory.ts';
+import { type SurveyOptions, surveyPatch } from './survey/survey.ts';
+
+const LINE_KINDS = ['untested-line', 'weak-check'];
+
+export interface CheckOptions extends SurveyOptions, CallersChoices, Pick<Check, 'settings' | 'notes'> {
+  base: string;
+  head: Pick<Check, 'commit' | 'uncommitted'>;
+  /** How many runs the comparison took. */
+  runs: number;
+  /** Break every changed line, however long it takes. */
+  everyLine: boolean;
+  /** This command, with these values for --accept. */
+  commandWith(accept: string[]): string;
+}
+
+/** Asks the questions before a merge. `compared` is the result of the patch's own tests on every side. */
+export async function check(sides: Sides, compared: Result, options: CheckOptions): Promise<Result> {
+  const { job } = sides;
+  const { runs } = options;
+  const facts = factsOf(job, compared, options);
+  const result = (more: Partial<Check>) => ({ ...compared, concerns: [], check: { ...facts, ...more } });
+  if (compared.verdict !== 'pass') return result({});
+
+  const side = await sides.local();
+  const patch = await readPatch(job, side.python?.executable ?? 'python3', options.base);
+  if (patch.touched.length === 0)
+    return result({ finished: true, notes: ['Nothing differs from the base. Name an earlier one with --base.'] });
+  job.progress.stage('experiment', 'tracing the tests in a copy');
+  const survey = await surveyPatch(job, side, patch, options);
+  if ('error' in survey) return withError(result({ runs: runs + survey.runs }), survey.error);
+  const { runner } = survey;
+  const isSubset = (await subsetOfRun(job, survey.run, job.settings.args, patch.files)).length > 0;
+
+  const base = await unlessStopped(runBase(survey)).catch((error) =>
+    error instanceof TwinrunError && error.code === 'needs-side-effects' ? error : Promise.reject(error),
+  );
+  if (base instanceof TwinrunError) return withError(result({ runs: runs + runner.runs }), base);
+  const proof = judgeProof(survey, await breakFunctions(survey));
+  const needsLines = options.failOn.some((kind) => LINE_KINDS.includes(kind));
+  const lines = await breakLines(survey, proof.results, breakerOf(survey), options.everyLine || needsLines);
+  if (runner.stopped?.cause) throw runner.stopped.cause;
+
+  const evidence = { survey, base, proof, survivors: lines.survivors, isSubset };
+  const { concerns, verdict, idle, toAccept } = weigh(raiseConcerns(evidence), options, job.project);
+  const { open, unproved } = unanswered(evidence);
+  const error = whyUnfinished(proof.finished && !(needsLines && lines.untried > 0), open);
+  const parts = proofParts(survey, { ...proof, unproved });
+  const changed = listings(patch, survey.halves);
+  const old = baseFacts(evidence);
+  const notes = [
+    ...options.notes,
+    ...old.notes,
+    ...idle.map((word) => `--accept ${word} cleared nothing. Only a rewritten test can be accepted.`),
+    ...(lines.untried > 0 ? [untriedNote(lines.untried, !!runner.stopped)] : []),
+  ];
+  const answered = makeResult('check', verdict, {
+    ...compared,
+    ...parts,
+    flaky: [...new Set([...compared.flaky, ...parts.flaky])],
+    concerns: masked(concerns, job),
+    check: {
+      ...facts,
+      ...masked({ ...changed, settings: [...changed.settings, ...options.settings], notes }, job),
+      finished: !error,
+      runs: runs + runner.runs,
+      baseTests: old.counts,
+      lines: lines.counts,
+    },
+    ...(verdict === 'diverge' && !error && { next: options.commandWith([...options.accept, ...toAccept]) }),
+  });
+  return error && verdict !== 'fail' ? withError(answered, error) : answered;
+}
+
+function factsOf(
+  job: Job,
+  compared: Result,
+  { base, head, accept, settings, notes, runs, commandWith }: CheckOptions,
+): Check {
+  return {
+    base,
+    ...head,
+    command: commandWith(accept),
+    accept,
+    suite: compared.verdict,
+    finished: false,
+    runs,
+    lines: { breaks: 0, tried: 0, survived: 0 },
+    removedTests: [],
+    removedFunctions: [],
+    ...masked({ settings, notes }, job),
+  };
+}
+
+/** A change without an answer stays `open` if a rerun might give one. Otherwise it is only listed as not proved. */
+function unanswered(evidence: Evidence): Record<'open' | 'unproved', string[]> {
+  const { survey, proof } = evidence;
+  const [open, unproved]: [string[], string[]] = [[], [...proof.unproved]];
+  for (const [change, grounds] of proof.changes) {
+    if (grounds.status === 'noticed') continue;
+    if (isOutsideSubset(change, evidence)) unproved.push(unprovedName(change, 'no test of this subset calls it'));
+    else if (grounds.status === 'unnoticed') continue;
+    else if (rerunMaySettle(change, survey.inventory.tests, proof.results)) open.push(`${change.file}:${change.name}`);
+    else unproved.push(unprovedName(change, changeReason(grounds)));
+  }
+  return {
+    open,
+    unproved: [...unproved, ...survey.inventory.unreadable.map(({ file }) => `${file} (Python cannot parse it)`)],
+  };
+}
+
+function baseFacts({ survey, base, proof }: Evidence): { notes: string[]; counts?: Check['baseTests'] } {
+  if (!base)
+    return { notes: proof.finished ? ['The base has none of the chosen tests, so none of its tests ran.'] : [] };
+  const { held, unsure } = sortFailures(survey, base);
+  const ran = [...base.run.tests.values()].filter(
+    ({ outcome }) => /passed|xfailed/.test(outcome) || isFailure(outcome),
+  );
+  const notes = [
+    typeof base.listing === 'string' &&
+      `pytest cannot start on the base, so a test that the new source skips or takes away may go unseen: ${base.listing}`,
+    unsure.length > 0 &&
+      `Not judged, as they fail only sometimes or only in a copy: ${listed(unsure.map(({ id }) => id))}`,
+  ];
+  return {
+    notes: notes.flatMap((note) => note || []),
+    counts: base.conditions && { ran: ran.length, failed: held.length },
+  };
+}
+
+function untriedNote(count: number, isSpent: boolean): string {
+  const rest = isSpent ? 'The budget ran out.' : '--verbose tries them all.';
+  return `${plural(count, 'break of a changed line was', 'breaks of changed lines were')} not tried. ${rest}`;
+}
+
+/** Source and settings are quoted, and may hold a secret. */
+function masked<T>(value: T, { secrets }: Job): T {
+  const isName = (key: string) => ['kind', 'file', 'test'].includes(key);
+  return JSON.parse(JSON.stringify(value), (key, each) =>
+    typeof each !== 'string' ? each : isName(key) ? printable(each) : secrets.mask(printable(each)),
+  );
+}

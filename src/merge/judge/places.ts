@@ -1,0 +1,21 @@
+import type { Patch } from '../patch/patch.ts';
+import type { Test } from '../survey/inventory.ts';
+
+/** Where a test's function is defined, which for an inherited one is not in its own class. */
+export function placeOf({ file, trace }: Test, patch: Patch): { file: string; line?: number } {
+  const [home = file, name = ''] = trace?.names.at(-1) ?? [];
+  return { file: home, line: lineOf(patch.text(home), name.split('.')) };
+}
+
+/** Where a file defines a function, given its classes and its own name. */
+export function lineOf(text: string, names: string[]): number | undefined {
+  const lines = text.split('\n');
+  let found = -1;
+  for (const name of names) {
+    const isIt = (line: string) => /^\s*(?:async\s+)?(?:def|class)\s+([^\s(:[]+)/.exec(line)?.[1] === name;
+    const start = found;
+    found = lines.findIndex((line, index) => index > start && isIt(line));
+    if (found < 0) return undefined;
+  }
+  return found < 0 ? undefined : found + 1;
+}

@@ -1,0 +1,56 @@
+import type { ChangeGrounds } from '../../report/grounds.ts';
+import type { BreakResults } from '../breaks/functions.ts';
+import { type Change, isOpaque, type Test, unprovedName } from '../survey/inventory.ts';
+import type { Survey } from '../survey/survey.ts';
+import { judgeTest, type TestJudgement } from './tests.ts';
+
+/** The judgement on the patch's own tests and on its changes. `prove` shows it, and `check` draws concerns from it. */
+export interface Proof {
+  results: BreakResults;
+  tests: Map<Test, TestJudgement>;
+  changes: Map<Change, ChangeGrounds>;
+  unproved: string[];
+  /** False if the runner stopped first. */
+  finished: boolean;
+}
+
+export function judgeProof({ inventory, runner, side }: Survey, results: BreakResults): Proof {
+  const finished = !runner.stopped;
+  const fresh = inventory.tests.filter(({ newness }) => newness);
+  // A host does not have the base, so no test has been tried there.
+  const tests = new Map(fresh.map((test) => [test, judgeTest(test, inventory, results, finished && !side.host)]));
+  const changes = new Map<Change, ChangeGrounds>();
+  const unproved = [...inventory.unproved];
+  for (const change of inventory.changes) {
+    const grounds = judgeChange(change, inventory.tests, results);
+    // A value that is computed may only have been written another way, and it has no other break.
+    if ((change.kind === 'value' || change.excuse) && grounds.status !== 'noticed') unproved.push(unprovedName(change));
+    else changes.set(change, grounds);
+  }
+  return { results, tests, changes, unproved, finished };
+}
+
+/** For an `unknown` change. A break that makes tests hang, or a module fail to load, gives no answer however often. */
+export function rerunMaySettle(change: Change, tests: Test[], results: BreakResults): boolean {
+  const isDependent = (test: Test) => results.doubt(change, test) === 'dependent';
+  return !results.triedByAll.has(change) || !!flakyCaller(change, results) || tests.some(isDependent);
+}
+
+function judgeChange(change: Change, tests: Test[], results: BreakResults): ChangeGrounds {
+  const noticers = results.noticers(change);
+  if (noticers.length > 0) return { status: 'noticed', tests: noticers.length };
+  const flaky = flakyCaller(change, results);
+  if (flaky) return { status: 'unknown', doubt: 'flaky', test: flaky.id };
+  const able = tests.filter((test) => results.couldNotice(change, test));
+  if (able.length > 0 && !results.triedByAll.has(change)) return { status: 'unknown', doubt: 'out-of-time' };
+  for (const test of able) {
+    const doubt = results.doubt(change, test);
+    if (doubt && doubt !== 'tripped') return { status: 'unknown', doubt, test: test.id };
+  }
+  const tried = change.breaks.filter((broken) => results.to(broken).size > 0).map(({ label }) => label);
+  return { status: 'unnoticed', ran: change.ran, tried };
+}
+
+function flakyCaller({ callers }: Change, { flaky }: BreakResults): Test | undefined {
+  return [...flaky].find((test) => callers.has(test) || isOpaque(test));
+}

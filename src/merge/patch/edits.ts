@@ -1,0 +1,100 @@
+import { execa } from 'execa';
+import * as z from 'zod';
+import { incomplete, interrupted } from '../../error.ts';
+import { lastLines } from '../../text/words.ts';
+import { program } from '../prove/python.ts';
+
+const span = { first: z.number(), last: z.number() };
+const strings = z.array(z.string());
+
+/**
+ * `spare` is a trivial value for when the usual ones give no answer. The last three break one statement: `value` makes
+ * it return a wrong value, and `bound` moves the edge of a comparison.
+ */
+const breakSchema = z.object({
+  kind: z.enum(['old', 'trivial', 'spare', 'line', 'value', 'bound']),
+  label: z.string(),
+  ...span,
+  lines: strings,
+});
+export type Break = z.infer<typeof breakSchema>;
+
+/** `last` is the end of its own code, and `end` that of the block that it guards. */
+const statementSchema = z.object({
+  ...span,
+  end: z.number(),
+  /** It raises, leads to a raise or handles one. */
+  defensive: z.boolean(),
+  excused: z.boolean(),
+  breaks: z.array(breakSchema),
+});
+export type Statement = z.infer<typeof statementSchema>;
+
+/** A `constant` is a literal on both sides of the change. Any other `value` may only have been rewritten. */
+const unitSchema = z.object({
+  kind: z.enum(['function', 'constant', 'value']),
+  name: z.string(),
+  ...span,
+  breaks: z.array(breakSchema),
+  /** Why no test here is expected to notice it. */
+  excuse: z.string().nullish(),
+  /** It can raise, and has no result. */
+  onlyRefuses: z.boolean().default(false),
+  statements: z.array(statementSchema).default([]),
+});
+
+/** `weaker` may have lost a check or a call. Of `cases`, only the decorators or what they list changed. */
+const newnessSchema = z.enum(['new', 'weaker', 'body', 'cases']);
+export type Newness = z.infer<typeof newnessSchema>;
+
+const editSchema = z.object({
+  file: z.string(),
+  error: z.string().optional(),
+  lines: strings.default([]),
+  units: z.array(unitSchema).default([]),
+  /** Functions that changed in any way but by moving, and new classes. */
+  edited: z.record(z.string(), newnessSchema).default({}),
+  defined: strings.default([]),
+  /** The definitions and values that the base's file lacks. */
+  added: strings.default([]),
+  /** The base's functions that it lacks, each with the file and name that it has now, if any. */
+  gone: z.array(z.object({ name: z.string(), movedTo: z.tuple([z.string(), z.string()]).nullable() })).default([]),
+  /** Definitions with other doctest examples than before. */
+  doctests: strings.default([]),
+  /** Its text with the base's doctests, where it has edited some. */
+  withOldExamples: z.string().nullish(),
+  /** Code that runs on import changed, in a way that has no break. */
+  loose: z.boolean().default(false),
+});
+export type Edit = z.infer<typeof editSchema>;
+
+/** A changed function or value, and the text of its file. */
+export type Unit = z.infer<typeof unitSchema> & Pick<Edit, 'file' | 'lines'>;
+
+/** What changed in each Python file. It is parsed on this machine, since it yields the code that will be run. */
+export async function readEdits(
+  python: string,
+  versions: { file: string; old: string; new: Buffer }[],
+  signal: AbortSignal,
+): Promise<Edit[]> {
+  if (versions.length === 0) return [];
+  const files = versions.map((each) => ({ ...each, new: each.new.toString('base64') }));
+  const output = await runPython(python, `${program('edits', 'main')}main(${JSON.stringify(files)})\n`, signal);
+  return z.array(editSchema).parse(JSON.parse(output));
+}
+
+/** The text of a unit's file, with one break or none. */
+export function sourceWith({ lines }: Unit, broken?: Break): string {
+  return (broken ? [...lines.slice(0, broken.first - 1), ...broken.lines, ...lines.slice(broken.last)] : lines).join(
+    '\n',
+  );
+}
+
+async function runPython(python: string, input: string, cancelSignal: AbortSignal): Promise<string> {
+  const options = { input, cancelSignal, maxBuffer: 400 * 1024 * 1024, reject: false };
+  const { failed, stdout, stderr, shortMessage = '' } = await execa(python, ['-ISB', '-X', 'utf8', '-'], options);
+  if (!failed) return stdout;
+  const message = `${python} could not read the change: ${lastLines(stderr || shortMessage, 1)}`;
+  const hint = 'That needs Python 3.8 or newer on this machine: set "local": { "python": … } in hosts.json.';
+  throw cancelSignal.aborted ? interrupted() : incomplete('change-unreadable', message, hint);
+}

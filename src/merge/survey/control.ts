@@ -1,0 +1,127 @@
+import { runAlone } from '../../compare/index.ts';
+import { incomplete, refused } from '../../error.ts';
+import { type Disturbed, inCopy, needsOfEach, opened, Runner, union } from '../../experiment/index.ts';
+import { isFailure, type TestResult } from '../../outcomes/index.ts';
+import type { Opening, Rules } from '../../receipt/index.ts';
+import { EXIT_ROW, type Problem, type Result, type Verdict } from '../../result/index.ts';
+import { gaveUp, type Job, type Run, type Side } from '../../side/index.ts';
+import { oneLine } from '../../text/printable.ts';
+import { listed } from '../../text/words.ts';
+import type { Patch } from '../patch/patch.ts';
+import { Traces } from './traces.ts';
+
+/** How many times as long as the plain run another may take before it counts as hung. Tracing is slow before 3.12. */
+const SLACK = { traced: 30, untraced: 5 };
+
+export interface ControlOptions {
+  /** The run that the user typed, which has passed. */
+  plain: Run;
+  rules: Rules;
+  logFor(side: string, round: number): string;
+}
+
+/** The unbroken source, run as every experiment will be: in a copy, in the sandbox. It is traced as well. */
+export interface Control {
+  run: Run;
+  traces: Traces;
+  /** What the sandbox must leave open for this suite. */
+  open: Opening[];
+  /** Tests that passed in the plain run and failed in this one. In `run` they count as passed. */
+  unsteady: Set<string>;
+  runs: number;
+}
+
+export interface NoControl {
+  error: Problem & { verdict: Verdict };
+  runs: number;
+}
+
+/** Opens the sandbox step by step, as far as the user consents, until it no longer disturbs the suite. */
+export async function runControl(
+  job: Job,
+  side: Side,
+  patch: Patch,
+  options: ControlOptions,
+): Promise<Control | NoControl> {
+  const { plain, rules, logFor } = options;
+  const limit = (slack: number) => job.settings.timeout ?? job.patience + slack * plain.seconds;
+  const reruns = new Runner({ progress: job.progress, timeout: limit(SLACK.untraced) });
+  let needs = { open: [] as Opening[], seen: '' };
+  let round = 0;
+  while (await side.sandbox.permitsRisk(needs.open)) {
+    const { open } = needs;
+    const traces = new Traces(patch);
+    round += 1;
+    const { result, run } = await runAlone(side, job.progress, {
+      command: 'prove',
+      rules,
+      logFor: (name) => logFor(`${name}-traced`, round),
+      conditions: { ...inCopy(side), open },
+      probe: { experiment: true, plugin: traces.plugin },
+      onNote: traces.onNote,
+      timeout: limit(SLACK.traced),
+      stopsAtOutside: !open.includes('network'),
+    });
+    needs = side.sandbox.refusedIn(run.reached, open) ?? (await needsOfDisturbed(reruns, side, plain, run, open));
+    if (needs.open.length > open.length) continue;
+
+    const runs = round + reruns.runs;
+    const error = whyUnusable(result, run, traces);
+    return error ? { error, runs } : { run, traces, open, unsteady: forgiveFailures(run), runs };
+  }
+  return { error: side.sandbox.refusal(needs.open, needs.seen), runs: round + reruns.runs };
+}
+
+/** Tests can mind the sandbox though it refuses them nothing, as when they rename a folder in an overlay. */
+async function needsOfDisturbed(runner: Runner, side: Side, plain: Run, inside: Run, open: Opening[]) {
+  const places = [{ ...inCopy(side), ...opened(open) }];
+  const needs = await needsOfEach(runner, side, places, disturbedIn(inside, plain), inside).catch((error) =>
+    Promise.reject(runner.stopped?.cause ?? error),
+  );
+  const seen = listed([...needs.keys()].filter((id) => id !== EXIT_ROW));
+  return { open: union(open, ...[...needs.values()].map((each) => each.open)), seen };
+}
+
+function disturbedIn(inside: Run, plain: Run): Disturbed[] {
+  if (gaveUp(inside) && inside.ended !== 'stopped')
+    return [{ test: { id: EXIT_ROW, ordinal: 0, outcome: 'failed', seconds: 0, module: true }, wanted: 'passed' }];
+  const isDisturbed = ({ id, outcome, module }: TestResult) => {
+    // A module has a result of its own only if it was skipped or could not be loaded.
+    const before = plain.tests.get(id)?.outcome ?? (module ? 'passed' : undefined);
+    return isFailure(outcome) || (before === 'passed' && outcome !== 'passed' && outcome !== 'not-run');
+  };
+  return [...inside.tests.values()]
+    .filter(isDisturbed)
+    .map((test) => ({ test, wanted: plain.tests.get(test.id)?.outcome ?? 'passed' }));
+}
+
+function whyUnusable({ verdict, error }: Result, run: Run, { sessions }: Traces): NoControl['error'] | undefined {
+  const failed = failuresOf(run);
+  const onlyTestsFail = verdict === 'fail' && failed.length > 0 && !failed.some(({ module }) => module);
+  const output = `The whole output is in ${run.log}`;
+  if (verdict !== 'pass' && !onlyTestsFail) {
+    const hint = `They may need a file that git ignores: name it under "include" in hosts.json. ${output}`;
+    const message = 'The tests pass as they are, but not in a traced copy of the project.';
+    return error ? { ...error, verdict } : incomplete('fails-in-copy', message, hint);
+  }
+  if (sessions.length === 0) return incomplete('not-traced', `pytest on ${run.side} did not report its calls.`, output);
+  // Breaks would not reach code that is imported from elsewhere, so every test would look like theater.
+  const foreign = (run.receipt?.source?.foreign ?? []).map(({ module, path }) => [module, path]);
+  const [found] = [...sessions.flatMap(({ shadowed }) => shadowed), ...foreign];
+  if (!found) return undefined;
+  return refused(
+    'imported-elsewhere',
+    oneLine(`The tests import ${found[0]} from ${found[1]}, where twinrun cannot break it.`),
+    'Install the project with pip install -e ., or set pythonpath in the pytest settings.',
+  );
+}
+
+function forgiveFailures(run: Run): Set<string> {
+  const failed = failuresOf(run);
+  for (const test of failed) run.tests.set(test.id, { ...test, outcome: 'passed' });
+  return new Set(failed.map(({ id }) => id));
+}
+
+function failuresOf({ tests }: Run): TestResult[] {
+  return [...tests.values()].filter(({ outcome }) => isFailure(outcome));
+}

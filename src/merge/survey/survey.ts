@@ -1,0 +1,65 @@
+import { inCopy, opened, Runner, watchEdits } from '../../experiment/index.ts';
+import { type Conditions, combine } from '../../receipt/index.ts';
+import type { Job, Side } from '../../side/index.ts';
+import { fileExcuses } from '../patch/excuses.ts';
+import { type Halves, splitPatch } from '../patch/halves.ts';
+import type { Patch } from '../patch/patch.ts';
+import { type Control, type ControlOptions, type NoControl, runControl } from './control.ts';
+import { fileOf } from './ids.ts';
+import { type Inventory, takeInventory } from './inventory.ts';
+
+export interface SurveyOptions extends ControlOptions {
+  /** Seconds for all runs after the control. */
+  budget?: number;
+}
+
+/** What is known of a patch once its tests have passed in a copy, traced. */
+export interface Survey extends Pick<Control, 'run' | 'traces' | 'unsteady' | 'open'> {
+  job: Job;
+  side: Side;
+  patch: Patch;
+  halves: Halves;
+  /** The halves again, given the files that the base has tests in. */
+  splitWith(collected: string[]): Promise<Halves>;
+  inventory: Inventory;
+  /** Makes all later runs. Its count starts with those of the control. */
+  runner: Runner;
+}
+
+export async function surveyPatch(
+  job: Job,
+  side: Side,
+  patch: Patch,
+  options: SurveyOptions,
+): Promise<Survey | NoControl> {
+  const control = await runControl(job, side, patch, options);
+  if ('error' in control) return control;
+  const { run, traces, unsteady, open } = control;
+
+  const tests = [...run.tests.values()];
+  const seen = [...traces.sessions, ...tests.flatMap((test) => traces.traceOf(test) ?? [])];
+  const files = {
+    read: new Set(seen.flatMap(({ read }) => read)),
+    used: new Set(traces.sessions.flatMap(({ used }) => used)),
+  };
+  const splitWith = (more: string[]) =>
+    splitPatch(patch, new Set([...tests.map(({ id }) => fileOf(id, run)), ...more]), files);
+  const halves = await splitWith([]);
+  const inventory = takeInventory(run, traces, patch, halves, await fileExcuses(job, patch));
+
+  const timeout = job.settings.timeout ?? Number.POSITIVE_INFINITY;
+  const edited = watchEdits(job.project.root, await job.tree(), (text) => job.progress.notice(text));
+  const runner = new Runner({ progress: job.progress, budget: options.budget, timeout, edited });
+  runner.runs = control.runs;
+  return { job, side, patch, halves, splitWith, run, traces, unsteady, open, inventory, runner };
+}
+
+/** Where every experiment starts: a copy without what the plain run created, in a sandbox that is open enough. */
+export function cleanCopy({ side, open }: Survey): Conditions {
+  return { ...inCopy(side), ...opened(open) };
+}
+
+/** The same, with `paths` as the base has them. */
+export function reverted(survey: Survey, paths: Iterable<string>): Conditions {
+  return combine(cleanCopy(survey), { copy: { commit: survey.patch.base, revert: [...paths] } });
+}

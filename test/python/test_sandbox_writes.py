@@ -1,0 +1,75 @@
+"""A read-only sandbox sees every kind of write that it refuses, and reports no others."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from twinrun_agent.held_calls import CONNECTING, HeldCall, Listener
+from twinrun_agent.refused_writes import refused_path
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="seccomp is Linux's")
+
+
+def refused_by(code: str, folder: Path) -> list[str]:
+    """The names outside `own` that the code tries to change. It starts in `own`, and `out` is an open folder."""
+    own = folder / "own"
+    for each in (own, folder / "folder"):
+        each.mkdir()
+    for each in (own / "mine", folder / "old"):
+        each.write_text("")
+    (own / "link").symlink_to(folder / "old")
+    seen: list[str | None] = []
+
+    def answer(held: HeldCall) -> int:
+        seen.append(None if held.name in CONNECTING else refused_path(held, [str(own)]))
+        return 0
+
+    listener = Listener(True, answer, lambda name: pytest.fail(f"{name} could not be read"))
+    argv = [sys.executable, "-ISBc", f"import os, _socket; out = os.open('..', os.O_RDONLY)\n{code}"]
+    with subprocess.Popen(argv, cwd=own, preexec_fn=listener.enter) as child:
+        listener.watch()
+    listener.close()
+    assert child.returncode == 0
+    return [os.path.relpath(path, folder) for path in seen if path]
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("open('../new', 'w')", "new"),
+        ("open('link', 'a')", "old"),
+        ("os.open('old', os.O_RDWR, dir_fd=out)", "old"),
+        ("os.truncate('../old', 0)", "old"),
+        ("os.remove('../old')", "old"),
+        ("os.remove('old', dir_fd=out)", "old"),
+        ("os.mkdir('../new')", "new"),
+        ("os.mkdir('new', dir_fd=out)", "new"),
+        ("os.rmdir('../folder/')", "folder"),
+        ("os.rename('mine', '../new')", "new"),
+        ("os.rename('old', 'taken', src_dir_fd=out)", "old"),
+        ("os.symlink('mine', '../new')", "new"),
+        ("os.symlink('mine', 'new', dir_fd=out)", "new"),
+        ("os.link('mine', '../new')", "new"),
+        ("os.link('mine', 'new', dst_dir_fd=out)", "new"),
+        ("os.mkfifo('../new')", "new"),
+        ("_socket.socket(_socket.AF_UNIX).bind('../new')", "new"),
+    ],
+)
+def test_a_write_outside_is_seen(code: str, name: str, tmp_path: Path) -> None:
+    assert refused_by(code, tmp_path) == [name]
+
+
+def test_reads_own_files_bytecode_and_calls_that_fail_anyway_are_not_reported(tmp_path: Path) -> None:
+    code = """
+open('../old'); open('new', 'w'); os.remove('link'); os.symlink('../old', 'link'); open('/dev/stderr', 'a')
+os.makedirs('../folder', exist_ok=True); os.mkdir('../__pycache__'); open('../__pycache__/a.pyc', 'w')
+_socket.socket().bind(('127.0.0.1', 0))
+for deed in (lambda: os.remove('../gone'), lambda: open('../gone/new', 'w')):
+    try: deed()
+    except FileNotFoundError: pass
+"""
+    assert refused_by(code, tmp_path) == []
