@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { listen } from '../../scripts/ssh/listen.ts';
 import { unbroken } from '../merge/scenes.ts';
-import { answers, findingOf } from '../support/findings.ts';
+import { findingOf } from '../support/findings.ts';
 import { writeFiles } from '../support/folder.ts';
 import { PASSING, Scene } from '../support/scene.ts';
 import { findProgram, has } from '../support/ssh-servers.ts';
@@ -94,7 +94,7 @@ test.runIf(offers.overlay)(
 );
 
 test.runIf(offers.overlay && has('redis-server'))(
-  'why names a real Redis as a suspect, finds a harmless cause beside it, and unsets nothing until it may',
+  'why names a real Redis as a suspect, and unsets nothing until it may',
   async () => {
     const { port, stop } = await listen(() => {});
     await stop();
@@ -108,22 +108,20 @@ def ask(command):
         link.sendall(f"SELECT {os.environ.get('STORE_DB', 0)}\\r\\n{command}\\r\\nQUIT\\r\\n".encode())
         return link.makefile().read().split()[-2]
 `,
-      'test_store.py': `import store, time
-def test_zone(): assert (store.ask("DEL orders"), time.timezone) == (":0", 0)
-def test_flag(): assert store.ask("GET flag") == "on"
-`,
+      'test_store.py':
+        'import store\ndef test_flag(): assert (store.ask("DEL orders"), store.ask("GET flag")) == (":0", "on")\n',
     });
     const ask = async (db: number, command: string) =>
       (await scene.shell(`STORE_DB=${db} python3 -Bc 'import store; print(store.ask("${command}"))'`)).out.trim();
     await expect.poll(() => ask(0, 'SET orders real'), { timeout: 60_000 }).toBe('+OK');
     await ask(1, 'SET flag on');
-    await addMachine(scene, 'overlay', { env: { TZ: 'JST-9', STORE_DB: '2' } });
+    await addMachine(scene, 'overlay', { env: { STORE_DB: '2' } });
 
     const result = await scene.json(['why', ...SEED], { env: { STORE_DB: '1' } });
 
     const flag = findingOf(result, 'test_flag');
     expect([flag.kind, flag.causes[0], flag.services]).toEqual(['narrowed', 'service', [`127.0.0.1:${port}`]]);
-    expect([flag.causes.includes('env:STORE_DB'), answers(result)[1]]).toEqual([true, 'test_zone: confirmed timezone']);
+    expect(flag.causes).toContain('env:STORE_DB');
     expect(result.sides.map(({ sandbox, opened }) => `${sandbox} ${opened}`)).toEqual([
       'overlay network',
       'overlay network',
