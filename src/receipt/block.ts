@@ -15,7 +15,7 @@ export function formatBlock(receipt: Receipt): string {
   ].join('\n');
 }
 
-/** The eleven keys that people's own scripts print too. receipt_script.py writes the same. */
+/** The eleven keys that people's own scripts print too. The receipt script writes the same. */
 export function usualValues(receipt: Receipt) {
   const { hashseed, timezone, locale, lock } = receipt;
   return {

@@ -17,7 +17,7 @@ export const INTERPRETER = /^(?:CPython|PyPy) \d\.\d{1,2}\.[\w+]{1,12}$/;
 /** Python counts nanoseconds in 64 bits, which last until 2262. */
 const LATEST_TIME = 8e9;
 const LONGEST_SHIFT = 5e9;
-export const MOST_SLOWING = 50;
+export const MAX_SLOWING = 50;
 
 export const openingSchema = z.enum(['network', 'files']);
 export type Opening = z.infer<typeof openingSchema>;
@@ -41,7 +41,7 @@ export const conditionsSchema = z
       })
       .partial()
       .describe('What the tests do not find outside the project'),
-    slow: z.number().min(1).max(MOST_SLOWING).describe('Pause the run in turns, so that it is this many times slower'),
+    slow: z.number().min(1).max(MAX_SLOWING).describe('Pause the run in turns, so that it is this many times slower'),
     umask: z.number().int().min(0).max(0o777),
     openFiles: z.number().int().positive(),
     hardOpenFiles: z.number().int().positive(),

@@ -1,6 +1,7 @@
+import { groupBy } from '../group-by.ts';
 import { isSecretByName } from '../text/secret-names.ts';
 
-const MOST_PATTERNS = 4;
+const MAX_PATTERNS = 4;
 /** Code and catalogues that a build generates, which are what a copy of a project most often misses. */
 const GENERATED = /\.(?:py|so|pyd|dylib|mo)$/;
 /** What builds and test runs write, and seldom read. */
@@ -26,22 +27,18 @@ export function includeAdvice(paths: string[]): string {
 }
 
 function line(patterns: string[]): string {
-  const quoted = patterns.slice(0, MOST_PATTERNS).map((pattern) => JSON.stringify(pattern));
+  const quoted = patterns.slice(0, MAX_PATTERNS).map((pattern) => JSON.stringify(pattern));
   return `"include": [${quoted.join(', ')}]`;
 }
 
 /** Three or more generated files of one kind in one folder of the project become a single pattern. */
 function patternsFor(paths: string[]): string[] {
-  const groups = new Map<string, string[]>();
-  for (const path of paths) {
+  const kindOf = (path: string) => {
     const [ending] = GENERATED.exec(path) ?? [];
-    const key = ending && /^[^/]+\//.test(path) ? `${path.split('/', 1)[0]}/*${ending}` : `/${path}`;
-    const group = groups.get(key) ?? [];
-    groups.set(key, group);
-    group.push(path);
-  }
-  return [...groups].flatMap(([key, group]) =>
-    group.length < 3 ? group.map(patternFor) : `${patternFor(sharedFolder(group))}**/${key.split('/')[1]}`,
+    return ending && /^[^/]+\//.test(path) ? `${path.split('/', 1)[0]}/*${ending}` : `/${path}`;
+  };
+  return groupBy(paths, kindOf).flatMap((group) =>
+    group.length < 3 ? group.map(patternFor) : `${patternFor(sharedFolder(group))}**/${kindOf(group[0]).split('/')[1]}`,
   );
 }
 

@@ -1,4 +1,4 @@
-import { MOST_SLOWING } from './conditions.ts';
+import { MAX_SLOWING } from './conditions.ts';
 import type { Move } from './field.ts';
 
 // No receipt shows these. A run in which they cannot be applied ends with an error instead.
@@ -42,6 +42,6 @@ export function entryOfHome(path: string, home: string | undefined): string | un
 
 /** The run gets one part in `factor` of the time. */
 export function slowMove(factor: number): Move {
-  const slow = Math.min(Math.max(Number(factor.toPrecision(2)), 1), MOST_SLOWING);
+  const slow = Math.min(Math.max(Number(factor.toPrecision(2)), 1), MAX_SLOWING);
   return { field: 'speed', label: `a run ${slow} times slower`, conditions: { slow }, took };
 }

@@ -29,13 +29,13 @@ export function refuseSide(name: string, receipt: Receipt, rules: Rules): Twinru
     );
   }
   if (!rules.freeze && !rules.requireFrozen) return undefined;
-  const thawed = [
+  const unfrozen = [
     { field: hashseed, frozen: receipt.hashseed?.effective === 0 },
     { field: timezone, frozen: !!receipt.timezone && isUtc(receipt.timezone) },
     { field: locale, frozen: !rules.freeze || (!!receipt.locale && isPlainUtf8(receipt.locale)) },
   ].filter(({ field, frozen }) => !frozen && !rules.allow.includes(field.id));
-  if (thawed.length === 0) return undefined;
-  const values = thawed.map(({ field }) => {
+  if (unfrozen.length === 0) return undefined;
+  const values = unfrozen.map(({ field }) => {
     const value = receipt[field.id];
     return `${field.id} is ${value === undefined ? 'unknown' : field.show(value)}`;
   });
@@ -43,7 +43,7 @@ export function refuseSide(name: string, receipt: Receipt, rules: Rules): Twinru
     ? refused(
         'freeze-failed',
         `--freeze did not take effect on ${name}: ${values.join('; ')}.`,
-        `Look for a wrapper that sets it again, python -I, -E or -R, or a missing C.UTF-8 locale. To go on anyway: --allow ${thawed[0]?.field.id}`,
+        `Look for a wrapper that sets it again, python -I, -E or -R, or a missing C.UTF-8 locale. To go on anyway: --allow ${unfrozen[0]?.field.id}`,
       )
     : refused(
         'not-frozen',

@@ -3,10 +3,10 @@ import { printable } from '../text/printable.ts';
 import { lastLines } from '../text/words.ts';
 import type { Link } from '../transport/index.ts';
 import {
-  HEADWAY_BYTES,
   LOCK_SECONDS,
   overdue,
   PATIENCE_HINT,
+  PROGRESS_BYTES,
   STOP_GRACE_SECONDS,
   secondsFor,
   secondsToStop,
@@ -20,7 +20,7 @@ import { agentRefusal } from './refusals.ts';
 const BEAT_MS = 500;
 
 /** zod compiles a schema at its first use, which pays only for one that is used often. */
-export const RARELY = { jitless: true };
+export const NO_JIT = { jitless: true };
 
 export interface Listeners {
   onOutput?(bytes: Buffer): void;
@@ -45,7 +45,7 @@ export class Agent {
   private readonly timer: NodeJS.Timeout;
   private failure: TwinrunError | undefined;
   private missedBeats = 0;
-  private headway = 0;
+  private bytesSent = 0;
   private closing: Promise<void> | undefined;
   private wake = () => {};
 
@@ -67,7 +67,7 @@ export class Agent {
         ...listeners,
         op,
         secondsLeft: secondsFor(op, body, this.limits),
-        resolve: (raw) => resolve(REPLIES[op].parse(raw, RARELY) as Reply<Op>),
+        resolve: (raw) => resolve(REPLIES[op].parse(raw, NO_JIT) as Reply<Op>),
         reject,
       });
       this.link.input.write(frame(KIND.json, Buffer.from(JSON.stringify({ op, ...body }))));
@@ -86,10 +86,10 @@ export class Agent {
         this.wake = resolve;
       });
     }
-    this.headway += bytes.length;
+    this.bytesSent += bytes.length;
     const [request] = this.pending;
-    if (this.headway < HEADWAY_BYTES || request?.op !== 'receive') return;
-    [this.headway, request.secondsLeft] = [0, this.limits.sync];
+    if (this.bytesSent < PROGRESS_BYTES || request?.op !== 'receive') return;
+    [this.bytesSent, request.secondsLeft] = [0, this.limits.sync];
   }
 
   /** Ends the run in progress; its reply still comes. */
@@ -136,7 +136,7 @@ export class Agent {
   }
 
   private answer(payload: Buffer): void {
-    const message = messageSchema.parse(JSON.parse(payload.toString()), RARELY);
+    const message = messageSchema.parse(JSON.parse(payload.toString()), NO_JIT);
     const request = this.pending[0];
     if (!request) throw new RangeError('an answer to no question');
     if ('waiting' in message) {

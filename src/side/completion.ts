@@ -1,7 +1,7 @@
 import { brokenPins, readLock, type Tree } from '../project/index.ts';
 import type { Conditions, Receipt } from '../receipt/index.ts';
 import type { Job } from './job.ts';
-import type { Side } from './side.ts';
+import type { SideState } from './state.ts';
 
 /** What one run started from. `differing` are the files of the tree that a host which is not synced has otherwise. */
 interface Start {
@@ -16,7 +16,7 @@ export class Completion {
 
   /** `skew` is how many seconds the side's clock is ahead. */
   constructor(
-    private readonly side: Side,
+    private readonly side: SideState,
     private readonly job: Job,
     private readonly skew: Promise<number>,
   ) {}
@@ -31,7 +31,7 @@ export class Completion {
     delete receipt.ignored_content;
     if (differingExtras.length > 0) receipt.ignored_content = differingExtras;
     if (side.onThisMachine && job.openFiles === undefined) delete receipt.limits;
-    for (const variable of Object.values(receipt.env ?? {})) variable.value &&= job.secrets.mask(variable.value);
+    maskPaths(receipt, (text) => job.secrets.mask(text));
     const shifted = conditions.clock && receipt.clock;
     receipt.clock = { ...shifted, skew: (await this.skew) + (shifted?.moved ?? 0) };
     await this.addBrokenPins(receipt, tree);
@@ -47,4 +47,10 @@ export class Completion {
     const { pins, unreadable } = await reading;
     Object.assign(lock, { broken: brokenPins(pins, packages.versions), unreadable });
   }
+}
+
+/** A secret may be part of a variable that receipts show, and reaches `sys.path` through PYTHONPATH. */
+function maskPaths({ env = {}, sys_path: path }: Receipt, mask: (text: string) => string): void {
+  for (const variable of Object.values(env)) variable.value &&= mask(variable.value);
+  if (path) Object.assign(path, { head: path.head.map(mask), entries: path.entries?.map(mask) });
 }

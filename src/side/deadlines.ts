@@ -4,7 +4,7 @@ import type { Operation, Requests } from './protocol.ts';
 const SYNC_VARIABLE = 'TWINRUN_SYNC_TIMEOUT';
 const DEFAULT_SYNC_SECONDS = 300;
 /** The clock of an upload starts afresh each time that the link has taken this much. */
-export const HEADWAY_BYTES = 1024 * 1024;
+export const PROGRESS_BYTES = 1024 * 1024;
 /** How long the agent waits for another twinrun to leave a workspace. */
 export const LOCK_SECONDS = 600;
 /** Long enough for the agent to interrupt pytest, and then to kill it. */
@@ -54,7 +54,7 @@ export function overdue(side: string, op: Operation, { sync }: TimeLimits): Twin
   const step = SYNC_STEPS[op];
   if (!step) return incomplete('host-stuck', `${side} did not stop its run when it should have.`, PATIENCE_HINT);
   const what =
-    op === 'receive' ? `took in less than ${HEADWAY_BYTES >> 20} MB of your files in` : `was still ${step} after`;
+    op === 'receive' ? `took in less than ${PROGRESS_BYTES >> 20} MB of your files in` : `was still ${step} after`;
   const hint = `Check its disk and the connection. If it is only slow, allow more time: export ${SYNC_VARIABLE}=${Math.ceil(sync * 4)}`;
   return incomplete('sync-timeout', `The sync was given up: ${side} ${what} ${sync} s.`, hint);
 }

@@ -1,8 +1,9 @@
 export { commandWords, pytestLine, withinCopy } from './argv.ts';
 export type { InstallerSettings, Source } from './installers.ts';
-export type { Job, Mirrors, Progress, Settings } from './job.ts';
+export type { Progress, Settings } from './job.ts';
 export { readLastFailed } from './last-failed.ts';
 export { PYTHON_FOLDER, pythonSource } from './launch.ts';
+export type { Mirrors, WholeJob as Job } from './open.ts';
 export type { Package, Platform } from './package-protocol.ts';
 export type { Packages } from './packages.ts';
 export { gaveUp } from './problem.ts';

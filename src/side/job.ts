@@ -1,7 +1,6 @@
 import type { Config, Host } from '../config/index.ts';
 import type { Project, Tree } from '../project/index.ts';
 import type { Secrets } from '../text/secrets.ts';
-import type { Side } from './side.ts';
 
 /** What the user asked every side to run. */
 export interface Settings {
@@ -28,18 +27,13 @@ export interface Progress {
   withTerminal?<T>(ask: () => Promise<T>): Promise<T>;
 }
 
-/** Environments of twinrun's own on hosts, like the one here. */
-export interface Mirrors {
+/** Which hosts get a mirror: an environment of twinrun's own, like the one here. */
+export interface MirrorChoice {
   /** What the user adds to get one, in this command. */
   request: string;
   isFor(host: Host): boolean;
   /** It has none, and its own environment is not this machine's. */
   couldHelp(host: Host): boolean;
-  /** For a host without pytest. Tells whether it is to have one after all. */
-  offer(side: Side): Promise<boolean>;
-  provide(side: Side, job: Job, connectHere: () => Promise<Side>): Promise<void>;
-  /** Whether a side that stayed open, and was synced again, can keep the one that it has. */
-  isCurrent(side: Side, job: Job): Promise<boolean>;
 }
 
 /** All that the sides of one command share. */
@@ -59,7 +53,7 @@ export interface Job {
   openFiles: number | undefined;
   /** Seconds after which a silent side, or a pytest that will not exit, is given up. */
   patience: number;
-  mirrors: Mirrors;
+  mirrors: MirrorChoice;
   /** Consent to experiments that no sandbox holds. `host` is undefined for this machine. */
   sideEffects: { areAllowedOn(host: Host | undefined): boolean; ask(reason: string): Promise<boolean> };
   progress: Progress;

@@ -39,7 +39,7 @@ let packed: Buffer | undefined;
 
 /** The alarm ends the process if the client freezes before the agent can notice that. */
 function fromSentSource() {
-  packed ??= deflateSync(JSON.stringify(Object.fromEntries(PACKAGES.flatMap(sourcesIn))), { level: 1 });
+  packed ??= deflateSync(JSON.stringify(Object.fromEntries(PACKAGES.flatMap(sourcesIn))), { level: 4 });
   const program = `${pythonSource('importer.py')}
 import json, signal, zlib
 signal.alarm(600)

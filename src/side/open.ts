@@ -1,8 +1,22 @@
 import { resolve } from 'node:path';
 import type { Host } from '../config/index.ts';
-import type { Job } from './job.ts';
+import type { Job, MirrorChoice } from './job.ts';
 import { MIRROR_PYTHON } from './mirroring.ts';
 import type { Side } from './side.ts';
+
+/** Makes mirrors. The command supplies it, since `packages` lies above this folder. */
+export interface Mirrors extends MirrorChoice {
+  /** For a host without pytest. Tells whether it is to have one after all. */
+  offer(side: Side): Promise<boolean>;
+  provide(side: Side, job: WholeJob, connectHere: () => Promise<Side>): Promise<void>;
+  /** Whether a side that stayed open, and was synced again, can keep the one that it has. */
+  isCurrent(side: Side, job: WholeJob): Promise<boolean>;
+}
+
+/** The job as other folders know it. A `Side` needs less of it. */
+export interface WholeJob extends Job {
+  mirrors: Mirrors;
+}
 
 /** Its files differ between any two builds. */
 const BUILD_METADATA = /\.egg-info\/$/;
@@ -28,7 +42,12 @@ export async function openHost(side: Side, host: Host, job: Job, local: Promise<
 }
 
 /** Gives a host its mirror, if it is to have one. One without pytest is offered one. */
-export async function openMirror(side: Side, host: Host, job: Job, connectHere: () => Promise<Side>): Promise<void> {
+export async function openMirror(
+  side: Side,
+  host: Host,
+  job: WholeJob,
+  connectHere: () => Promise<Side>,
+): Promise<void> {
   const { mirrors } = job;
   if (!mirrors.isFor(host)) {
     if (side.borrowsPython || !lacksPytest(side, job) || !(await mirrors.offer(side))) return;

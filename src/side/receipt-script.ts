@@ -1,18 +1,13 @@
 import { LOCK_FILES, PYTEST_CONFIG_FILES } from '../project/index.ts';
 import { SHOWN_VARIABLES } from '../receipt/index.ts';
 import { SECRET_NAME } from '../text/secrets.ts';
-import { pythonSource } from './launch.ts';
+import { pythonSource, sourcesIn } from './launch.ts';
 
 /** What the measuring code must be told, in the probe and in the script. */
 export const MEASURING_PLAN = { lockFiles: LOCK_FILES, configFiles: PYTEST_CONFIG_FILES, shown: SHOWN_VARIABLES };
 
-const MODULES = [
-  'twinrun_probe/runtime',
-  'twinrun_probe/failures',
-  ...['git', 'secrets', 'run', 'section'].map((part) => `receipt_script_${part}`),
-  'receipt_script',
-];
-const OWN_IMPORT = /^from (?:__future__|twinrun_probe\.\w+|receipt_script_\w+) import .*\n/gm;
+/** What the script shares with the probe. */
+const SHARED = ['runtime', 'failures', 'recorder'].map((name) => `twinrun_probe/${name}.py`);
 
 const HEADER = `#!/usr/bin/env python3
 """Prints this process's runtime receipt, for \`twinrun diff\` and \`twinrun why --from\`. Made by \`twinrun receipt --script\`.
@@ -29,19 +24,26 @@ value that is encoded, in pieces or under six characters long, and a secret that
 """
 `;
 
-/** One Python file: the probe's own code for measuring and for failures, and the script's. */
+/** One Python file. Its package has another name than the probe, which may be in the same process. */
 export function receiptScript(): string {
-  const source = MODULES.map((name) => pythonSource(`${name}.py`).replace(OWN_IMPORT, '')).join('\n\n');
+  const files = [
+    ['twinrun_probe/__init__.py', ''],
+    ...['importer.py', ...SHARED].map((path) => [path, pythonSource(path)]),
+    ...sourcesIn('twinrun_probe/script'),
+  ];
+  const sources = files.map(([path = '', text]) => `"${path.replace('_probe', '_receipt')}": r'''${text}''',\n`);
   // JSON of strings is a Python literal too.
   const plan = JSON.stringify({ ...MEASURING_PLAN, secretName: SECRET_NAME.source }, null, 4).replace(/\n/g, '\n    ');
   return `${HEADER}
 # The code is text so that it can be sent to xdist's workers, and does not count in the project's coverage.
 if __name__ == "__main__":  # pragma: no cover
-    SOURCE = r'''from __future__ import annotations
+    SOURCES = {
+${sources.join('\n')}    }
+    importer = {}
+    exec(compile(SOURCES["importer.py"], "<twinrun importer>", "exec"), importer)
+    importer["install"](SOURCES)
+    from twinrun_receipt.script.main import main
 
-${source}'''
-    scope = {"__name__": "twinrun_receipt"}
-    exec(compile(SOURCE, "<twinrun receipt>", "exec"), scope)
-    scope["main"](${plan}, SOURCE)
+    main(${plan}, SOURCES)
 `;
 }

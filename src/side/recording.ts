@@ -3,15 +3,15 @@ import { LIMITS } from '../limits.ts';
 import { OutcomeFold, type Outcomes, stableId, translateId } from '../outcomes/index.ts';
 import { formatBlock, type Receipt } from '../receipt/index.ts';
 import { type Secrets, secretsIn } from '../text/secrets.ts';
-import { RARELY } from './agent.ts';
+import { NO_JIT } from './agent.ts';
 import { Log, safeText } from './log.ts';
 import { eventSchema, type ProbeEvent, SECRET_CHARS } from './protocol.ts';
 import type { Change, Run, RunOptions } from './run.ts';
 import { TraceFold } from './trace.ts';
 
-const MOST_SESSIONS = 1000;
-const MOST_LISTINGS = 2000;
-const MOST_CHANGES = 200;
+const MAX_SESSIONS = 1000;
+const MAX_LISTINGS = 2000;
+const MAX_CHANGES = 200;
 const MANY_TESTS = 100;
 
 type Ending = Pick<Run, 'ended' | 'exitCode' | 'leftovers'>;
@@ -60,7 +60,7 @@ export class Recording {
     if (this.unfinishedLine.length > LIMITS.frameBytes)
       throw new RangeError(`a report on a test of over ${LIMITS.frameBytes >> 20} MB`);
     for (const line of lines)
-      this.add(eventSchema.parse(JSON.parse(line), this.fold.finished < MANY_TESTS ? RARELY : undefined));
+      this.add(eventSchema.parse(JSON.parse(line), this.fold.finished < MANY_TESTS ? NO_JIT : undefined));
     if (this.collection) this.options.onCount?.(this.fold.finished, this.fold.selected, this.fold.failed);
   };
 
@@ -99,7 +99,7 @@ export class Recording {
     else if (event.kind === 'note') this.options.onNote?.(event);
     else if (event.kind === 'trace') this.trace.add(event);
     else if (event.kind !== 'listing') this.fold.add(event);
-    else if (this.listings.size < MOST_LISTINGS) this.listings.set(event.key, event.order);
+    else if (this.listings.size < MAX_LISTINGS) this.listings.set(event.key, event.order);
   }
 
   /** Each xdist worker tells the same ones. */
@@ -111,7 +111,7 @@ export class Recording {
   }
 
   private addSession(session: string, receipt: Receipt): void {
-    if (this.sessions.size >= MOST_SESSIONS) throw new RangeError(`more than ${MOST_SESSIONS} pytest sessions`);
+    if (this.sessions.size >= MAX_SESSIONS) throw new RangeError(`more than ${MAX_SESSIONS} pytest sessions`);
     this.sessions.set(session, null);
     if (this.receipt) return;
     this.receipt = receipt;
@@ -129,7 +129,7 @@ export class Recording {
     else if (event.status !== null && this.sessions.has(event.session)) this.sessions.set(event.session, event.status);
     for (const { field, to, by } of event.changes) {
       const change = { field, to: mask(to), by: by && mask(by) };
-      if (this.changes.size < MOST_CHANGES) this.changes.set(`${field} ${by}`, change);
+      if (this.changes.size < MAX_CHANGES) this.changes.set(`${field} ${by}`, change);
     }
     const { packages, source } = this.receipt ?? {};
     if (packages) {

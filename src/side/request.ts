@@ -1,33 +1,23 @@
 import { posix } from 'node:path';
-import type { Host } from '../config/index.ts';
 import { STATE_FOLDER, type Tree } from '../project/index.ts';
 import { type Conditions, lastName, marksOf, withoutMarks } from '../receipt/index.ts';
 import { SECRET_NAME } from '../text/secrets.ts';
 import { forwardsToPytest, pytestArgv, withinCopy } from './argv.ts';
 import { envChanges, wrapperEnv } from './environment.ts';
 import type { Job } from './job.ts';
-import type { OwnEnvironment } from './package-protocol.ts';
-import { type Python, type RunRequest, SECRET_CHARS } from './protocol.ts';
+import { type RunRequest, SECRET_CHARS } from './protocol.ts';
 import { MEASURING_PLAN } from './receipt-script.ts';
 import type { RunOptions } from './run.ts';
 import { isSandboxed, ROUTINE_ADDRESS, type Sandbox } from './sandbox.ts';
-
-/** What the steps before a run have found. */
-export interface SideState {
-  name: string;
-  host: Host | undefined;
-  onThisMachine: boolean;
-  borrowsPython: boolean;
-  mirror: object | undefined;
-  root: string;
-  python: Python | null;
-  packages: { own: OwnEnvironment } | undefined;
-  localPython: Python | null | undefined;
-  sandbox: Pick<Sandbox, 'overFiles'>;
-}
+import type { SideState } from './state.ts';
 
 /** All that the agent needs for one run. */
-export function runRequest(side: SideState, job: Job, tree: Tree, options: RunOptions): RunRequest {
+export function runRequest(
+  side: SideState & { sandbox: Sandbox },
+  job: Job,
+  tree: Tree,
+  options: RunOptions,
+): RunRequest {
   const { host, python, localPython } = side;
   const { conditions = {}, line, args = job.settings.args, subfolder = job.project.subfolder } = options;
   const copy = conditions.copy ?? (conditions.patch && {});

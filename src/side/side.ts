@@ -18,6 +18,7 @@ import { runRequest } from './request.ts';
 import type { Run, RunOptions } from './run.ts';
 import { isSandboxed, Sandbox } from './sandbox.ts';
 import { runSetup, setupStamp } from './setup.ts';
+import type { SideState } from './state.ts';
 import { manifestOf, offerOf, type Sent, sendChanges } from './sync.ts';
 import { workspaceOf } from './workspace-name.ts';
 
@@ -25,7 +26,7 @@ import { workspaceOf } from './workspace-name.ts';
  * A connection to one machine. Its steps are `sync`, `chooseEnvironment`, `run` and `changedFiles`, and each can be
  * repeated. The agent takes requests in the order of the calls, so one need not wait for the one before.
  */
-export class Side {
+export class Side implements SideState {
   root = '';
   /** What the first sync that had anything to send sent. */
   sent: Sent | undefined;

@@ -6,9 +6,8 @@ import { connect } from '../transport/index.ts';
 import { Agent } from './agent.ts';
 import { syncSeconds } from './deadlines.ts';
 import { baseEnv } from './environment.ts';
-import type { Job } from './job.ts';
 import { launcher } from './launch.ts';
-import { compareExtras, openCheckout, openHost, openMirror } from './open.ts';
+import { compareExtras, openCheckout, openHost, openMirror, type WholeJob } from './open.ts';
 import { type Reply, SECRET_CHARS } from './protocol.ts';
 import { Side } from './side.ts';
 import { workspaceOf } from './workspace-name.ts';
@@ -24,7 +23,7 @@ export class Sides {
   private readonly closing = new AbortController();
   private checkout: Promise<Side> | undefined;
 
-  constructor(readonly job: Job) {
+  constructor(readonly job: WholeJob) {
     job.signal.addEventListener('abort', () => void this.close());
   }
 

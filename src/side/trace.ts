@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { oneLine } from '../text/printable.ts';
 
-const MOST_TOUCHES = 4000;
-const MOST_NAMES = 200_000;
+const MAX_TOUCHES = 4000;
+const MAX_NAMES = 200_000;
 
 const name = z.string().max(2000).overwrite(oneLine);
 const names = z.array(name).max(200);
@@ -45,7 +45,7 @@ const factsSchema = z
 export const traceEventSchema = z.object({
   kind: z.literal('trace'),
   id: z.string().max(1_000_000),
-  touches: z.record(name, touchSchema).refine(atMost(MOST_TOUCHES)),
+  touches: z.record(name, touchSchema).refine(atMost(MAX_TOUCHES)),
   uses: usesSchema,
   facts: factsSchema,
 });
@@ -64,7 +64,7 @@ export interface Trace extends z.infer<typeof factsSchema> {
 /** Keeps a run's trace events, up to a bound, until all of its secrets are known. */
 export class TraceFold {
   private readonly events: TraceEvent[] = [];
-  private room = MOST_NAMES;
+  private room = MAX_NAMES;
 
   add(event: TraceEvent): void {
     this.room -= 1 + JSON.stringify(event).length / 100;
@@ -77,7 +77,7 @@ export class TraceFold {
     for (const { id, touches, uses, facts } of this.events) {
       for (const [key, { lacks, at, names, ...rest }] of Object.entries(touches)) {
         const masked = { lacks: lacks && mask(lacks), at: at && mask(at), names: names?.map(mask) };
-        if (trace.touches.size < MOST_TOUCHES) trace.touches.set(mask(key), { ...rest, ...masked });
+        if (trace.touches.size < MAX_TOUCHES) trace.touches.set(mask(key), { ...rest, ...masked });
       }
       trace.uses.set(mask(oneLine(id)), {
         ...uses,

@@ -35,6 +35,13 @@ const TABLE: [string, Receipt, Receipt, string | undefined][] = [
   ['locale', locale({ LC_CTYPE: 'C.UTF-8', LC_TIME: 'C' }), locale({ LC_TIME: 'C', LC_CTYPE: 'C.UTF-8' }), 'same'],
   ['locale', locale({ LC_CTYPE: 'C.UTF-8' }), usual({ locale: "('en_US', 'UTF-8')" }), 'unknown'],
   ['locale', locale({ LC_CTYPE: 'C.UTF-8' }), usual({ locale: "('de_DE', 'UTF-8')" }), 'differs'],
+  // macOS 14 has no C.UTF-8.
+  [
+    'locale',
+    locale({ LC_CTYPE: 'UTF-8', LC_TIME: 'C' }),
+    locale({ LC_CTYPE: 'C.UTF-8', LC_TIME: 'C.UTF-8' }),
+    'equivalent',
+  ],
   ['cwd', cwd('/a/shop'), cwd('/b/copy'), 'equivalent'],
   ['cwd', cwd('/a/shop'), cwd('/my files/shop'), 'differs'],
   ['cwd', cwd('/a/shop'), cwd('/a/shop', 'tests'), 'differs'],

@@ -6,7 +6,7 @@ import { compareReceipts, type Receipt } from '../../src/receipt/index.ts';
 import { parseSaved } from '../../src/saved/read.ts';
 import { receiptScript } from '../../src/side/receipt-script.ts';
 import { makeFolder } from '../support/folder.ts';
-import { PYTHON } from '../support/scene.ts';
+import { PYTHON, Scene } from '../support/scene.ts';
 
 type Env = Record<string, string>;
 
@@ -56,7 +56,7 @@ test.each([
   ],
   ['env:TERM', { TERM: 'xterm' }, { TERM: 'https://me:pw@example.org' }, { local: 'xterm', remote: 'set (hidden)' }],
 ] as [string, Env, Env, object][])('%s: %j against %j', async (id, one, other, row) => {
-  const { fields } = compareReceipts(await measure(one), await measure(other));
+  const { fields } = compareReceipts(...(await Promise.all([measure(one), measure(other)])));
   expect(fields.find((each) => each.id === id)).toMatchObject(row);
 });
 
@@ -64,4 +64,21 @@ test.runIf(process.platform === 'linux')('usable CPUs follow affinity', async ()
   const pinned =
     "import os, runpy, sys; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); runpy.run_path(sys.argv[1], run_name='__main__')";
   expect((await measure({}, ['-c', pinned])).cpu_count).toBe(1);
+});
+
+test("pytest's newer config files mark a project and are seen above one, by the probe and by the script", async () => {
+  const names = ['.pytest.ini', '.pytest.toml', 'pytest.toml'];
+  const settings = names.flatMap((name) => [`../${name}`, `in${name}/${name}`]).map((path) => [path, '[pytest]\n']);
+  const tests = names.map((name) => [`in${name}/tests/test_ok.py`, '']);
+  const scene = new Scene(Object.fromEntries([...settings, ...tests, ['receipt.py', receiptScript()]]), { git: false });
+  const byScript = async (name: string) => {
+    const { out } = await scene.shell(`${PYTHON} -S ../../receipt.py`, { cwd: `in${name}/tests` });
+    return JSON.parse(/^field\.cwd: (.*)/m.exec(out)?.[1] ?? '');
+  };
+
+  const found = await Promise.all(names.map(byScript));
+  const { sides } = await scene.json(['receipt'], { cwd: 'inpytest.toml/tests' });
+
+  expect(found).toMatchObject(names.map((name) => ({ root: join(scene.root, `in${name}`), above: names })));
+  expect(sides[0]?.receipt?.cwd).toEqual(found[2]);
 });

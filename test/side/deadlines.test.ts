@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { PassThrough, Writable } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { TwinrunError } from '../../src/error.ts';
-import { Agent } from '../../src/side/agent.ts';
 import { syncSeconds } from '../../src/side/deadlines.ts';
 import { frame, KIND } from '../../src/side/frames.ts';
+import type { RunRequest } from '../../src/side/protocol.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
+import { simulatedHost } from './simulated-host.ts';
 
 const BATCH = Buffer.alloc(256 * 1024);
 
@@ -13,17 +13,9 @@ const BATCH = Buffer.alloc(256 * 1024);
 function slowHost(bytesASecond: number) {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  const input = new Writable({
-    write: (chunk, _, done) =>
-      void (chunk.length < 1000 ? done() : setTimeout(done, (chunk.length / bytesASecond) * 1000)),
-  });
-  const output = new PassThrough();
-  const link = { input, output, closed: new Promise<string>(() => {}), close: async () => {} };
-  const agent = new Agent('box', link, { patience: 30, sync: syncSeconds({}) });
-  output.write('\0twinrun-agent-1\0');
-  setInterval(() => output.write(frame(KIND.beat)), 10_000);
-  const tell = (message: object) => output.write(frame(KIND.json, Buffer.from(JSON.stringify(message))));
-  return { agent, tell };
+  const host = simulatedHost(bytesASecond);
+  setInterval(() => host.send(frame(KIND.beat)), 10_000);
+  return host;
 }
 
 async function endOf(work: Promise<unknown>, seconds: number): Promise<string> {
@@ -57,6 +49,17 @@ test('the wait for another twinrun is not held against a host, but it can claim 
   expect([await endOf(opened, 890), await endOf(opened, 20)]).toEqual(['still waiting', 'sync-timeout']);
 });
 
+test('a host that does not end a run at its timeout, or when told to, is given up', async () => {
+  const timed = slowHost(1e6).agent.request('run', { timeout: 10 } as RunRequest);
+  expect([await endOf(timed, 45), await endOf(timed, 2)]).toEqual(['still waiting', 'host-stuck']);
+
+  const { agent } = slowHost(1e6);
+  const stopped = agent.request('run', { timeout: null } as RunRequest);
+  expect(await endOf(stopped, 400)).toBe('still waiting');
+  agent.stopRun();
+  expect(await endOf(stopped, 37)).toBe('host-stuck');
+});
+
 test.each(['soon', '0', '-1'])('a limit of "%s" is refused', (given) => {
   expect(() => syncSeconds({ TWINRUN_SYNC_TIMEOUT: given })).toThrow('not a positive number');
 });
@@ -66,8 +69,8 @@ test('a host that never finishes the sync ends the command, which says how to al
   const exec = [PYTHON, join(import.meta.dirname, 'fake_agent.py'), 'trickles'];
   scene.configure({ hosts: { slow: { exec, python: PYTHON } } });
 
-  const { exitCode, error } = await scene.json(['run', '-H', 'slow'], { env: { TWINRUN_SYNC_TIMEOUT: '3' } });
+  const { exitCode, error } = await scene.json(['run', '-H', 'slow'], { env: { TWINRUN_SYNC_TIMEOUT: '0.5' } });
 
   expect([exitCode, error?.code]).toEqual([5, 'sync-timeout']);
-  expect(error?.hint).toContain('export TWINRUN_SYNC_TIMEOUT=12');
+  expect(error?.hint).toContain('export TWINRUN_SYNC_TIMEOUT=2');
 });

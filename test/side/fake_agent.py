@@ -45,28 +45,8 @@ def spoiled(value, key=""):
     return value + CONTROL if isinstance(value, str) and key in TEXT_KEYS else value
 
 
-def at_start():
-    if MODE == "oversized":
-        send(b"J\xff\xff\xff\xff")
-    elif MODE == "unknown-kind":
-        send(frame(b"?"))
-    elif MODE == "not-json":
-        send(frame(b"J", b"{" + CONTROL.encode()))
-    elif MODE == "wrong-shape":
-        tell({"reply": {"time": "now"}})
-    elif MODE == "many-secrets":
-        tell({"reply": {"time": 0, "secrets": ["".join(f"secret{n}\n" for n in range(5000))] * 200}})
-    elif MODE == "error-text":
-        tell({"error": {"code": "made-up", "detail": CONTROL}})
-    elif MODE == "last-words":
-        sys.exit(CONTROL + "goodbye")
-
-
 def at_first_event():
-    if MODE == "endless-event":
-        while True:
-            send(frame(b"E", b"x" * 2**20))
-    elif MODE == "endless-tests":
+    if MODE == "endless-tests":
         for start in range(0, 10**9, 20000):
             tests = [[f"t{n}", 0] for n in range(start, start + 20000)]
             events({"kind": "items", "session": "1", "selected": True, "tests": tests})
@@ -89,7 +69,8 @@ def relay(agent):
             return
         send(byte)
         seen += byte
-    at_start()
+    if MODE == "not-json":
+        send(frame(b"J", b"{" + CONTROL.encode()))
     first = True
     for head in iter(lambda: agent.read(5), b""):
         kind, payload = head[:1], agent.read(int.from_bytes(head[1:], "big"))
@@ -97,8 +78,6 @@ def relay(agent):
             events(*[spoiled(json.loads(line)) for line in payload.splitlines()])
         elif MODE == "control" and kind == b"O":
             send(frame(kind, payload + CONTROL.encode()))
-        elif MODE == "never-ends" and payload.startswith(b'{"reply":{"ended"'):
-            beat_forever()
         elif MODE == "trickles" and b'"wanted"' in payload:
             send(b"J" + (2**20).to_bytes(4, "big"))
             while True:

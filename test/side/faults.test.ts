@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdirSync, readFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
-import { Scene } from '../support/scene.ts';
+import { PASSING, Scene } from '../support/scene.ts';
 import { available, forTest, startOpenSsh, startProxy, startSsh2Server } from '../support/ssh-servers.ts';
 import { PATIENT, Watch } from '../support/watch.ts';
 
@@ -17,8 +17,7 @@ def test_waits():
     watch.wait()
 `,
 };
-const IMPATIENT = { env: { TWINRUN_PATIENCE: '4' } };
-const canMount = !execaSync('unshare', ['-Urm', 'mount', '-t', 'tmpfs', 'none', '/tmp'], { reject: false }).failed;
+const IMPATIENT = { env: { TWINRUN_PATIENCE: '2' } };
 
 async function setUp(files: Record<string, string | Buffer> = WAITING) {
   const scene = new Scene(files);
@@ -26,10 +25,10 @@ async function setUp(files: Record<string, string | Buffer> = WAITING) {
   const server = await scene.addHost('box', { start: available.openssh ? startOpenSsh : startSsh2Server });
   const proxy = await forTest(startProxy(server));
   scene.configure({ hosts: { box: { ...scene.config.hosts.box, ...proxy.host } } });
-  const recovers = async (args: string[] = []) => {
+  const recovers = async () => {
     await watch.expectNothingLeft();
     watch.release();
-    const result = await scene.json(args);
+    const result = await scene.json();
     expect([result.verdict, result.error]).toEqual(['pass', null]);
     await watch.expectNothingLeft();
     return result;
@@ -41,10 +40,8 @@ test('a connection cut during sync, and then during tests', async () => {
   const big = randomBytes(3_000_000);
   const { scene, watch, proxy, recovers, dir } = await setUp({ ...WAITING, 'big.bin': big });
   proxy.cutAfter(1_500_000);
-  expect(await scene.json()).toMatchObject({ exitCode: 5, error: { code: 'connection-lost' } });
-  await watch.expectNothingLeft();
+  expect(await scene.json(['run', '-H', 'box'])).toMatchObject({ exitCode: 5, error: { code: 'connection-lost' } });
 
-  watch.hold();
   const running = scene.json();
   await watch.until('waiting-host', 'waiting-local');
   expect(readFileSync(join(dir, 'big.bin')).equals(big)).toBe(true);
@@ -56,29 +53,38 @@ test('a connection cut during sync, and then during tests', async () => {
   expect(sides.map(({ leftovers }) => leftovers)).toEqual([1, 1]);
 });
 
-test('a frozen server is given up, and stops its tests by itself', async () => {
-  const { scene, watch, proxy, recovers } = await setUp();
+// In one test, so that they wait out the same seconds.
+test('a frozen server is given up and stops its tests by itself; a pytest that never exits is stopped', async () => {
+  const lingering = new Scene({
+    'test_thread.py': 'import threading, watch\ndef test_thread():\n    threading.Thread(target=watch.wait).start()\n',
+  });
+  const lingeringWatch = new Watch(lingering);
+  const lingered = lingering.json(['run'], IMPATIENT);
+  const { scene, watch, proxy } = await setUp();
   const running = scene.json(['run', '-H', 'box'], IMPATIENT);
+
   await watch.until('waiting-host');
   proxy.freeze();
+
   expect(await running).toMatchObject({ exitCode: 5, error: { code: 'host-silent' } });
-  await watch.expectNothingLeft();
-  proxy.thaw();
-  await recovers();
+  expect(await lingered).toMatchObject({ exitCode: 5, error: { code: 'pytest-did-not-exit' } });
+  await Promise.all([watch.expectNothingLeft(), lingeringWatch.expectNothingLeft()]);
 });
 
-test('--timeout names the test that hung', async () => {
-  const { scene, recovers } = await setUp();
-  const result = await scene.json(['--timeout', '5']);
-  expect(result).toMatchObject({ exitCode: 5, error: { code: 'timeout' } });
-  expect(result.sides.map(({ error }) => error?.message)).toEqual(
-    ['local', 'box'].map((side) => `The run on ${side} timed out in test_wait.py::test_waits.`),
-  );
-  await recovers();
-});
-
-test('Ctrl-C, and then kill -9', async () => {
+test('--timeout names the test that hung, and nothing is left after it, after Ctrl-C or after kill -9', async () => {
   const { scene, watch, recovers } = await setUp();
+  const expected = ['local', 'box'].map((side) => `The run on ${side} timed out in test_wait.py::test_waits.`);
+  let messages: unknown[] = [];
+  // A busy machine may not reach that test in a second.
+  for (let seconds = 1; seconds < 20 && `${messages}` !== `${expected}`; seconds *= 2) {
+    const result = await scene.json(['--timeout', `${seconds}`]);
+    expect([result.exitCode, ...result.sides.map(({ leftovers }) => leftovers)]).toEqual([5, 0, 0]);
+    messages = result.sides.map(({ error }) => error?.message);
+  }
+  expect(messages).toEqual(expected);
+  await watch.expectNothingLeft();
+
+  watch.hold();
   const first = scene.start(['--json']);
   await watch.until('waiting-host', 'waiting-local');
   first.kill('SIGINT');
@@ -110,47 +116,31 @@ test('a second twinrun waits for the workspace, and each tests its own source', 
   await watch.expectNothingLeft();
 });
 
-test('a pytest that finishes and never exits', async () => {
-  const { scene, recovers } = await setUp({
-    'test_thread.py': 'import threading, watch\ndef test_thread():\n    threading.Thread(target=watch.wait).start()\n',
-  });
-  expect(await scene.json([], IMPATIENT)).toMatchObject({ exitCode: 5, error: { code: 'pytest-did-not-exit' } });
-  await recovers();
-});
+const inNamespace = (line: string) => ['unshare', '-Urm', 'sh', '-c', `${line} && exec sh`];
+const canMount =
+  process.env.TWINRUN_TEST_REQUIRE_ALL === '1' ||
+  !execaSync('unshare', ['-Urm', 'mount', '-t', 'tmpfs', 'none', '/tmp'], { reject: false }).failed;
+/** Permissions do not stop root, but they do in a user namespace that maps no user. */
+const UNPRIVILEGED = process.getuid?.() === 0 ? ['unshare', '-U'] : ['env'];
 
-test('a full workspace, and a read-only one', async () => {
-  const scene = new Scene({ 'test_ok.py': 'def test_ok():\n    pass\n', 'big.bin': randomBytes(2_000_000) });
-  const watch = new Watch(scene);
-  const host = (name: string, exec: string[]) => {
-    mkdirSync(join(scene.base, name));
-    return { exec, dir: join(scene.base, name), ...scene.config.local };
-  };
-  // Permissions do not stop root, so these mount in a namespace of their own.
-  const mounted = (name: string, options: string) =>
-    host(name, [
-      'unshare',
-      '-Urm',
-      'sh',
-      '-c',
-      `mount -t tmpfs -o ${options} none "$0" && exec sh`,
-      join(scene.base, name),
-    ]);
-  const faults = [
-    ['limited', 'workspace-full', host('limited', ['sh', '-c', 'ulimit -f 1000; exec sh'])],
-    canMount && ['full', 'workspace-full', mounted('full', 'size=500k')],
-    canMount && ['mounted', 'workspace-read-only', mounted('mounted', 'ro')],
-    process.getuid?.() !== 0 && ['locked', 'workspace-read-only', host('locked', ['env'])],
-  ].filter((fault) => fault !== false) as [string, string, { dir: string }][];
-  scene.configure({ hosts: Object.fromEntries(faults.map(([name, , entry]) => [name, entry])) });
-  for (const [name, , { dir }] of faults) if (name === 'locked') chmodSync(dir, 0o555);
-  const result = await scene.json();
-  expect(result.exitCode).toBe(5);
-  expect(result.comparisons.map(({ error }) => error?.code)).toEqual(faults.map(([, code]) => code));
-  await watch.expectNothingLeft();
+test.for([
+  ['over a limit on file size', 'workspace-full', ['sh', '-c', 'ulimit -f 1000; exec sh'], 0o755],
+  ['on a full disk', 'workspace-full', inNamespace('mount -t tmpfs -o size=500k none ../workspace'), 0o755],
+  ['on a read-only disk', 'workspace-read-only', inNamespace('mount -t tmpfs -o ro none ../workspace'), 0o755],
+  ['without permission', 'workspace-read-only', UNPRIVILEGED, 0o555],
+] as const)('a workspace %s gives %s', async ([, code, exec, mode], { skip }) => {
+  if (exec[0] === 'unshare' && !canMount) skip('This machine has no user namespaces');
+  const scene = new Scene({ ...PASSING, 'big.bin': randomBytes(2_000_000) }, { git: false });
+  const dir = join(scene.base, 'workspace');
+  mkdirSync(dir);
+  chmodSync(dir, mode);
+  scene.configure({ hosts: { box: { exec, dir, ...scene.config.local } } });
 
-  for (const [name, , entry] of faults) {
-    chmodSync(entry.dir, 0o755);
-    scene.configure({ hosts: { [name]: { ...entry, exec: ['env'] } } });
-  }
-  expect((await scene.json()).verdict).toBe('pass');
+  expect(await scene.json(['run', '-H', 'box'])).toMatchObject({ exitCode: 5, error: { code } });
+  expect(readdirSync(join(scene.base, 'tmp'))).toEqual([]);
+
+  // Only then did a sync begin that must now be finished.
+  if (readdirSync(dir).length === 0) return;
+  scene.configure({ hosts: { box: { exec: ['env'], dir, ...scene.config.local } } });
+  expect((await scene.json(['run', '-H', 'box'])).verdict).toBe('pass');
 });

@@ -21,11 +21,11 @@ const RC_FILES = {
 };
 
 for (const server of SERVERS.filter(({ name }) => name !== 'ssh2')) {
-  test.runIf(server.available)(
+  const shells = Object.entries(RC_FILES).filter(([name]) => server.name === 'OpenSSH' || name === 'bash');
+  test.runIf(server.available && has(...shells.map(([name]) => name)))(
     `chatty login shells, and a tool on the login PATH alone, on ${server.name}`,
     async () => {
       const scene = new Scene(PASSING);
-      const shells = Object.entries(RC_FILES).filter(([name]) => has(name));
       for (const [name, files] of shells) {
         const HOME = makeFolder({ ...files, 'opt/bin/shop-tool': '#!/bin/sh\necho tool ran\n' });
         const shell = findProgram(name) ?? name;

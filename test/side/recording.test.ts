@@ -31,3 +31,11 @@ test('a secret is masked in what a test changed, and in the id of that test', as
     { field: 'env:PYTHONPATH', to: '/opt/***/lib', by: 'test_a.py::test_a[***]' },
   ]);
 });
+
+test('an event that never ends is refused before it fills the memory', () => {
+  const { onEvents } = recordingWithSecret();
+  const megabyte = Buffer.alloc(1 << 20, 'x');
+  for (let sent = 0; sent < 16; sent += 1) onEvents(megabyte);
+
+  expect(() => onEvents(megabyte)).toThrow('a report on a test of over 16 MB');
+});

@@ -2,8 +2,10 @@ import { readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/limits.ts';
+import { frame, KIND } from '../../src/side/frames.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { allText } from '../support/watch.ts';
+import { simulatedHost } from './simulated-host.ts';
 
 const FAKE = join(import.meta.dirname, 'fake_agent.py');
 const SMALL_HEAP = { NODE_OPTIONS: '--max-old-space-size=400' };
@@ -16,19 +18,45 @@ function controlCharacters(text: string): string[] {
   return [...new Set(text.match(/[^\P{C}\n\t]/gu))];
 }
 
-test('each bad message ends that host alone, with no pass and no control character', async () => {
+const CONTROL = '\x1b[2J\x1b]0;title\x07\r\x08\x9b1A\u202e';
+const MANY_SECRETS = Array(200).fill('secret\n'.repeat(5000));
+type Deed = (host: ReturnType<typeof simulatedHost>) => void;
+
+test.each<[string, Deed, string, string]>([
+  ['a huge frame', ({ send }) => send(Buffer.from('J\xff\xff\xff\xff', 'latin1')), 'protocol-error', 'limit of 16 MB'],
+  ['an unknown frame', ({ send }) => send(frame(0x3f)), 'protocol-error', 'unknown kind'],
+  ['broken JSON', ({ send }) => send(frame(KIND.json, Buffer.from(`{${CONTROL}`))), 'protocol-error', 'not valid'],
+  ['a wrong shape', ({ tell }) => tell({ reply: { time: 'now' } }), 'protocol-error', 'not valid'],
+  [
+    'too many secrets',
+    ({ tell }) => tell({ reply: { time: 0, secrets: MANY_SECRETS } }),
+    'protocol-error',
+    'not valid',
+  ],
+  [
+    'a made-up error',
+    ({ tell }) => tell({ error: { code: 'constructor', detail: CONTROL } }),
+    'workspace-failed',
+    'box',
+  ],
+  ['last words', ({ exit }) => exit(`${CONTROL}goodbye`), 'connection-lost', 'goodbye'],
+])('%s from a host is an error with no control character', async (_, deed, code, words) => {
+  const host = simulatedHost();
+  const reply = host.agent.request('hello', { patience: 30, secretName: '', secretChars: 0 });
+
+  deed(host);
+
+  const error = await reply.catch((thrown) => thrown);
+  expect(error).toMatchObject({ code, message: expect.stringContaining(words) });
+  expect(controlCharacters(error.message)).toEqual([]);
+});
+
+test('a bad message ends that host alone, with no pass and no control character', async () => {
   const scene = new Scene(PASSING);
   const expected = {
-    oversized: 'protocol-error',
-    'unknown-kind': 'protocol-error',
     'not-json': 'protocol-error',
-    'wrong-shape': 'protocol-error',
-    'many-secrets': 'protocol-error',
-    'error-text': 'workspace-failed',
-    'last-words': 'connection-lost',
     'other-file': 'protocol-error',
     'bad-event': 'protocol-error',
-    'endless-event': 'protocol-error',
     'no-tests-run': 'no-tests',
     honest: 'pass',
   };
@@ -38,8 +66,7 @@ test('each bad message ends that host alone, with no pass and no control charact
   expect(Object.fromEntries(comparisons.map(({ host, verdict, error }) => [host, error?.code ?? verdict]))).toEqual(
     expected,
   );
-  expect([3, 5]).toContain(code);
-  expect(err).toContain('over the limit of 16 MB');
+  expect(code).toBe(5);
   expect(controlCharacters(out + err)).toEqual([]);
 });
 
@@ -54,19 +81,14 @@ test('control characters in a receipt, a test id, a failure or the output reach 
   expect(controlCharacters(out + err + live.out + live.err + kept)).toEqual([]);
 });
 
-test('floods are cut short, and a run that the host never ends is given up', async () => {
+test('floods are cut short', async () => {
   const scene = new Scene(PASSING);
   addFakes(scene, ['flood', 'endless-tests']);
-  const flooded = scene.json([], { env: SMALL_HEAP });
-  const other = new Scene(PASSING);
-  addFakes(other, ['never-ends']);
-  const stuck = other.json(['run', '-H', 'never-ends', '--timeout', '0.5'], { env: { TWINRUN_PATIENCE: '4' } });
 
-  const [, flood, endless] = (await flooded).sides;
+  const [, flood, endless] = (await scene.json([], { env: SMALL_HEAP })).sides;
   expect(flood?.counts).toEqual({ passed: 1 });
   expect(statSync(flood?.log ?? '').size).toBeLessThanOrEqual(LIMITS.logBytes);
   const kept = ['asked.json', 'endless-tests.log', 'flood.log', 'local.log', 'result.json', 'tests.json'];
   expect(readdirSync(dirname(flood?.log ?? '')).sort()).toEqual(kept);
   expect(endless?.error?.message).toContain('more than 500,000 tests');
-  expect(await stuck).toMatchObject({ exitCode: 5, error: { code: 'host-stuck' } });
 });

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { shellLine } from '../../src/text/quote.ts';
@@ -47,6 +47,20 @@ def test_compiled():
     expect(readFileSync(`${srv}/data/rates`, 'utf8')).toBe('real');
   },
 );
+
+test.runIf(offers.overlay)('the probe still loads when the folder that twinrun is installed in is hidden', async () => {
+  const tools = makeFolder({ notes: '' });
+  cpSync(join(import.meta.dirname, '../../dist'), join(tools, 'dist'), { recursive: true });
+  const scene = new Scene({
+    'test_gone.py': `import os\ndef test_gone(): assert os.listdir("${tools}") == ["dist"]\n`,
+  });
+
+  const { out } = await scene.shell(
+    shellLine([`${tools}/dist/cli/twinrun.js`, ...replay(scene, { hide: { paths: [tools] } })]),
+  );
+
+  expect(out).toContain('1 passed');
+});
 
 test.skipIf(process.platform !== 'linux')(
   'a slowed run leaves nothing stopped, even if its agent is killed',

@@ -1,53 +1,72 @@
 import { expect, test } from 'vitest';
-import { diverging, PASSING, Scene } from '../support/scene.ts';
+import { diverging, PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { IS_THERE, outcomesOf, THERE, verdictOf } from './suite.ts';
 
-const middle = (body: string) =>
-  `import os, pytest\ndef test_a(): pass\ndef test_b():\n    ${body}\ndef test_c(): pass\n`;
+/** Each host ends in its own way, by its `ENDING` or its options. */
+const ENDINGS = {
+  'conftest.py': 'import os\nif os.environ.get("ENDING") == "conftest": import no_such_module\n',
+  'test_a.py': PASSING['test_ok.py'],
+  'test_m.py': `import os, pytest
+ENDING = os.environ.get("ENDING")
+if ENDING == "import": import no_such_module
+def test_b():
+    if ENDING == "pytest.exit": pytest.exit("enough", returncode=0)
+    if ENDING == "segfault": os.kill(os.getpid(), 11)
+    assert ENDING != "failure"
+`,
+  'test_z.py': PASSING['test_ok.py'],
+};
 
-test.for([
-  ['os._exit(0)', 'os._exit(0)', [], 'ended-early', 'crashed'],
-  ['pytest.exit with code 0', 'pytest.exit("enough", returncode=0)', [], 'tests-not-run', 'not-run'],
-  ['--collect-only', 'pass', ['--collect-only'], 'tests-not-run', 'not-run'],
-  ['--setup-only', 'pass', ['--setup-only'], 'tests-not-run', 'not-run'],
-] as const)('%s exits 0 and is no pass', async ([, body, args, code, outcome]) => {
-  const scene = new Scene({ 'test_x.py': middle(body) });
-  const result = await scene.json(['run', '--', ...args]);
-  expect([result.exitCode, result.sides[0]?.exitCode, result.error?.code]).toEqual([5, 0, code]);
-  expect(outcomesOf(scene, result)).toMatchObject({ 'test_x.py::test_b': outcome, 'test_x.py::test_c': 'not-run' });
-});
+test('a run that ends early on one side is no pass, and differs only where it ended', async () => {
+  const scene = new Scene(ENDINGS);
+  const hosts = {
+    enough: { ENDING: 'pytest.exit' },
+    collects: { PYTEST_ADDOPTS: '--collect-only' },
+    setsUp: { PYTEST_ADDOPTS: '--setup-only' },
+    segfault: { ENDING: 'segfault' },
+    failsFast: { ENDING: 'failure', PYTEST_ADDOPTS: '-x' },
+    conftest: { ENDING: 'conftest' },
+    module: { ENDING: 'import' },
+    moduleFast: { ENDING: 'import', PYTEST_ADDOPTS: '-x' },
+  };
+  for (const [name, env] of Object.entries(hosts)) scene.configure({ hosts: { [name]: { env } } });
 
-test.for([
-  ['a segfault', 'os.kill(os.getpid(), 11)', [], 'crashed'],
-  ['a failure under -x', 'assert False', ['-x'], 'failed'],
-] as const)('%s on one side diverges in that test alone', async ([, body, args, outcome]) => {
-  const scene = new Scene({ 'test_x.py': middle(`if ${IS_THERE}: ${body}`) });
-  scene.configure({ hosts: { second: THERE } });
-  const result = await scene.json(['--', ...args]);
-  expect(diverging(result)).toEqual({ 'test_x.py::test_b': ['passed', outcome] });
-  expect([result.exitCode, result.comparisons[0]?.outcomes?.notRun]).toEqual([3, 1]);
-});
+  const { comparisons, sides } = await scene.json();
 
-test.for([
-  ['a broken conftest', 'conftest.py', []],
-  ['a collection error', 'test_m.py', []],
-  ['a collection error under -x', 'test_m.py', ['-x']],
-] as const)('%s on one side is one row', async ([, file, args]) => {
-  const scene = new Scene({
-    'test_a.py': PASSING['test_ok.py'],
-    'test_z.py': PASSING['test_ok.py'],
-    [file]: `if ${IS_THERE}: import no_such_module\ndef test_m(): pass\n`,
+  const rows = comparisons.map(({ host, verdict, outcomes }) => {
+    const { exitCode, error, counts } = sides.find(({ name }) => name === host) ?? {};
+    const differing = outcomes?.diverging.map((row) => `${row.id} ${row.remote} ${row.remoteFailure?.type ?? ''}`);
+    return `${host}: ${verdict}, exit ${exitCode}, ${error?.code}, ${counts?.['not-run'] ?? 0} not run; ${differing}`.trim();
   });
-  scene.configure({ hosts: { second: THERE } });
-  const result = await scene.json(['--', ...args]);
-  expect(diverging(result)).toEqual({ [file]: ['passed', 'error'] });
-  expect(result.comparisons[0]?.outcomes?.diverging[0]?.remoteFailure?.type).toBe('ModuleNotFoundError');
+  expect(rows).toMatchInlineSnapshot(`
+    [
+      "enough: incomplete, exit 0, tests-not-run, 2 not run;",
+      "collects: incomplete, exit 0, tests-not-run, 3 not run;",
+      "setsUp: incomplete, exit 0, tests-not-run, 3 not run;",
+      "segfault: diverge, exit -11, ended-early, 1 not run; test_m.py::test_b crashed",
+      "failsFast: diverge, exit 1, tests-not-run, 1 not run; test_m.py::test_b failed AssertionError",
+      "conftest: diverge, exit 4, no-tests, 0 not run; conftest.py error ModuleNotFoundError",
+      "module: diverge, exit 2, tests-not-run, 2 not run; test_m.py error ModuleNotFoundError",
+      "moduleFast: diverge, exit 1, tests-not-run, 1 not run; test_m.py error ModuleNotFoundError",
+    ]
+  `);
 });
 
-test('a forked child that falls back into pytest does not speak for the test', async () => {
-  const scene = new Scene({ 'test_x.py': middle('if not os.fork(): raise SystemExit\n    os.wait()') });
+test('a forked child that falls back into pytest does not speak for the test, and an early exit does', async () => {
+  const scene = new Scene({
+    'test_x.py': `import os
+def test_forks():
+    if not os.fork(): raise SystemExit
+    os.wait()
+def test_exits(): os._exit(0)
+def test_after(): pass
+`,
+  });
+
   const result = await scene.json(['run']);
-  expect([verdictOf(result), result.sides[0]?.counts]).toEqual(['pass', { passed: 3 }]);
+
+  expect([result.exitCode, result.sides[0]?.exitCode, result.error?.code]).toEqual([5, 0, 'ended-early']);
+  expect(Object.values(outcomesOf(scene, result))).toEqual(['passed', 'crashed', 'not-run']);
 });
 
 test('ids that hold a path, an address or the clock are paired, and other parameters are not', async () => {
@@ -68,7 +87,7 @@ def test_real(value): pass
     },
     { name: 'café (old)' },
   );
-  scene.configure({ hosts: { second: THERE } });
+  scene.configure({ hosts: { second: THERE, verdictOf } });
   const result = await scene.json();
   expect(diverging(result)).toEqual({
     'test_ids.py::test_real[/api/v1/users]': ['passed', 'absent'],
@@ -113,4 +132,14 @@ def test_never(): pass
     { field: 'env:API_TOKEN', to: 'set', by },
     { field: 'umask', to: '007', by },
   ]);
+});
+
+test('a script may call pytest.main twice, with warnings as errors', async () => {
+  const scene = new Scene({
+    ...PASSING,
+    'test_gc.py': 'import gc\ndef test_gc(): gc.collect()\n',
+    'run.py': 'import sys, pytest\nsys.exit(pytest.main(["test_ok.py"]) or pytest.main(["-Werror", "test_gc.py"]))\n',
+  });
+  const result = await scene.json(['run', '--command', `${PYTHON} run.py`]);
+  expect([verdictOf(result), result.sides[0]?.counts]).toEqual(['pass', { passed: 2 }]);
 });

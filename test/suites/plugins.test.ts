@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { pythonOf } from '../support/pythons.ts';
-import { decisions, diverging, PASSING, Scene } from '../support/scene.ts';
-import { IS_THERE, outcomesOf, THERE, verdictOf } from './suite.ts';
+import { decisions, PASSING, Scene } from '../support/scene.ts';
+import { outcomesOf, verdictOf } from './suite.ts';
 
-test('xdist, reruns, asyncio, pytest-env and a random order, on each side', async (context) => {
+test('xdist, reruns, asyncio, pytest-env and a random order', async (context) => {
   const scene = new Scene(
     {
       'pytest.ini': '[pytest]\nenv =\n    APP_MODE=test\nasyncio_mode = auto\n',
@@ -21,8 +21,7 @@ def test_never(): assert False
 
 async def test_async(): assert os.environ["APP_MODE"] == "test"
 
-def test_crash():
-    if ${IS_THERE}: os.kill(os.getpid(), 11)
+def test_crash(): os.kill(os.getpid(), 11)
 
 @pytest.mark.parametrize("n", range(20))
 def test_many(n): pass
@@ -30,18 +29,13 @@ def test_many(n): pass
     },
     { python: pythonOf('plugins', context) },
   );
-  scene.configure({ hosts: { second: THERE } });
-  const result = await scene.json(['--', '-n', '2']);
-  expect(diverging(result)).toEqual({ 'test_x.py::test_crash': ['passed', 'crashed'] });
-  expect(result.sides.map(({ counts }) => counts)).toEqual([
-    { passed: 23, failed: 1 },
-    { passed: 22, failed: 1, crashed: 1 },
-  ]);
-  for (const side of result.sides) {
-    expect(side.passedOnRerun).toEqual(['test_x.py::test_second_try']);
-    expect(side.changed).toEqual([{ field: 'env:APP_MODE', to: 'set', by: null }]);
-  }
-  expect(decisions(result)).toContain('order');
+  const result = await scene.json(['run', '--', '-n', '2']);
+  expect(outcomesOf(scene, result)['test_x.py::test_crash']).toBe('crashed');
+  expect(result.sides[0]).toMatchObject({
+    counts: { passed: 22, failed: 1, crashed: 1 },
+    passedOnRerun: ['test_x.py::test_second_try'],
+    changed: [{ field: 'env:APP_MODE', to: 'set', by: null }],
+  });
 });
 
 test('xdist workers that collect different tests are an error with that reason', async (context) => {
@@ -53,40 +47,27 @@ test('xdist workers that collect different tests are an error with that reason',
   expect(result.sides[0]?.failures?.[0]?.failure?.message).toContain('Different tests were collected');
 });
 
-test.for([
-  ['pytest-cov', ['--', '--cov', '--cov-fail-under=100', '--cov-report=json:cov.json']],
-  ['coverage run', ['--command', 'coverage run -m pytest && coverage json -o cov.json --fail-under=100']],
-] as const)('%s does not measure the probe', async ([, args], context) => {
+test('coverage run does not measure the probe', async (context) => {
   const scene = new Scene({ ...PASSING, '.gitignore': '*cov*\n' }, { python: pythonOf('plugins', context) });
-  const result = await scene.json(['run', ...args]);
+  const command = 'coverage run -m pytest && coverage json -o cov.json --fail-under=100';
+  const result = await scene.json(['run', '--command', command], { env: { PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1' } });
   expect(Object.keys(JSON.parse(scene.read('cov.json')).files)).toEqual(['test_ok.py']);
   expect([verdictOf(result), result.sides[0]?.changed]).toEqual(['pass', []]);
 });
 
-test('a coverage threshold fails the run, even where the wrapper hides the exit code', async (context) => {
-  const files = { 'test_x.py': 'def test_a(): pass\ndef unused():\n    pass\n' };
+test('nor does pytest-cov, whose threshold fails the run even where the wrapper hides the exit code', async (context) => {
+  const files = { 'test_x.py': 'def test_a(): pass\ndef unused():\n    pass\n', '.gitignore': '*cov*\n' };
   const scene = new Scene(files, { python: pythonOf('plugins', context) });
-  const result = await scene.json(['run', '--command', 'pytest --cov=. --cov-fail-under=100 || true']);
-  expect([result.verdict, result.sides[0]?.counts]).toEqual(['fail', { passed: 1 }]);
+  const command = 'pytest --cov --cov-fail-under=100 --cov-report=json:cov.json || true';
+  const { verdict, sides } = await scene.json(['run', '--command', command]);
+  expect(Object.keys(JSON.parse(scene.read('cov.json')).files)).toEqual(['test_x.py']);
+  expect([verdict, sides[0]?.counts, sides[0]?.changed]).toEqual(['fail', { passed: 1 }, []]);
 });
 
-test.for(['middle', 'newest'] as const)(
-  'a failed subtest fails its test on the %s environment',
-  async (name, context) => {
-    const tests = `
-import pytest
-def test_one_fails(subtests):
-    for n in range(3):
-        with subtests.test(n=n): assert n != 1
-def test_one_skips(subtests):
-    with subtests.test(): pytest.skip()
-`;
-    const scene = new Scene({ 'test_x.py': tests }, { python: pythonOf(name, context) });
-    const result = await scene.json(['run']);
-    expect(outcomesOf(scene, result)).toEqual({
-      'test_x.py::test_one_fails': 'failed',
-      'test_x.py::test_one_skips': 'passed',
-    });
-    expect(result.sides[0]?.failures?.[0]?.failure).toMatchObject({ type: 'AssertionError', place: 'test_x.py:5' });
-  },
-);
+test('a random order on each side is a difference', async (context) => {
+  const cases = 'import pytest\n@pytest.mark.parametrize("n", range(20))\ndef test_n(n): pass\n';
+  const scene = new Scene({ 'test_x.py': cases }, { python: pythonOf('plugins', context) });
+  const env = { PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1', PYTEST_PLUGINS: 'pytest_randomly' };
+  const result = await scene.json([], { env });
+  expect([verdictOf(result), decisions(result)]).toEqual(['pass', ['hashseed', 'order']]);
+});

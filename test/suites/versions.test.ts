@@ -109,17 +109,29 @@ const EXPECTED = {
   'test_all.py::Cases::test_expected': 'xfailed',
 };
 
+/** The fixture comes with pytest 9, or from pytest-subtests. */
+const SUBTESTS = `import pytest
+def test_one_fails(subtests):
+    for n in range(3):
+        with subtests.test(n=n): assert n != 1
+def test_one_skips(subtests):
+    with subtests.test(): pytest.skip()
+`;
+const OF_SUBTESTS = { 'test_sub.py::test_one_fails': 'failed', 'test_sub.py::test_one_skips': 'passed' };
+
+// The default is the newest, if that is installed.
 test.for<[Environment | 'default', string[]]>([
   ['default', []],
   ['oldest', []],
   ['middle', []],
-  ['newest', []],
   ['plugins', ['-n', '2']],
 ])('every outcome is the same on the %s environment %j', async ([name, args], context) => {
-  const scene = new Scene(FILES, { python: name === 'default' ? PYTHON : pythonOf(name, context) });
+  const hasSubtests = name === 'middle' || name === 'plugins';
+  const files = { ...FILES, ...(hasSubtests && { 'test_sub.py': SUBTESTS }) };
+  const scene = new Scene(files, { python: name === 'default' ? PYTHON : pythonOf(name, context) });
   const result = await scene.json(['run', '--', ...args]);
   expect([result.verdict, result.error]).toEqual(['fail', null]);
-  expect(outcomesOf(scene, result)).toEqual(EXPECTED);
+  expect(outcomesOf(scene, result)).toEqual({ ...EXPECTED, ...(hasSubtests && OF_SUBTESTS) });
   expect(result.sides[0]?.changed).toEqual([]);
 
   const tests = testsOf(scene, result);
@@ -132,4 +144,5 @@ test.for<[Environment | 'default', string[]]>([
   expect(tests['test_all.py::test_fail_and_teardown']?.failure?.type).toBe('KeyError');
   expect(tests['test_broken.py']?.failure).toMatchObject({ type: 'ModuleNotFoundError', place: 'test_broken.py:1' });
   expect(tests['double.py::double.bad']?.failure?.message).toMatch(/^Expected:\s+2\s+Got:\s+1/);
+  expect(tests['test_sub.py::test_one_fails']?.failure?.place).toBe(hasSubtests ? 'test_sub.py:4' : undefined);
 });

@@ -9,30 +9,30 @@ from itertools import islice
 from . import files
 
 UNCHECKED_HASH = 1
-MOST_BEHIND_A_LINK = 5000
+MAX_LINKED_ENTRIES = 5000
 
 
-def retire_stale(root: str, folders: list[str], env: dict[str, str], may_remove: bool) -> bool:
+def remove_stale(root: str, folders: list[str], env: dict[str, str], may_remove: bool) -> bool:
     """Removes what Python would trust and should not. Returns whether any of it had to stay."""
     prefix = env.get("PYTHONPYCACHEPREFIX")
     stays = False
     found = [os.path.join(root, folder) for folder in folders]
     for link in list(filter(os.path.islink, found)):
-        found += [entry.path for _, entry in islice(files.walk(link), MOST_BEHIND_A_LINK) if entry.is_dir()]
+        found += [entry.path for _, entry in islice(files.walk(link), MAX_LINKED_ENTRIES) if entry.is_dir()]
     for folder in found:
         cache = os.path.join(root, prefix + folder) if prefix else os.path.join(folder, "__pycache__")
         for name in os.listdir(cache) if os.access(cache, os.R_OK) and os.path.isdir(cache) else []:
             path = os.path.join(cache, name)
-            doubt = doubt_about(path, os.path.join(folder, name.partition(".")[0] + ".py"))
+            stale = staleness(path, os.path.join(folder, name.partition(".")[0] + ".py"))
             # Python does not write the unchecked kind by itself, so someone put it there.
-            if doubt == "older" and may_remove:
+            if stale == "older" and may_remove:
                 with suppress(OSError):
                     os.unlink(path)
-            stays = stays or bool(doubt and os.path.exists(path))
+            stays = stays or bool(stale and os.path.exists(path))
     return stays
 
 
-def doubt_about(bytecode: str, source: str) -> str | None:
+def staleness(bytecode: str, source: str) -> str | None:
     """Python compares only the source's size and its second of mtime, which an edit can leave as they were."""
     try:
         status = os.stat(source)

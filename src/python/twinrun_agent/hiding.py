@@ -10,8 +10,8 @@ from . import files
 from .variables import home_of
 from .wire import Message
 
-MOST_ENTRIES, MOST_NEIGHBOURS = 500, 300
-LARGEST_COPIED = 1 << 20
+MAX_ENTRIES, MAX_NEIGHBOURS = 500, 300
+MAX_COPIED_BYTES = 1 << 20
 
 
 def paths_to_delete(hide: Message, env: dict[str, str], needed: list[str]) -> set[str]:
@@ -58,7 +58,7 @@ def path_without(search: str, programs: list[str], folder: str) -> str:
         if entry.startswith("/") and any(os.path.lexists(f"{entry}/{name}") for name in programs):
             # A program may look for its files beside its own folder, as Python does for pyvenv.cfg.
             parent, own = os.path.split(os.path.normpath(entry))
-            neighbours = [name for name in names_in(parent)[:MOST_NEIGHBOURS] if name != own]
+            neighbours = [name for name in names_in(parent)[:MAX_NEIGHBOURS] if name != own]
             link(parent, f"{folder}/{index}", neighbours)
             entries[index] = f"{folder}/{index}/{own}"
             link(entry, entries[index], [name for name in names_in(entry) if name not in programs])
@@ -73,7 +73,7 @@ def mirror_home(real: str, mirror: str, hidden: list[str]) -> None:
         inside = [path[len(name) + 1 :] for path in hidden if path.startswith(name + "/")]
         if inside and os.path.isdir(source):
             mirror_home(source, target, inside)
-        elif os.path.isfile(source) and os.path.getsize(source) <= LARGEST_COPIED and os.access(source, os.R_OK):
+        elif os.path.isfile(source) and os.path.getsize(source) <= MAX_COPIED_BYTES and os.access(source, os.R_OK):
             shutil.copy2(source, target)
         else:
             os.symlink(source, target)
@@ -81,7 +81,7 @@ def mirror_home(real: str, mirror: str, hidden: list[str]) -> None:
 
 def entries_of(home: str, folder: str) -> list[str]:
     """Settings first, since their names start with a dot."""
-    return sorted(names_in(os.path.join(home, folder)), key=lambda name: not name.startswith("."))[:MOST_ENTRIES]
+    return sorted(names_in(os.path.join(home, folder)), key=lambda name: not name.startswith("."))[:MAX_ENTRIES]
 
 
 def link(source: str, target: str, names: list[str]) -> None:

@@ -11,7 +11,7 @@ from typing import Callable
 
 from .processes import descendants_of, signal_all
 
-TURN, LONGEST_PAUSE, LOOK_EVERY = 0.004, 0.5, 0.25
+TURN, MAX_PAUSE, LOOK_EVERY = 0.004, 0.5, 0.25
 
 
 def slow_down(group: int, factor: float, start_file: str) -> Callable[[], None]:
@@ -61,7 +61,7 @@ def pause_in_turns(agent: int, group: int, factor: float, start_file: str) -> No
         try:
             now = time.monotonic()
             # By the turn that they really had, since this process may wake late on a busy machine.
-            until = now + min((now - resumed) * (factor - 1), LONGEST_PAUSE)
+            until = now + min((now - resumed) * (factor - 1), MAX_PAUSE)
             if now - looked > LOOK_EVERY:
                 looked, others = now, [pid for pid in descendants_of(agent) if pid != os.getpid()]
             if ends_within(until - time.monotonic()):

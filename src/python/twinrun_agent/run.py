@@ -33,7 +33,7 @@ def run_pytest(agent: Agent, request: Message, root: str, env: dict[str, str], o
     if request["bin"]:
         put_first_on_path(env, request["bin"])
     sandbox = make_sandbox(agent, request, [root, *origins], env, folder)
-    if bytecode.retire_stale(root, request["codeFolders"], env, may_remove=not request["plan"]["keepTreeClean"]):
+    if bytecode.remove_stale(root, request["codeFolders"], env, may_remove=not request["plan"]["keepTreeClean"]):
         request["hiddenEnv"]["PYTHONPYCACHEPREFIX"] = os.path.join(scratch, "bytecode")
     if origins and "PYTHONPATH" in env:
         env["PYTHONPATH"] = ":".join(moved(entry, origins, root) for entry in env["PYTHONPATH"].split(":"))

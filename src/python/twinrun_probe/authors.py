@@ -13,7 +13,7 @@ import pytest
 from . import runtime
 from .changes import PYTESTS_OWN
 
-MOST_VARIABLES = 200
+MAX_VARIABLES = 200
 
 
 class Authors:
@@ -29,7 +29,7 @@ class Authors:
         pluginmanager.register(self, "twinrun-authors")
 
     def summary(self) -> dict[str, Any]:
-        return {"setBy": dict(list(self._set_by.items())[:MOST_VARIABLES]), "reorderedBy": sorted(self._reordered_by)}
+        return {"setBy": dict(list(self._set_by.items())[:MAX_VARIABLES]), "reorderedBy": sorted(self._reordered_by)}
 
     def _note_early_variables(self, plugins: list[tuple[Any, str]]) -> None:
         """Plugins are imported before the probe. What was set by then is put down to the one whose code names it."""

@@ -30,7 +30,6 @@ class Channel:
         # A file object would warn when it is collected, which -W error turns into a failure.
         self._open, self._write, self._fstat, self._environ = os.open, os.write, os.fstat, os.environ
         self._encode = json.JSONEncoder(separators=(",", ":")).encode
-        self._quote = json.encoder.encode_basestring_ascii
         self._descriptor = self._open(self._path, APPEND)
         self._identity = self._fstat(self._descriptor)[1:3]
         self._is_secret = re.compile(plan["secretName"], re.IGNORECASE).search
@@ -38,13 +37,10 @@ class Channel:
         self._told: set[tuple[str, str]] = set()
 
     def emit(self, kind: str, **event: Any) -> None:
-        self._append(self._encode({"kind": kind, "session": self.session, **event}))
-
-    def emit_short(self, kind: str, test: str, rest: str = "") -> None:
-        """The same in a third of the time, for what is said of every test. `rest` is JSON, each key after a comma."""
-        self._append(f'{{"kind":"{kind}","session":"{self.session}","id":{self._quote(test)}{rest}}}')
-
-    def _append(self, line: str) -> None:
+        # The client must know a secret before any text that may hold it.
+        if kind in ("items", "collected", "end") or "failure" in event or "output" in event:
+            self.tell_secrets()
+        line = self._encode({"kind": kind, "session": self.session, **event})
         # A test may have closed the descriptor, and its number may now be that of the test's own file.
         try:
             is_ours = self._fstat(self._descriptor)[1:3] == self._identity

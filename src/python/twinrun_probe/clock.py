@@ -15,6 +15,8 @@ import warnings
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, Callable
 
+from .stand_ins import Builtin
+
 SECOND = 10**9
 FILE_TIMES = ("st_atime", "st_mtime", "st_ctime")
 
@@ -38,23 +40,6 @@ def shift_clock(wanted: dict[str, float], began: float, first_file_time: int) ->
         module.LOCK_TIMEOUT = getattr(module, "LOCK_TIMEOUT", 0) + max(shift, 0)
 
     sys.meta_path.insert(0, ImportWatch(patches, {"_pytest.pathlib": keep_locks_alive, "_time_machine": patches.avoid}))
-
-
-class Builtin:
-    """Stands in for a built-in function: it does not bind as a method, and pickles by name."""
-
-    def __init__(self, real: Any, call: Callable[..., Any]) -> None:
-        functools.update_wrapper(self, real)
-        self._real, self._call = real, call
-
-    def __call__(self, *args: Any, **options: Any) -> Any:
-        return self._call(self._real, *args, **options)
-
-    def __repr__(self) -> str:
-        return repr(self._real)
-
-    def __reduce__(self) -> str:
-        return str(self._real.__name__)
 
 
 class Patches:
@@ -212,10 +197,7 @@ def shift_file_times(patches: Patches, nanoseconds: int, is_of_this_run: Callabl
             set_by_code.update((status.st_atime_ns, status.st_mtime_ns))
 
     for name in ("stat", "lstat", "fstat", "utime"):
-        shifted = patches.function(os, name, utime if name == "utime" else stat)
-        for supported in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-            if shifted.__wrapped__ in supported:
-                supported.add(shifted)
+        patches.function(os, name, utime if name == "utime" else stat)
     if sys.implementation.name == "cpython":
         of_entry = vars(os.DirEntry)["stat"]
         patches.replace(os.DirEntry, "stat", of_entry, lambda entry, **options: stat(of_entry, entry, **options))

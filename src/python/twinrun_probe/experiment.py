@@ -10,16 +10,16 @@ from typing import Any
 import pytest
 
 from .channel import Plan
+from .session import SessionRecorder
 
 
 class Experiment:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, recorder: SessionRecorder) -> None:
+        self.plan, self.recorder = plan, recorder
         self.select = plan.get("select")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
-        self.recorder = config.pluginmanager.get_plugin("twinrun-recorder")
         # Under --again, -x, --junitxml and the cache work as typed.
         if self.plan.get("onlySelect"):
             return

@@ -7,8 +7,8 @@ import os
 from typing import Any
 
 from .channel import Plan, own_spelling
-from .intercept import Interceptor, replace
-from .listing import Scan
+from .intercept import Interceptor
+from .stand_ins import replace, replace_listings
 
 __tracebackhide__ = True
 
@@ -21,21 +21,7 @@ class Hider(Interceptor):
         self._programs = {name for name in programs if "/" not in name}
 
     def install(self) -> None:
-        def shown(folder: Any, name: Any) -> bool:
-            path = (
-                None if isinstance(folder, int) else self.outside(os.path.join(os.fsdecode(folder), os.fsdecode(name)))
-            )
-            return not path or not self.unobserved(self._is_hidden, path)
-
-        def listdir(real: Any, path: Any = None) -> Any:
-            return [name for name in real(path) if shown(path or ".", name)]
-
-        def scandir(real: Any, path: Any = None) -> Any:
-            with real(path) as entries:
-                return Scan(iter([entry for entry in entries if shown(path or ".", entry.name)]))
-
-        replace(os, "listdir", listdir)
-        replace(os, "scandir", scandir)
+        replace_listings(lambda folder, names: [name for name in names if self._is_listed(folder or ".", name)])
         super().install()
         # It answers with False where the others raise.
         replace(os, "access", answer_no)
@@ -47,6 +33,10 @@ class Hider(Interceptor):
     def on_program(self, name: str, search: str | None, use: str) -> None:
         if use != "pass" and (name in self._programs or self._is_hidden(name)):
             raise failure(errno.ENOENT, name)
+
+    def _is_listed(self, folder: Any, name: Any) -> bool:
+        path = None if isinstance(folder, int) else self.outside(os.path.join(os.fsdecode(folder), os.fsdecode(name)))
+        return not path or not self.unobserved(self._is_hidden, path)
 
     def _is_hidden(self, path: str) -> bool:
         is_program = os.path.basename(path) in self._programs and bool(self.which(path))

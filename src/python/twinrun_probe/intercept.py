@@ -6,7 +6,6 @@ Audit hooks see what is opened and started. They do not see a test for a file, s
 from __future__ import annotations
 
 import functools
-import glob
 import os
 import pathlib
 import re
@@ -17,8 +16,9 @@ import threading
 from typing import Any, Callable, Iterator
 from urllib.parse import unquote, urlsplit
 
+from . import audit
 from .channel import Plan
-from .clock import Builtin
+from .stand_ins import replace
 
 __tracebackhide__ = True
 
@@ -28,8 +28,7 @@ PATH_EVENTS = {
     **dict.fromkeys(("os.mkdir", "os.remove", "os.rmdir", "os.truncate", "os.chmod", "shutil.rmtree"), ("write", 1)),
     **dict.fromkeys(("os.rename", "os.link", "os.symlink"), ("write", 2)),
 }
-START_EVENTS = ("subprocess.Popen", "os.posix_spawn", "os.exec", "os.system")
-EVENTS = {"open", "sqlite3.connect", *PATH_EVENTS, *START_EVENTS}
+EVENTS = {"open", "sqlite3.connect", *PATH_EVENTS, *audit.START_EVENTS}
 #: PyPy raises no events for these functions of `os`.
 UNAUDITED = {event[3:]: event for event in PATH_EVENTS if event.startswith("os.")}
 UNAUDITED.update(replace="os.rename", unlink="os.remove", open="open", system="os.system")
@@ -93,7 +92,7 @@ class Interceptor:
         replace(shutil, "which", which)
         for name, event in UNAUDITED.items() if sys.implementation.name != "cpython" else ():
             replace(os, name, functools.partial(self._announce, event))
-        sys.addaudithook(lambda event, args: self.quietly(self._audit, event, args) if event in EVENTS else None)
+        audit.listen(EVENTS, functools.partial(self.quietly, self._audit))
 
     def _announce(self, event: str, real: Any, *args: Any, **options: Any) -> Any:
         if options.get("dir_fd") is None:
@@ -164,19 +163,6 @@ class Interceptor:
             self._program(name, search, "pass")
         for match in filter(None, (re.fullmatch(r"(?:[\w-]+=)?(/[^\n]+)", word) for word in words[1:200])):
             self._path(match[1], "pass")
-
-
-def replace(module: Any, name: str, call: Callable[..., Any]) -> None:
-    real = getattr(module, name)
-    stand_in = Builtin(real, call)
-    setattr(module, name, stand_in)
-    for supported in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
-        if real in supported:
-            supported.add(stand_in)
-    # Some versions of pathlib and glob hold on to the functions themselves.
-    for holder in (getattr(pathlib, "_NormalAccessor", None), getattr(glob, "_StringGlobber", None)):
-        if getattr(holder, name, None) is real:
-            setattr(holder, name, stand_in)
 
 
 def shell_words(line: str) -> list[str]:

@@ -1,83 +1,64 @@
-"""Turns pytest's hooks into events. What they mean is decided by the client."""
+"""Turns pytest's hooks into events about tests, for the probe and for the receipt script."""
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from typing import Any, Callable, Iterator
 
 import pytest
 
-from . import failures, imports
-from .changes import ChangeWatch
-from .channel import Channel, Plan, arm_worker
+from . import failures
 
 CHUNK = 500
-PLAIN_PASS = ',"when":"call","outcome":"passed","seconds":%.4f'
 
 
 class Recorder:
-    def __init__(self, plan: Plan, channel: Channel, rearm: Callable[[], None]) -> None:
-        self.plan, self.channel, self.rearm = plan, channel, rearm
-        self.watch = ChangeWatch(plan)
+    """Under xdist each worker has one and reports for itself."""
+
+    def __init__(
+        self, root: str, pluginmanager: Any, send: Callable[..., None], worker: str, lists_tests: bool
+    ) -> None:
+        """`send` gets each event's kind and keys. All workers collect the same tests, so only one lists them."""
+        self.root, self.worker, self.lists_tests = root, worker, lists_tests
+        #: The folder that ids start from.
+        self.rootdir: str = os.path.realpath(pluginmanager.get_plugin("pytestconfig").rootpath)
         self.collected: list[Any] = []
         self.ordinals: dict[Any, int] = {}
-        self.compared: list[str] | None = None
-        self.distributed = False
-        self.id_prefix = ""
+        #: The ids of the workers, if this is their controller.
+        self.workers: set[str] = set()
+        self._send = send
+        self._compared: list[str] | None = None
         self._cases: dict[str, int] = {}
-        self._workers: set[str] = set()
-        self._worker = ',"worker":' + json.dumps(channel.worker)
         self._handling = sys.exc_info()[1]
         # Read now, because tests replace both.
         self._getpid, self._pid = os.getpid, os.getpid()
-        self._is_program = sys.argv[0].endswith(("pytest", "py.test", "pytest/__main__.py"))
 
-    def _emit(self, kind: str, **event: Any) -> None:
+    def emit(self, kind: str, **event: Any) -> None:
+        if not self.is_in_fork():
+            self._send(kind, **event)
+
+    def is_in_fork(self) -> bool:
         """A test's forked child can fall back into pytest and run on. Its results are not the run's."""
-        if self._getpid() == self._pid:
-            if kind in ("items", "collected", "end") or "failure" in event or "output" in event:
-                self.channel.tell_secrets()
-            self.channel.emit(kind, **event)
-
-    def _emit_short(self, kind: str, nodeid: str, rest: str = "") -> None:
-        if self._getpid() == self._pid:
-            self.channel.emit_short(kind, self.test_id(nodeid), rest)
+        return self._getpid() != self._pid
 
     def test_id(self, nodeid: str) -> str:
-        return nodeid[len(self.id_prefix) :] if nodeid.startswith(self.id_prefix) else nodeid
+        return nodeid
+
+    def describe(self, error: BaseException) -> dict[str, Any]:
+        return failures.of_exception(error, self.root)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
-        rootdir, root = os.path.realpath(early_config.rootpath), self.plan["root"]
-        # A settings file above the checkout moves rootdir, and every id with it.
-        if root.startswith(rootdir.rstrip("/") + "/"):
-            self.id_prefix, rootdir = os.path.relpath(root, rootdir) + "/", root
-        self.rootdir = rootdir
+    def pytest_load_initial_conftests(self) -> Iterator[None]:
         outcome: Any = yield
         error = outcome.excinfo and outcome.excinfo[1]
         if type(error).__name__ == "ConftestImportFailure":
-            failure = failures.of_exception(error.__cause__ or error, root)
-            self._emit("module", id=os.path.relpath(error.path, rootdir), outcome="failed", failure=failure)
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
-        yield
-        # Wrappers often print the version first. That has no session to finish, and is no crash.
-        if any(getattr(config.option, option, None) for option in ("version", "help", "markers")):
-            self._emit("end", status=0, changes=[], imported=[], foreign=[])
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_configure(self, config: Any) -> None:
-        if self.plan.get("color") and getattr(config.option, "color", "") == "auto":
-            config.option.color = "yes"
+            module = os.path.relpath(error.path, self.rootdir)
+            self.emit("module", id=module, outcome="failed", failure=self.describe(error.__cause__ or error))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        arm_worker(node, self.plan, self.channel, first=not self.distributed)
-        self.distributed = True
-        self._workers.add(node.gateway.id)
+        self.workers.add(node.gateway.id)
 
     def pytest_itemcollected(self, item: Any) -> None:
         function = item.nodeid.partition("[")[0]
@@ -89,112 +70,66 @@ class Recorder:
         if report.when == "collect" and call.excinfo:
             error = call.excinfo.value
             wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure")
-            failures.attach(report, self._failure((wrapped and error.__cause__) or error))
+            failures.attach(report, self.describe((wrapped and error.__cause__) or error))
         yield
-
-    def _failure(self, error: BaseException) -> dict[str, Any]:
-        root = self.plan["root"]
-        return {**failures.of_exception(error, root), "imported": imports.behind(error, root)}
 
     def pytest_collectreport(self, report: Any) -> None:
         # The xdist controller repeats what workers said, but it alone sees that they collected different tests.
-        mismatch = report.nodeid in self._workers
-        if not report.passed and (mismatch or not self.distributed):
+        mismatch = report.nodeid in self.workers
+        if not report.passed and (mismatch or not self.workers):
             module = "(collection on xdist workers)" if mismatch else self.test_id(report.nodeid) or "."
-            self._emit("module", id=module, outcome=report.outcome, failure=failures.of_report(report))
+            self.emit("module", id=module, outcome=report.outcome, failure=failures.of_report(report))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection_finish(self, session: Any) -> Iterator[None]:
         # pytest calls this hook from a `finally`, so also when -x or pytest.exit has cut collection short.
         cut = sys.exc_info()[1] is not self._handling
         yield
-        if not self.channel.lists_tests:
-            self.watch.after_collection()
+        if not self.lists_tests:
             return
         if cut:
-            self._emit("cut")
+            self.emit("cut")
         chosen = self.collected if cut else session.items
         kept = set(chosen)
         for selected, items in ((True, chosen), (False, [i for i in self.collected if i not in kept])):
-            for start in range(0, len(items), CHUNK):
+            # An empty list is sent too, as the sign that collection has ended.
+            for start in range(0, len(items) or 1, CHUNK):
                 tests = [[self.test_id(i.nodeid), self.ordinals.get(i, 0)] for i in items[start : start + CHUNK]]
-                self._emit("items", selected=selected, tests=tests)
-        self._emit(
-            "collected",
-            rootdir=os.path.relpath(self.rootdir, self.plan["root"]),
-            narrowed=narrowing(session.config),
-            assertsOff=sys.flags.optimize > 0 and session.config.getoption("assertmode", None) == "plain",
-            changes=self.watch.after_collection(),
-            **imports.summary(self.plan),
-        )
+                self.emit("items", selected=selected, tests=tests)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        if not self.distributed:
-            self.compared = None
-            self._emit_short("start", nodeid, self._worker)
+        if not self.workers:
+            self._compared = None
+            self.emit("start", id=self.test_id(nodeid), worker=self.worker)
 
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
-        self.compared = failures.compared(left, right) if op == "==" else None
+        self._compared = failures.compared(left, right) if op == "==" else None
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
         outcome: Any = yield
         if call.excinfo and not outcome.excinfo and outcome.get_result().failed:
-            failure = self._failure(call.excinfo.value)
+            failure = self.describe(call.excinfo.value)
             # The last comparison may belong to an earlier assertion that the test caught.
             own = call.excinfo.type is AssertionError and " == " in failure["message"]
-            failures.attach(outcome.get_result(), {**failure, "compared": self.compared if own else None})
-            self.compared = None
+            failures.attach(outcome.get_result(), {**failure, "compared": self._compared if own else None})
+            self._compared = None
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        subtest = hasattr(report, "context")
-        crashed = report.when == "???"
-        # Workers report for themselves; the xdist controller only knows better when one has died.
-        if (self.distributed and not crashed) or (report.passed and (subtest or report.when != "call")):
+        is_subtest = hasattr(report, "context")
+        # The xdist controller knows better than a worker only when that one has died.
+        if self.workers and report.when != "???":
             return
-        if subtest and report.skipped:
-            return
-        if report.passed and not report.sections and not hasattr(report, "wasxfail"):
-            self._emit_short("report", report.nodeid, PLAIN_PASS % report.duration)
+        if (report.passed and report.when != "call") or (is_subtest and (report.passed or report.skipped)):
             return
         event = {"when": report.when, "outcome": report.outcome, "seconds": round(report.duration, 4)}
         if hasattr(report, "wasxfail"):
             event["xfail"] = True
-        if not report.passed:
-            event["failure"] = failures.of_report(report)
-        elif self.plan.get("keepOutput") and report.sections:
-            event["output"] = failures.output_of(report, 2000)
-        self._emit("report", id=self.test_id(report.nodeid), **event)
+        self.emit("report", id=self.test_id(report.nodeid), **event, **self.details(report))
+
+    def details(self, report: Any) -> dict[str, Any]:
+        return {} if report.passed else {"failure": failures.of_report(report)}
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        if not self.distributed:
-            self.watch.after_test(self.test_id(nodeid))
-            self._emit_short("finish", nodeid)
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_sessionfinish(self, session: Any) -> Iterator[None]:
-        yield
-        # Workers inherit what plugins did to the controller, which collects nothing and so has not said it yet.
-        changes = self.watch.after_collection() if self.distributed else self.watch.leaked()
-        status = None if self.channel.worker else int(session.exitstatus)
-        self._emit("end", status=status, changes=changes, **imports.summary(self.plan))
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_unconfigure(self) -> None:
-        if self.channel.worker or self._getpid() != self._pid:
-            return
-        if self._is_program:
-            with open(os.path.join(self.plan["folder"], "leaving"), "wb") as file:
-                file.write(b"%d" % self._pid)
-        else:
-            # A script that calls pytest.main() may call it again.
-            self.rearm()
-
-
-def narrowing(config: Any) -> list[str]:
-    """The paths and options, from wherever they came, that keep a run from being the whole suite."""
-    options = {"keyword": "-k", "markexpr": "-m", "deselect": "--deselect", "ignore": "--ignore"}
-    options.update(ignore_glob="--ignore-glob", lf="--lf", stepwise="--stepwise", override_ini="-o", inifilename="-c")
-    options.update(testmon="--testmon", picked_mode="--picked")
-    found = [flag for option, flag in options.items() if getattr(config.option, option, None)]
-    return found + [str(path) for path in getattr(config.option, "file_or_dir", [])][:20]
+        if not self.workers:
+            self.emit("finish", id=self.test_id(nodeid))

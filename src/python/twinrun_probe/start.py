@@ -9,7 +9,7 @@ from typing import Any
 
 from . import runtime
 from .channel import Channel, Plan, disarm, read_plan
-from .recorder import Recorder
+from .session import SessionRecorder
 
 
 def pytest_addoption(pluginmanager: Any) -> None:
@@ -44,11 +44,12 @@ def pytest_addoption(pluginmanager: Any) -> None:
         from .cache import Cache
 
         pluginmanager.register(Cache(plan), "twinrun-cache")
-    pluginmanager.register(Recorder(plan, channel, rearm), "twinrun-recorder")
+    recorder = SessionRecorder(plan, channel, pluginmanager, rearm)
+    pluginmanager.register(recorder, "twinrun-recorder")
     if plan.get("experiment") or plan.get("select"):
         from .experiment import Experiment
 
-        pluginmanager.register(Experiment(plan), "twinrun-experiment")
+        pluginmanager.register(Experiment(plan, recorder), "twinrun-experiment")
     if plan.get("hide"):
         from .hide import Hider
 
@@ -56,7 +57,7 @@ def pytest_addoption(pluginmanager: Any) -> None:
     if plan.get("trace"):
         from .trace import Tracer
 
-        tracer = Tracer(plan, channel, pluginmanager)
+        tracer = Tracer(plan, recorder, pluginmanager)
         pluginmanager.register(tracer, "twinrun-tracer")
         tracer.install()
     if plan.get("plugin"):

@@ -12,16 +12,18 @@ from typing import Any, Dict, Iterator
 
 import pytest
 
+from . import audit
 from .authors import Authors
 from .changes import PYTESTS_OWN
-from .channel import Channel, Plan
+from .channel import Plan
 from .intercept import Interceptor
+from .session import SessionRecorder
 
 Touch = Dict[str, Any]
 
-MOST_TOUCHES, MOST_EACH, DIGEST_BYTES = 2000, 200, 1 << 20
+MAX_TOUCHES, MAX_PER_TEST, DIGEST_BYTES = 2000, 200, 1 << 20
 #: Some tens of milliseconds, which is several turns of a scheduler.
-YARDSTICK_STEPS = 1_500_000
+BENCHMARK_STEPS = 1_500_000
 
 
 class Uses:
@@ -35,10 +37,9 @@ class Uses:
 class Tracer(Interceptor):
     """Imports and fixtures wider than a test count for every test, under the empty id."""
 
-    def __init__(self, plan: Plan, channel: Channel, pluginmanager: Any) -> None:
+    def __init__(self, plan: Plan, recorder: SessionRecorder, pluginmanager: Any) -> None:
         super().__init__(plan)
-        self.plan, self.channel = plan, channel
-        self.recorder = pluginmanager.get_plugin("twinrun-recorder")
+        self.plan, self.recorder = plan, recorder
         self.authors = Authors(pluginmanager)
         self._touches: dict[str, Touch] = {}
         self._fresh: set[str] = set()
@@ -49,7 +50,7 @@ class Tracer(Interceptor):
         self._python = self._identity(sys.executable)
         # Bound now, because tests replace them. In a list, since freezegun looks through attributes for its own.
         self._clocks = [time.perf_counter, time.process_time]
-        self._open, self._getpid, self._pid = open, os.getpid, os.getpid()
+        self._open = open
 
     def install(self) -> None:
         super().install()
@@ -69,7 +70,7 @@ class Tracer(Interceptor):
             return read(mapping, name)
 
         environ.__getitem__, environ.__iter__ = __getitem__, __iter__
-        sys.addaudithook(lambda event, args: self._look_up(*args[:2]) if event == "socket.getaddrinfo" else None)
+        audit.listen(["socket.getaddrinfo"], lambda _, args: self._look_up(*args[:2]))
 
     def _look_up(self, host: Any, port: Any) -> None:
         """The sandbox sees the addresses that are connected to, but not their names."""
@@ -81,7 +82,7 @@ class Tracer(Interceptor):
         if touch and use == "list" and touch["found"] == "folder" and "names" not in touch:
             with suppress(OSError):
                 names = self.listdir(path)
-                touch["names"] = sorted(names) if len(names) <= MOST_EACH else None
+                touch["names"] = sorted(names) if len(names) <= MAX_PER_TEST else None
                 self._fresh.add(path)
 
     def on_program(self, name: str, search: str | None, use: str) -> None:
@@ -95,7 +96,7 @@ class Tracer(Interceptor):
 
     def _touch(self, key: str, path: str | None, use: str, is_program: bool = False) -> Touch | None:
         """What was there at the first touch, before the test could change it."""
-        if not self._uses or (key not in self._touches and len(self._touches) >= MOST_TOUCHES):
+        if not self._uses or (key not in self._touches and len(self._touches) >= MAX_TOUCHES):
             return None
         self._uses.touched.add(key)
         if key not in self._touches:
@@ -106,11 +107,8 @@ class Tracer(Interceptor):
         if not marks.keys() <= touch.keys():
             touch.update(marks)
             self._fresh.add(key)
-        if (
-            touch["found"] in ("file", "executable")
-            and "digest" not in touch
-            and (use in ("read", "update", "start", "pass"))
-        ):
+        uses_content = use in ("read", "update", "start", "pass")
+        if uses_content and touch["found"] in ("file", "executable") and "digest" not in touch:
             self._unread.add(key)
         return touch
 
@@ -145,14 +143,12 @@ class Tracer(Interceptor):
         return hashlib.blake2s(start, key=self.plan["digestKey"].encode(), digest_size=8).hexdigest()
 
     def _report(self, test: str, uses: Uses, **more: Any) -> None:
-        if self._getpid() != self._pid:
-            return
         unread, self._unread = self._unread, set()
         for key in unread:
             self._touches[key]["digest"] = self.unobserved(self._digest, self._touches[key].get("at", key))
         fresh, self._fresh = self._fresh | unread, set()
-        used = {name: sorted(getattr(uses, name))[:MOST_EACH] for name in ("touched", "variables", "hosts")}
-        self.channel.emit(
+        used = {name: sorted(getattr(uses, name))[:MAX_PER_TEST] for name in ("touched", "variables", "hosts")}
+        self.recorder.emit(
             "trace",
             id=test,
             touches={key: self._touches[key] for key in fresh},
@@ -193,7 +189,7 @@ class Tracer(Interceptor):
         self._report_shared()
 
     def pytest_unconfigure(self) -> None:
-        if not self.recorder.distributed:
+        if not self.recorder.workers:
             self._report_shared(**({"pace": self._pace()} if self.plan["trace"] == "pace" else {}))
 
     @pytest.hookimpl(hookwrapper=True)
@@ -209,5 +205,5 @@ class Tracer(Interceptor):
         """A fixed piece of work. A test's own time cannot tell a slow machine from a wait for something else."""
         uses = Uses()
         for _ in self._counting_for(uses):
-            sum(step & 1 for step in range(YARDSTICK_STEPS))
+            sum(step & 1 for step in range(BENCHMARK_STEPS))
         return {"wall": uses.wall, "cpu": uses.cpu}

@@ -9,10 +9,12 @@ import threading
 from types import CodeType
 from typing import Any
 
+from twinrun_probe import audit
+
 from .layout import Layout
 
 OUTSIDE = {
-    **dict.fromkeys(["subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"], "process"),
+    **dict.fromkeys([*audit.START_EVENTS, "os.fork", "os.forkpty"], "process"),
     **dict.fromkeys(["socket.connect", "socket.sendto", "http.client.send"], "socket"),
 }
 READS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "ctypes.dlopen"}
@@ -62,7 +64,8 @@ class Tracer:
             self.monitoring = False
             threading.setprofile(self.profile)
             sys.setprofile(self.profile)
-        sys.addaudithook(self._on_audit)
+        audit.listen(OUTSIDE, lambda event, _: self.activity.outside.add(OUTSIDE[event]))
+        audit.listen(READS, self._on_open)
 
     def switch(self, activity: Activity) -> Activity:
         """Records into `activity` from now on, and returns the one before it."""
@@ -114,15 +117,15 @@ class Tracer:
         else:
             self.activity.lines |= lines
 
-    def _on_audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in OUTSIDE:
-            self.activity.outside.add(OUTSIDE[event])
-        elif event in READS and (isinstance(arguments[0], str) or hasattr(arguments[0], "__fspath__")):
-            caller = sys._getframe().f_back
-            if caller and not any(part in caller.f_code.co_filename for part in MACHINERY):
-                self.activity.paths.add(str(arguments[0]))
-                if os.path.basename(str(arguments[0])) in self.changed_names:
-                    self._on_read(os.path.abspath(str(arguments[0])), caller)
+    def _on_open(self, event: str, arguments: tuple[Any, ...]) -> None:
+        is_path = isinstance(arguments[0], str) or hasattr(arguments[0], "__fspath__")
+        # The frame between is that of the audit hook.
+        caller = sys._getframe(1).f_back
+        if is_path and caller and not any(part in caller.f_code.co_filename for part in MACHINERY):
+            path = str(arguments[0])
+            self.activity.paths.add(path)
+            if os.path.basename(path) in self.changed_names:
+                self._on_read(os.path.abspath(path), caller)
 
     def _on_read(self, path: str, frame: Any) -> None:
         files = []

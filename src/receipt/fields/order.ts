@@ -1,7 +1,7 @@
 import { plural } from '../../text/words.ts';
 import { defineField } from '../field.ts';
 
-// Its moves are sequences of tests, which a receipt does not hold: why/ and shake/ make them from the runs.
+// Its moves are sequences of tests, which a receipt does not hold: explain/ makes them from the runs.
 export const order = defineField({
   id: 'order',
   weight: 80,

@@ -32,7 +32,7 @@ export const ignoredFile = defineField({
     const details = [
       ...likeliestFirst(onlyIn(local, remote)).map((path) => ({ local: path, remote: '-' })),
       ...likeliestFirst(onlyIn(remote, local)).map((path) => ({ local: '-', remote: path })),
-      ...unlike(...receipts).map((path) => ({ local: path, remote: 'other content' })),
+      ...withOtherContent(...receipts).map((path) => ({ local: path, remote: 'other content' })),
     ];
     return details.length > 0 ? { status: 'differs', details } : 'same';
   },
@@ -50,7 +50,7 @@ export const ignoredFile = defineField({
   moves: ({ own, other, here, receipts }) => [
     ...[...onlyIn(own, other), ...(here ? ['.git/'] : [])].map(hideMove),
     // Content never travels, so such a file can only be taken away.
-    ...unlike(...receipts).map((path) => ({ ...hideMove(path), approximate: true })),
+    ...withOtherContent(...receipts).map((path) => ({ ...hideMove(path), approximate: true })),
   ],
   shakes: (own) => own.map(hideMove),
 });
@@ -67,7 +67,7 @@ export function isImportedElsewhere({ id, note }: { id: string; note?: string })
   return id === 'source' && !!note?.includes('imported from');
 }
 
-function unlike(one: Receipt, other: Receipt): string[] {
+function withOtherContent(one: Receipt, other: Receipt): string[] {
   const paths = [one, other].flatMap(({ ignored_content = [] }) => ignored_content);
   return paths.filter((path) => one.ignored_file?.includes(path) && other.ignored_file?.includes(path));
 }

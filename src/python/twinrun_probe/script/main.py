@@ -1,21 +1,22 @@
-"""The start of the file that `twinrun receipt --script` prints, which joins this module with those that it imports."""
+"""Prints the receipt and, if asked, runs pytest in this process."""
 
 from __future__ import annotations
 
+import json
 import os
 import runpy
 import sys
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Callable
 
-from receipt_script_git import commits, ignored_files
-from receipt_script_run import Run, load_with_pytest
-from receipt_script_section import section
-from twinrun_probe.runtime import Facts, measure
+from ..runtime import Facts, measure
+from .entry import load_with_pytest
+from .git import commits, ignored_files
 
 
-def main(plan: Facts, source: str) -> None:
+def main(plan: Facts, sources: dict[str, str]) -> None:
     here = os.getcwd()
     root = project_root(here, plan["configFiles"])
     # `python -m pytest` has the working folder here, where a script has its own.
@@ -23,23 +24,30 @@ def main(plan: Facts, source: str) -> None:
         sys.path[0] = here
     plan = {**plan, "root": root, "editable": {"roots": editable_roots(root)}}
     if "--" in sys.argv:
-        run_pytest(plan, source, sys.argv[sys.argv.index("--") + 1 :])
+        run_pytest(plan, sources, sys.argv[sys.argv.index("--") + 1 :])
     else:
         write(block(measure(plan)))
 
 
-def run_pytest(plan: Facts, source: str, args: list[str]) -> None:
+def run_pytest(plan: Facts, sources: dict[str, str], args: list[str]) -> None:
     """In this process, as `python -m pytest` does it. pytest's exit passes through."""
-    run, process = Run(plan, source), os.getpid()
     from_git, checked_out = ignored_files(plan["root"]), commits(plan["root"])
-
-    def start(pluginmanager: Any) -> None:
-        write(block({**measure(plan, pluginmanager), **from_git}))
-
     if not find_spec("pytest"):
         write(block({**measure(plan), **from_git}))
         sys.exit(f"{sys.executable}: No module named pytest. Run this file with the Python that runs your tests.")
-    load_with_pytest(run, start)
+    process = os.getpid()
+    describe_run: Callable[[bool], str] | None = None
+
+    def start(pluginmanager: Any) -> None:
+        nonlocal describe_run
+        # These import pytest, and the block is wanted even if that fails.
+        from .run import Run
+        from .section import section
+
+        write(block({**measure(plan, pluginmanager), **from_git}))
+        describe_run = partial(section, Run(plan, sources, pluginmanager), args, checked_out)
+
+    load_with_pytest(start)
     sys.argv[1:] = args
     passed = False
     try:
@@ -50,10 +58,10 @@ def run_pytest(plan: Facts, source: str, args: list[str]) -> None:
     finally:
         # A test's forked child can fall back into pytest and end here too.
         with suppress(OSError, ValueError):
-            if not run.loaded:
+            if not describe_run:
                 write(block({**measure(plan), **from_git}))
             elif os.getpid() == process:
-                write(section(run, args, checked_out, passed))
+                write(describe_run(passed))
 
 
 def write(text: str) -> None:
@@ -91,8 +99,6 @@ def editable_roots(root: str) -> list[str]:
 
 
 def block(receipt: Facts) -> str:
-    import json
-
     def read(field: str, key: str, otherwise: str = "unknown", separator: str = "") -> str:
         value = receipt.get(field, {}).get(key, "unknown")
         return otherwise if value is None else separator.join(value) if isinstance(value, list) else str(value)

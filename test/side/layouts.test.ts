@@ -3,10 +3,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { verdictOf } from '../suites/suite.ts';
 import { type Files, writeFiles } from '../support/folder.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { field, PASSING, PYTHON, Scene } from '../support/scene.ts';
-import { verdictOf } from './suite.ts';
 
 const IGNORE = { '.gitignore': '.venv\n__pycache__\n*.egg-info\n' };
 
@@ -24,11 +24,11 @@ def test_subprocess():
 /** Gives the project a .venv that borrows pytest from `python`. Returns its site-packages. */
 async function addEnvironment(scene: Scene, python = PYTHON): Promise<string> {
   const script = `
-import glob, os, pytest, venv
+import glob, importlib.util, os, venv
 venv.create(".venv", symlinks=True)
 site = os.path.abspath(glob.glob(".venv/lib/python3*/site-packages")[0])
 with open(site + "/base.pth", "w") as file:
-    file.write(os.path.dirname(os.path.dirname(pytest.__file__)))
+    file.write(os.path.dirname(os.path.dirname(importlib.util.find_spec("pytest").origin)))
 print(site)`;
   const { stdout } = await execa(python, ['-c', script], { cwd: scene.root });
   scene.configure({ local: { python: join(scene.root, '.venv/bin/python') } });
@@ -137,13 +137,13 @@ test('an old installed copy of the project is refused', async () => {
 });
 
 test.for([
-  ['another checkout', 'other', 'local'],
-  ["the user's checkout, from the copy", 'shop', 'second'],
-] as const)('a sys.path entry that leads to %s is refused', async ([, folder, side]) => {
+  ['another checkout', 'other', 'local', 'run'],
+  ["the user's checkout, from the copy", 'shop', 'second', 'compare'],
+] as const)('a sys.path entry that leads to %s is refused', async ([, folder, side, command]) => {
   const scene = new Scene(SHOP);
   writeFiles(join(scene.base, 'other'), SHOP);
   scene.write({ 'conftest.py': `import sys\nsys.path.insert(0, "${scene.base}/${folder}/src")\n` });
-  const result = await scene.json();
+  const result = await scene.json([command]);
   expect(verdictOf(result)).toMatch(new RegExp(`^refused\nsource-differs: ${side} did not test this source`));
 });
 

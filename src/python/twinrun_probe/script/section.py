@@ -1,4 +1,4 @@
-"""What the receipt script prints after pytest. saved/script-run.ts reads it, and tells what its words mean.
+"""What the receipt script prints after pytest. saved/ci/script.ts reads it, and tells what its words mean.
 
 It is plain text, so that a CI system can mask its own secrets in it. Its syntax has no braces or brackets, which are
 masked all over a log once a secret is JSON.
@@ -11,8 +11,8 @@ import os
 from functools import lru_cache
 from typing import Any, Iterator
 
-from receipt_script_run import Run
-from receipt_script_secrets import masked, safe_arguments, safe_parameters, secret_values
+from .run import Run
+from .secrets import masked, safe_arguments, safe_parameters, secret_values
 
 LINE_CHARS = 900
 
@@ -32,12 +32,11 @@ def section(run: Run, args: list[str], checked_out: list[str], passed: bool) -> 
 def about_run(run: Run, args: list[str], checked_out: list[str], passed: bool) -> Iterator[tuple[str, ...]]:
     option = run.config and run.config.option
     ran = {test for test, result in run.tests.items() if not result.get("module") and result["outcome"] != "not-run"}
-    is_whole = run.selected is not None and run.selected <= ran and bool(ran or passed)
+    is_whole = run.selected is not None and not run.is_cut and run.selected <= ran and bool(ran or passed)
     yield "ended", "early" if not is_whole else "green" if passed else "red"
     yield "time", str(int(run.started))
     yield from (("commit", commit) for commit in checked_out)
-    if run.rootdir:
-        yield "rootdir", run.rootdir
+    yield "rootdir", run.rootdir
     paths = getattr(option, "file_or_dir", None) or [word for word in args if os.path.exists(word.partition("::")[0])]
     yield from (("arg", masked(word, run.secrets)) for word in safe_arguments(args, paths))
     yield from shuffling(option)
@@ -69,13 +68,14 @@ def about_tests(run: Run) -> Iterator[tuple[str, ...]]:
         if is_module:
             yield "module" if result.get("module") else "item", masked(test, run.secrets) if bracket else test
         elif bracket:
-            source = source_of(os.path.join(run.rootdir or "", file))
+            source = source_of(os.path.join(run.rootdir, file))
             shown = safe_parameters(bracket + rest, source, run.secrets, is_verbose or bool(failure and has_tracebacks))
-            parameters = shown or f"[***{result['ordinal']}]"
+            ordinal = run.ordinals.get(test, 0)
+            parameters = shown or f"[***{ordinal}]"
             yield "", parameters if function == last["function"] else function + parameters
-            if result["ordinal"] != cases.get(f"{file}::{function}", 0):
-                yield "case", str(result["ordinal"])
-            cases[f"{file}::{function}"] = result["ordinal"] + 1
+            if ordinal != cases.get(f"{file}::{function}", 0):
+                yield "case", str(ordinal)
+            cases[f"{file}::{function}"] = ordinal + 1
             last["function"] = function
         else:
             yield "", name

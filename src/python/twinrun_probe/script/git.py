@@ -6,7 +6,7 @@ import os
 import re
 from typing import Any
 
-MOST_IGNORED = 200
+MAX_IGNORED = 200
 LEFT_BY_TOOLS = (
     r"(^|/)(__pycache__|node_modules|htmlcov|[^/]*\.egg-info|[^/]*\.py[co]|\.DS_Store|\.coverage[^/]*"
     r"|\.(tox|nox|pixi|direnv|eggs|cache|hypothesis|twinrun|benchmarks|idea|vscode|\w+[_-]cache))(/|$)"
@@ -32,7 +32,7 @@ def ignored_files(root: str) -> dict[str, Any]:
     # git also names a folder that is not ignored, if all in it is. That may be no more than a cache.
     holders = {path for path, after in zip(listed, listed[1:]) if path.endswith("/") and after.startswith(path)}
     kept = [path for path in kept if path not in holders]
-    return {} if listing is None or len(kept) > MOST_IGNORED else {"ignored_file": kept}
+    return {} if listing is None or len(kept) > MAX_IGNORED else {"ignored_file": kept}
 
 
 def ask_git(root: str, *args: str) -> str | None:

@@ -1,23 +1,19 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { scriptRunParser } from '../../src/saved/script-run.ts';
 import { receiptScript } from '../../src/side/receipt-script.ts';
+import { readLog } from '../saved/ci/read.ts';
 import { type Files, makeFolder } from '../support/folder.ts';
 import { pythonOf } from '../support/pythons.ts';
-import { PYTHON } from '../support/scene.ts';
-
-function read(log: string) {
-  const parser = scriptRunParser();
-  for (const line of log.split('\n')) parser.addLine(line);
-  return parser.end();
-}
+import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 
 const project = (files: Files) => makeFolder({ 'pytest.ini': '', 'ci/receipt.py': receiptScript(), ...files });
 
 async function run(cwd: string, args: string[], { python = PYTHON, env = {}, flags = [] as string[] } = {}) {
   const options = { cwd, env: { PATH: process.env.PATH, ...env }, extendEnv: false, reject: false };
   const { stdout, stderr, exitCode } = await execa(python, [...flags, 'ci/receipt.py', '--', ...args], options);
-  const found = read(stdout);
+  // Without pytest's own text, which could stand in for it.
+  const section = /^=== test run ===.*/ms.exec(stdout)?.[0];
+  const found = section ? await readLog(section) : undefined;
   const outcomes = found?.tests?.named.map(({ id, outcome }) => `${id} ${outcome}`);
   const field = (id: string) => JSON.parse(new RegExp(`^field.${id}: (.*)`, 'm').exec(stdout)?.[1] ?? 'null');
   return { stdout, stderr, exitCode, found, outcomes, field };
@@ -89,7 +85,7 @@ test.for(['oldest', 'newest'] as const)('the script runs pytest and tells each o
   expect(stdout.slice(stdout.indexOf('=== test run'))).not.toMatch(/12345|sesame|vault/);
 });
 
-test.for(['oldest', 'newest'] as const)("pytest's own report shows no secret variable (%s)", async (name, context) => {
+test("pytest's own report shows no secret variable", async () => {
   const cwd = project({
     'test_a.py': `import os, pytest
 @pytest.mark.parametrize("word", [os.environ["API_TOKEN"]])
@@ -99,7 +95,7 @@ def test_word(word):
 `,
   });
   const env = { API_TOKEN: 'Qz81hTw0pLm4Xc7vBn2Kd9sFg5Jr3Ye6Ua' };
-  const { stdout, outcomes } = await run(cwd, ['-v'], { python: pythonOf(name, context), env });
+  const { stdout, outcomes } = await run(cwd, ['-v'], { env });
   expect(outcomes).toEqual(['test_a.py::test_word[***0] failed']);
   expect(stdout).toContain('test_word[***] FAILED');
   expect(stdout).not.toMatch(/Qz81hT|3Ye6Ua/);
@@ -150,33 +146,15 @@ test.each([
   expect(field('interpreter')).not.toBeNull();
 });
 
+test('the script and the probe can watch one pytest', async () => {
+  const scene = new Scene({ ...PASSING, 'receipt.py': receiptScript() });
+  const { code, out } = await scene.twinrun(['run', '--command', `${PYTHON} receipt.py --`]);
+  expect([code, out]).toEqual([0, expect.stringContaining('run| file "test_ok.py" "test_ok" ;')]);
+});
+
 test('without pytest it prints the block and says so', async () => {
   const { exitCode, stderr, found, field } = await run(project({}), [], { flags: ['-S'] });
   expect([exitCode, found, field('plugins')]).toEqual([1, undefined, null]);
   expect(field('interpreter')).not.toBeNull();
   expect(stderr).toContain('No module named pytest');
-});
-
-const GREEN = `=== test run ===
-run| ended "green" time "1700000022" ;
-run| file "t.py" "test_a" "test_b[1]" "[2]" ;
-=== end test run: 2 lines ===`;
-const RED = GREEN.replace('"green"', '"red"').replace('"[2]"', 'outcome "failed" "[2]" raised "KeyError" "k" ""');
-
-test('a section survives prefixes, other lines and masking', () => {
-  const log = RED.replaceAll('\n', '\r\nnoise\n')
-    .replace(/^(?!\n)/gm, 'job\t10:00:00Z ')
-    .replace(/2(?=2| l)/g, '***');
-  expect(read(log)).toEqual({ ...read(RED), time: undefined });
-  expect(read(RED)?.order).toEqual(['t.py::test_a', 't.py::test_b[1]', 't.py::test_b[2]']);
-  expect(read([GREEN, RED, GREEN].join('\n'))).toEqual(read(RED));
-  expect(read(GREEN)?.tests?.notGreen).toBe(false);
-});
-
-test('a section that lost anything gives nothing, also beside a green one', () => {
-  const lines = RED.split('\n');
-  const cut = Array.from({ length: RED.length - RED.indexOf('\n') }, (_, lost) => RED.slice(0, -lost - 1));
-  const lacking = lines.map((_, index) => lines.toSpliced(index, 1).join('\n'));
-  const altered = [RED.replace(/ outcome.*/, ''), RED.replace('failed', '***'), RED.replace('file', 'constructor')];
-  for (const log of [...cut, ...lacking, ...altered]) expect(read(`${GREEN}\n${log}`), log).toBeUndefined();
 });

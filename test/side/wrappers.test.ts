@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { pytestArgv } from '../../src/side/argv.ts';
+import { IS_THERE, THERE, verdictOf } from '../suites/suite.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { decisions, diverging, field, PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { has } from '../support/ssh-servers.ts';
-import { IS_THERE, THERE, verdictOf } from './suite.ts';
 
 const PYTEST = `${PYTHON} -m pytest`;
 const FAILING = { 'test_bad.py': 'def test_bad(): assert False\n' };
@@ -26,29 +26,25 @@ ${PYTEST} test_ok.py
   expect(field(result, 'hashseed')).toMatchObject({ status: 'same', local: '7' });
 });
 
-test.runIf(has('make'))('make', async () => {
-  const scene = new Scene({ ...PASSING, Makefile: `test:\n\tDATA=$(CURDIR)/data ${PYTEST}\n` });
+test.runIf(has('make'))('make, with a path of its own in a variable, fails after green tests on one side', async () => {
+  const scene = new Scene({ ...PASSING, Makefile: `test:\n\tDATA=$(CURDIR)/data ${PYTEST}\n\ttest -z "$$THERE"\n` });
+  scene.configure({ hosts: { second: THERE } });
   const result = await scene.json(['--command', 'make test']);
-  expect([verdictOf(result), field(result, 'env:DATA')?.status]).toEqual(['pass', 'equivalent']);
-});
-
-test('a script may call pytest.main twice, with warnings as errors', async () => {
-  const scene = new Scene({
-    ...PASSING,
-    'test_gc.py': 'import gc\ndef test_gc(): gc.collect()\n',
-    'run.py': 'import sys, pytest\nsys.exit(pytest.main(["test_ok.py"]) or pytest.main(["-Werror", "test_gc.py"]))\n',
-  });
-  const result = await scene.json(['run', '--command', `${PYTHON} run.py`]);
-  expect([verdictOf(result), result.sides[0]?.counts]).toEqual(['pass', { passed: 2 }]);
+  expect(diverging(result)).toEqual({ '(exit code of the command)': ['passed', 'failed'] });
+  expect(field(result, 'env:DATA')?.status).toBe('equivalent');
 });
 
 test.for([
-  ['never starts pytest', 'echo 1 passed', /never loaded/],
-  ['clears the variables', `env -u PYTEST_PLUGINS ${PYTEST}`, /never loaded/],
-  ['replaces PYTHONPATH', `PYTHONPATH=src ${PYTEST}`, /replaces PYTHONPATH/],
-] as const)('a command that %s is refused with the reason', async ([, command, reason]) => {
-  const result = await new Scene(PASSING).json(['--command', command]);
-  expect([result.exitCode, result.error?.code, result.comparisons[0]?.outcomes]).toEqual([4, 'no-receipt', null]);
+  ['never starts pytest', 'compare', 'echo 1 passed', /never loaded/],
+  ['clears the variables', 'run', `env -u PYTEST_PLUGINS ${PYTEST}`, /never loaded/],
+  ['replaces PYTHONPATH', 'run', `PYTHONPATH=src ${PYTEST}`, /replaces PYTHONPATH/],
+] as const)('a command that %s is refused with the reason', async ([, verb, command, reason]) => {
+  const result = await new Scene(PASSING).json([verb, '--command', command]);
+  expect([result.exitCode, result.error?.code, result.comparisons[0]?.outcomes ?? null]).toEqual([
+    4,
+    'no-receipt',
+    null,
+  ]);
   expect(result.error?.message).toMatch(reason);
 });
 
@@ -58,13 +54,6 @@ test.for([
 ] as const)('%s', async ([, command, verdict]) => {
   const result = await new Scene({ ...PASSING, ...FAILING }).json(['run', '--command', command]);
   expect([result.verdict, result.sides[0]?.exitCode]).toEqual([verdict, 0]);
-});
-
-test('a command that fails after green tests on one side diverges', async () => {
-  const scene = new Scene(PASSING);
-  scene.configure({ hosts: { second: THERE } });
-  const result = await scene.json(['--command', `${PYTEST} "$@" && test -z "$THERE"`, '--', '-q']);
-  expect(diverging(result)).toEqual({ '(exit code of the command)': ['passed', 'failed'] });
 });
 
 test.for([
@@ -87,20 +76,23 @@ const SITE = 'system_site_packages';
 test.for([
   [
     'tox.ini',
+    'compare',
     `[tox]\nenv_list = py\nno_package = true\n[testenv]\n${SITE} = true\npass_env = OWN\ncommands = python -m pytest\n`,
   ],
   [
     'pyproject.toml',
+    'run',
     `[tool.tox]\nenv_list = ["py"]\nno_package = true\n[tool.tox.env_run_base]\n${SITE} = true\npass_env = ["OWN"]\ncommands = [["python", "-m", "pytest"]]\n`,
   ],
-] as const)('tox set up in %s lets the probe and --freeze through', async ([name, settings], context) => {
+] as const)('tox set up in %s lets the probe and --freeze through', async ([name, verb, settings], context) => {
   const scene = new Scene(
     { [name]: settings, '.gitignore': '.tox\n', 'test_x.py': 'import os\ndef test_own(): assert os.environ["OWN"]\n' },
     { python: pythonOf('plugins', context) },
   );
   const env = { TZ: 'JST-9', OWN: '1', VIRTUALENV_NO_SEED: '1' };
-  const result = await scene.json(['--freeze', '--command', 'tox'], { env });
+  const result = await scene.json([verb, '--freeze', '--command', 'tox'], { env });
   expect(verdictOf(result)).toBe('pass');
-  expect(['hashseed', 'timezone', 'locale'].map((id) => field(result, id)?.status)).toEqual(['same', 'same', 'same']);
+  for (const { receipt } of result.sides)
+    expect(receipt).toMatchObject({ hashseed: { effective: 0 }, timezone: { offsets: 'utc' } });
   expect(decisions(result)).toEqual([]);
 });

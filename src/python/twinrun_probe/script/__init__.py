@@ -1,0 +1,1 @@
+"""The code of the file that `twinrun receipt --script` prints. No side gets it."""
