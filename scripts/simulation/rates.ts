@@ -1,5 +1,4 @@
-import { explain } from '../../src/explain/host/explain.ts';
-import { simulatedSide, target, type World } from './sides.ts';
+import { explainSides, simulatedSide, target, type World } from './sides.ts';
 
 /** Its chance of failing, given whether the cause is at work and how many runs came before. */
 export type Chance = (hasCause: boolean, run: number) => number;
@@ -34,7 +33,7 @@ export async function simulate(seed: number, chance: Chance, byUser = false) {
     Object.fromEntries(NAMES.flatMap((each) => (isOnHost(each) === onHost ? [[each, 'x']] : [])));
   const failing = simulatedSide('remote', { umask: 0o077, root: byUser, env: having(true) }, fails);
   const passing = simulatedSide('local', { env: having(false) }, fails);
-  const answer = await explain({ target: target(undefined, random), failing, passing, selections: [{ suite: false }] });
+  const answer = await explainSides(target(undefined, random), failing, passing);
   const isRight = answer.kind !== 'narrowed' && answer.causes.join() === (name ? `env:${name}` : 'umask');
   return { ...answer, runs, isRight, blames: answer.causes.length > 0 };
 }

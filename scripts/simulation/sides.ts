@@ -1,9 +1,11 @@
 import { Runner } from '../../src/experiment/index.ts';
-import type { ComparedSide } from '../../src/explain/host/baselines.ts';
-import { explain } from '../../src/explain/host/explain.ts';
-import type { Explanation, Target } from '../../src/explain/search/index.ts';
+import { explain } from '../../src/explain/explain.ts';
+import { hostProblem } from '../../src/explain/host/problem.ts';
+import type { Answer, Start } from '../../src/explain/problem.ts';
+import type { Target } from '../../src/explain/search/index.ts';
 import type { BriefFailure, TestResult } from '../../src/outcomes/index.ts';
 import type { Conditions, Receipt } from '../../src/receipt/index.ts';
+import { factsText } from '../../src/report/facts.ts';
 import type { Run, RunOptions } from '../../src/side/index.ts';
 
 export const TEST: TestResult = { id: 'test_a.py::test_a', ordinal: 0, outcome: 'passed', seconds: 0 };
@@ -21,7 +23,7 @@ export interface World {
 export type Fails = (world: World) => boolean | string | BriefFailure;
 
 /** A side with one test and no process, for decisions that take hundreds of runs to check. */
-export function simulatedSide(where: ComparedSide['where'], own: Partial<World>, fails: Fails): ComparedSide {
+export function simulatedSide(where: Start['where'], own: Partial<World>, fails: Fails): Start {
   const start = { umask: 0o022, root: false, seed: 0, env: {}, inCopy: false, ...own };
   const run = async ({ conditions = {} }: RunOptions = {}) => {
     const world = under(conditions, start);
@@ -60,9 +62,20 @@ export function explainWith(
   fails: Fails,
   message?: string,
   random?: () => number,
-): Promise<Explanation> {
-  const [failing, passing] = [simulatedSide('remote', remote, fails), simulatedSide('local', local, fails)];
-  return explain({ target: target(message, random), failing, passing, selections: [{ suite: false }] });
+) {
+  return explainSides(
+    target(message, random),
+    simulatedSide('remote', remote, fails),
+    simulatedSide('local', local, fails),
+  );
+}
+
+export async function explainSides(target: Target, failing: Start, passing: Start) {
+  return inWords(await explain(hostProblem(target, failing, passing, [{ suite: false }])));
+}
+
+export function inWords(answer: Answer) {
+  return { ...answer, detail: factsText(answer.detail) };
 }
 
 function under({ umask, copy, env: { PYTHONHASHSEED: seed, ...changes } = {} }: Conditions, own: World): World {

@@ -10,7 +10,7 @@ import { makeResult, type Result, withError } from '../result/index.ts';
 import type { Side } from '../side/index.ts';
 import { plural } from '../text/words.ts';
 import type { Context, Output } from './context.ts';
-import { runnerOptions, unlessInterrupted } from './experiments.ts';
+import { runnerOptions, unlessInterrupted, worded, wordedFact } from './experiments.ts';
 import { oneSide, type Session, withSession } from './session.ts';
 import { fieldNames } from './settings.ts';
 import { withSandboxes } from './side-effects.ts';
@@ -35,7 +35,14 @@ export default function shake(context: Context): Promise<Output<'experiments' | 
     const extra = Math.min(options.jobs ?? 1, 8) - 1;
     const extraSides = await Promise.all(Array.from({ length: extra }, () => sides.beside(side)));
     const running = await runnerOptions(session, [run], side.host ? undefined : { side, run });
-    const { cutShortBy, ...shaken } = await shakeSide(side, run, { ...running, ...plan, extraSides });
+    const { cutShortBy, broke, ...found } = await shakeSide(side, run, { ...running, ...plan, extraSides });
+    const stoppers = broke.map(({ causes, detail }) => ({ causes, detail: wordedFact(detail, session) }));
+    const shaken = {
+      ...found,
+      findings: worded(found.findings, session),
+      notCovered: [...new Set(found.notCovered.map((fact) => wordedFact(fact, session)))],
+      experiments: { ...found.experiments, broke: stoppers },
+    };
     const answered = withSandboxes(concluded({ ...result, ...shaken }, cutShortBy), session, [side]);
     return { result: unlessInterrupted(answered, session), tests };
   });

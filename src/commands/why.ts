@@ -4,7 +4,7 @@ import { withLastRun } from './again.ts';
 import { commandLine } from './command-line.ts';
 import { runComparison } from './compare.ts';
 import type { Context, Output } from './context.ts';
-import { announceExperiments, unlessInterrupted, whyOptions } from './experiments.ts';
+import { announceExperiments, unlessInterrupted, whyOptions, worded } from './experiments.ts';
 import { withSession } from './session.ts';
 import { withSandboxes } from './side-effects.ts';
 
@@ -51,7 +51,7 @@ export default async function why(
         ...options,
         budget,
       });
-      result.findings = result.findings.concat(findings);
+      result.findings = result.findings.concat(worded(findings, session));
       experiments.runs += runs;
       experiments.stopped ??= stopped ?? null;
       mayNeedSwaps ||= needsConsent;

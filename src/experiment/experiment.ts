@@ -1,5 +1,5 @@
 import type { TestResult } from '../outcomes/index.ts';
-import { type Conditions, combine, type Move } from '../receipt/index.ts';
+import { type Conditions, combine, type Move, type Receipt } from '../receipt/index.ts';
 import type { RunOptions, Side } from '../side/index.ts';
 
 /** A side, and what is changed about it. */
@@ -31,7 +31,7 @@ export async function permitted(side: Experiment['side'], base: Conditions, move
   return allowed;
 }
 
-/** The cheapest moves, then those together with the next dearer ones, and so on until all are in. */
+/** The cheapest moves, then those together with the next costlier ones, and so on until all are in. */
 export function tiersOf(moves: Move[]): Move[][] {
   const sorted = moves.toSorted((a, b) => costOf(a) - costOf(b));
   return [...new Set(sorted.map(costOf))].map((most) => sorted.filter((move) => costOf(move) <= most));
@@ -40,6 +40,10 @@ export function tiersOf(moves: Move[]): Move[][] {
 /** A variable or a limit is free. Another path or other files rebuild the copy, and its bytecode. */
 function costOf({ conditions }: Move): number {
   return conditions.copy ? 1 : 0;
+}
+
+export function hasRandomSeed(receipt: Receipt | null | undefined): boolean {
+  return receipt?.hashseed?.effective === null;
 }
 
 export function selectionOf(tests: Pick<TestResult, 'id' | 'ordinal'>[], ordered: boolean): Selection {

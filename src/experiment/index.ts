@@ -1,4 +1,13 @@
-export { type Experiment, inCopy, permitted, type Selection, selectionOf, tiersOf, withRootdir } from './experiment.ts';
+export {
+  type Experiment,
+  hasRandomSeed,
+  inCopy,
+  permitted,
+  type Selection,
+  selectionOf,
+  tiersOf,
+  withRootdir,
+} from './experiment.ts';
 export {
   type Disturbed,
   LIKENESS,
@@ -8,6 +17,7 @@ export {
   opened,
   reachesOut,
   servicesAmong,
+  servicesOf,
   union,
 } from './opening.ts';
 export { readReplay, writeReplay } from './replay.ts';

@@ -1,8 +1,8 @@
 import { groupBy } from '../group-by.ts';
 import { isFailure, type Outcome, type TestResult } from '../outcomes/index.ts';
 import type { Conditions, Opening } from '../receipt/index.ts';
-import { ROUTINE_ADDRESS } from '../side/index.ts';
-import { type Experiment, selectionOf } from './experiment.ts';
+import { ROUTINE_ADDRESS, type Uses } from '../side/index.ts';
+import { type Experiment, hasRandomSeed, selectionOf } from './experiment.ts';
 import type { Runner, Trial } from './runner.ts';
 
 /** How often a control is run again before the sandbox is blamed. */
@@ -54,7 +54,10 @@ export async function needsOf(
     if (closed === LIKENESS.known) return needing();
   }
   const first = controls[0] as Experiment;
-  const draws = mayBeSeed(await runner.trial(first)) ? DRAWS.forSeeds : DRAWS.usual;
+  const { receipt, results } = await runner.trial(first);
+  // The plain run may have had a lucky hash seed.
+  const isAssertion = [...results.values()].some(({ failure }) => failure?.type === 'AssertionError');
+  const draws = isAssertion && hasRandomSeed(receipt) ? DRAWS.forSeeds : DRAWS.usual;
   for (let draw = 1; draw <= draws; draw += 1)
     if ((await likeness(first, [], draw)) !== LIKENESS.unlike) return needing();
   for (const control of controls) {
@@ -63,12 +66,6 @@ export async function needsOf(
     return needing('network', 'files');
   }
   return needing();
-}
-
-/** The plain run may have had a lucky hash seed. */
-function mayBeSeed({ receipt, results }: Trial): boolean {
-  const isRandom = receipt?.hashseed?.effective === null;
-  return isRandom && [...results.values()].some(({ failure }) => failure?.type === 'AssertionError');
 }
 
 /** A test whose outcome in a sandboxed run of the suite was not the one that is `wanted`. */
@@ -124,4 +121,14 @@ export function reachesOut(reached: Iterable<string>): boolean {
 
 export function servicesAmong(reached: Iterable<string>): string[] {
   return [...reached].filter((address) => !ROUTINE_ADDRESS.test(address) && !NAME_SERVER.test(address));
+}
+
+/** Undefined unless the test needs the network. A host's name stands for the numbers that it may have had. */
+export function servicesOf(needs: (Needs | undefined)[], uses: (Uses | undefined)[] = []): string[] | undefined {
+  if (!needs.some((each) => each?.open.includes('network'))) return undefined;
+  const portOf = (address: string) => /:\d+$/.exec(address)?.[0];
+  const isRemote = (address: string) => !/^(?:localhost|127\.[\d.]+|\[?::1\]?|0\.0\.0\.0):\w+$/.test(address);
+  const names = uses.flatMap((each) => each?.hosts ?? []).filter((name) => /^[a-z]/i.test(name) && isRemote(name));
+  const isNamed = (address: string) => isRemote(address) && names.some((name) => portOf(name) === portOf(address));
+  return [...new Set([...names, ...needs.flatMap((each) => each?.services ?? []).filter((each) => !isNamed(each))])];
 }

@@ -6,14 +6,15 @@ import { type TestResult, translateId } from '../outcomes/index.ts';
 import type { Conditions, Opening, Receipt } from '../receipt/index.ts';
 import type { Progress, Run } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';
-import { listed } from '../text/words.ts';
+import { duration, listed } from '../text/words.ts';
 import { type Experiment, selectionOf, withRootdir } from './experiment.ts';
-import { LongSearch } from './long-search.ts';
 import { readResults, type Watched } from './results.ts';
 
 /** How many crashed or hung tests one trial works its way past. */
-const MOST_CASUALTIES = 5;
-const MOST_NOTES = 10_000;
+const MAX_CRASH_RETRIES = 5;
+const MAX_NOTES = 10_000;
+/** The usual runs for a test that varies, and the time for all such tests unless the user gives a budget. */
+const LONG_SEARCH = { runs: 200, seconds: 600 };
 
 /** What one run of an experiment showed. */
 export interface Trial {
@@ -40,8 +41,6 @@ export interface RunnerOptions {
   budget?: number;
   /** Seconds after which an experiment counts as hung. */
   timeout: number;
-  /** By default, one run is enough. */
-  isEnough?: SamplingRule;
   /** Decides the order of runs. A simulation gives a seeded one. */
   random?(): number;
   /** The files that the user has edited since the command began. */
@@ -73,7 +72,8 @@ export class Runner {
   open: Opening[] = [];
   /** The default budget for tests that vary ran out. Other tests are still worked on. */
   private ranLong: Stopped | undefined;
-  private longSearch: LongSearch | undefined;
+  private longSearchEnd: number | undefined;
+  private isAtLength = false;
   private seconds = 0;
   private step = '';
   private watched: Watched = { tests: new Map() };
@@ -110,7 +110,7 @@ export class Runner {
   async sample(
     experiment: Experiment,
     fails: (trial: Trial) => boolean,
-    { isEnough = () => true, name }: { isEnough?: SamplingRule; name?: string } = this.options,
+    { isEnough = () => true, name }: { isEnough?: SamplingRule; name?: string } = {},
   ): Promise<Trial[]> {
     const trials: Trial[] = [];
     do trials.push(await this.trial(experiment, name ? `${name} ${trials.length}` : trials.length));
@@ -118,16 +118,22 @@ export class Runner {
     return trials;
   }
 
-  /** For work that may take hundreds of runs. The first time, it says how long. */
+  /** For work on tests that vary, which may take hundreds of runs. The first time, it says how long. */
   async atLength(work: () => Promise<void>): Promise<void> {
-    const { budget, progress } = this.options;
-    const search = this.longSearch ?? new LongSearch(budget !== undefined);
-    if (!this.longSearch)
-      progress.notice?.(search.forecast(this.seconds / Math.max(1, this.runs)), { whileRunning: true });
-    this.longSearch = search;
-    search.isOn = true;
+    if (this.longSearchEnd === undefined) {
+      const { budget, progress } = this.options;
+      this.longSearchEnd = budget === undefined ? performance.now() + 1000 * LONG_SEARCH.seconds : Infinity;
+      const time = duration((LONG_SEARCH.runs * this.seconds) / Math.max(1, this.runs));
+      const limit =
+        budget === undefined
+          ? `after ${duration(LONG_SEARCH.seconds)}, unless --budget gives another limit`
+          : 'when --budget ends';
+      const forecast = `Measuring that takes about ${LONG_SEARCH.runs} runs, or ${time}. twinrun stops ${limit}.`;
+      progress.notice?.(`A test may fail only sometimes. ${forecast}`, { whileRunning: true });
+    }
+    this.isAtLength = true;
     await work().finally(() => {
-      search.isOn = false;
+      this.isAtLength = false;
     });
   }
 
@@ -168,7 +174,7 @@ export class Runner {
     const results = readResults(this.watched, typeof first === 'string' ? undefined : first);
     if (typeof first === 'string') return { receipt: null, results, listings: {}, reached: [], notes, broke: first };
     let run = first;
-    for (let round = 0; round < MOST_CASUALTIES && !experiment.line; round += 1) {
+    for (let round = 0; round < MAX_CRASH_RETRIES && !experiment.line; round += 1) {
       if (experiment.endsAtHang && run.ended === 'timeout') break;
       const waiting = [...results].filter(([, result]) => result.outcome === 'not-run').map(([id]) => id);
       const survivors = run.sequence
@@ -195,8 +201,11 @@ export class Runner {
     const conditions = { open: this.open, ...experiment.conditions };
     const { side, label, probe, args, line, readNote, timeout = this.options.timeout } = experiment;
     if (this.stopped || this.deadline?.aborted) throw this.stop();
-    if (this.longSearch?.isOver) {
-      this.ranLong ??= new Stopped(undefined, this.longSearch.ending);
+    if (this.isAtLength && performance.now() > (this.longSearchEnd ?? Infinity)) {
+      this.ranLong ??= new Stopped(
+        undefined,
+        `the default budget of ${duration(LONG_SEARCH.seconds)} for tests that vary ran out`,
+      );
       throw this.ranLong;
     }
     this.runs += 1;
@@ -215,7 +224,7 @@ export class Runner {
         timeout,
         stop: this.deadline,
         onNote({ id = '', data }) {
-          const note = notes.size < MOST_NOTES ? readNote?.(data) : undefined;
+          const note = notes.size < MAX_NOTES ? readNote?.(data) : undefined;
           if (note !== undefined) notes.set(oneLine(id), note);
         },
       });

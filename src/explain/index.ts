@@ -1,5 +1,11 @@
-export * from './host/index.ts';
-export * from './log/index.ts';
-export * from './rates/index.ts';
-export * from './search/index.ts';
-export * from './shake/index.ts';
+export { why } from './host/why.ts';
+export { findCommit } from './log/checkout.ts';
+export { compareWithLog } from './log/compare.ts';
+export { readJob } from './log/job.ts';
+export { namesProjectFiles } from './log/tests.ts';
+export { whyFromLog } from './log/why-from-log.ts';
+export { missedRate } from './rates/statistics.ts';
+export type { Printer } from './reproduce.ts';
+export { isLoggedFailure } from './search/logged-failure.ts';
+export { SHAKEN_FIELDS } from './shake/plan.ts';
+export { shake } from './shake/shake.ts';

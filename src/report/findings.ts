@@ -2,28 +2,11 @@ import { groupBy } from '../group-by.ts';
 import { headline } from '../outcomes/index.ts';
 import type { Finding } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
-import {
-  clipped,
-  cut,
-  firstFew,
-  indented,
-  labelled,
-  paint,
-  pastable,
-  rowsOf,
-  type Style,
-  shortId,
-  titled,
-} from './layout.ts';
+import { clipped, firstFew, indented, labelled, paint, pastable, type Style, shortId, titled } from './layout.ts';
 import { countsText } from './matrix.ts';
-import { roomOf } from './room.ts';
 import type { View } from './view.ts';
 
 const TESTS_SHOWN = 3;
-/** Enough for two causes with their values, or for two rates. */
-const FEWEST_SENTENCE_ROWS = 4;
-/** A finding's detail speaks of failing, which is not what every outcome does. */
-const VERBS: Record<string, string> = { failed: 'fails', error: 'fails', timeout: 'hangs', crashed: 'crashes' };
 
 /** What experiments found, on two sides or on one: an entry for each cause with its tests, the largest first. */
 export function findingSection(view: View, style: Style): string[] {
@@ -53,7 +36,7 @@ export function findingSection(view: View, style: Style): string[] {
   const stopped = experiments.stopped && paint(style, 'yellow', `Stopped early: ${experiments.stopped}`);
   return [
     ...lines,
-    ...(stopped ? indented(style, 2, stopped, roomOf(style).rows) : []),
+    ...(stopped ? indented(style, 2, stopped) : []),
     ...(view.next && !view.check ? [pastable(style, 'next', view.next)] : []),
   ];
 }
@@ -138,69 +121,39 @@ function comparedSummary(view: View): string {
   return `${causes}, ${narrowed}${flaky}${count('unexplained')} unexplained, ${runs}.`;
 }
 
-function groupLines(
-  group: [Finding, ...Finding[]],
-  hosts: string[],
-  { comparisons, findings }: View,
-  style: Style,
-): string[] {
-  const [{ test, side, kind, detail, reproduce, counts, outcome, failure }] = group;
-  const { rows } = roomOf(style);
+function groupLines(group: [Finding, ...Finding[]], hosts: string[], { comparisons }: View, style: Style): string[] {
+  const [{ test, side, kind, detail, reproduce, counts, failure }] = group;
   const ink = kind === 'confirmed' ? 'red' : 'yellow';
-  const cause = style.room ? cut(causeText(group[0]), style.width - 30) : causeText(group[0]);
   const title = [
-    paint(style, 'bold', cause),
+    paint(style, 'bold', causeText(group[0])),
     paint(style, ink, kind),
     comparisons.length > 1 && `against ${listed(hosts)}`,
   ];
   const lines = [
-    ...[detail, ...furtherLines(group[0])].map((line) => line.replace(/\bfails\b/g, VERBS[outcome] ?? `is ${outcome}`)),
+    detail,
+    ...furtherLines(group[0]),
     ...Object.entries(style.verbose ? (counts ?? {}) : {}).map(([name, each]) => `${name}: ${countsText(each)}`),
   ];
   // In a comparison the outcomes above have the failure, and the id too if there is only one.
   if (failure && (comparisons.length === 0 || style.verbose))
     lines.push(paint(style, 'dim', `${side}: ${clipped(headline(failure), style.verbose ? 2000 : 120)}`));
-  const ids = rows <= 2 && findings.every((each) => each.test === test) ? [] : group;
   const isFile = comparisons.some(({ outcomes }) => outcomes?.diverging.some((row) => row.module && row.id === test));
   const rest = (count: number) => paint(style, 'dim', `    and ${count} more`);
   return [
     '',
     ...labelled(style, `  ${plural(group.length, isFile ? 'file' : 'test')}`, title.filter(Boolean).join('  ')),
-    ...sentenceLines(lines, style),
-    ...firstFew(style, ids, TESTS_SHOWN, (each) => `    ${shortId(style, each.test, 4)}`, rest),
-    ...(reproduce ? [reproduceLine(reproduce, style)] : []),
+    ...lines.flatMap((line) => indented(style, 4, line)),
+    ...firstFew(style, group, TESTS_SHOWN, (each) => `    ${shortId(style, each.test, 4)}`, rest),
+    ...(reproduce ? [pastable(style, 'reproduce', reproduce, 4)] : []),
   ];
-}
-
-/** Where rows are short, each sentence gets one before any gets another. The first is never left out. */
-function sentenceLines(sentences: string[], style: Style): string[] {
-  const { rows, finding } = roomOf(style);
-  const kept = sentences.length > finding ? sentences.slice(0, Math.max(1, finding - 1)) : sentences;
-  const hidden = sentences.length - kept.length;
-  const rest = hidden > 0 ? [paint(style, 'dim', `    and ${hidden} more (--verbose)`)] : [];
-  const needs = kept.map((each) => indented(style, 4, each, Math.max(rows, FEWEST_SENTENCE_ROWS)).length);
-  for (let over = needs.reduce((sum, each) => sum + each, rest.length) - finding; over > 0; over--) {
-    const longest = needs.lastIndexOf(Math.max(...needs));
-    needs[longest] = Math.max(1, (needs[longest] ?? 0) - 1);
-  }
-  return [...kept.flatMap((each, at) => indented(style, 4, each, needs[at])), ...rest];
-}
-
-/** Half a command is of no use, so one that is too long for the screen is left to --verbose. */
-function reproduceLine(command: string, style: Style): string {
-  const line = pastable(style, 'reproduce', command, 4);
-  const { rows, finding } = roomOf(style);
-  if (rowsOf(line, style) <= Math.min(Math.max(3, rows), finding)) return line;
-  return `    to reproduce it, see the command in: ${paint(style, 'cyan', 'twinrun show --verbose')}`;
 }
 
 /** Only what was cleared for every explained test. */
 function ruledOutLines(findings: Finding[], style: Style): string[] {
   const [first, ...rest] = findings.filter(({ kind, unfinished }) => kind !== 'flaky' && !unfinished);
   const cleared = (first?.ruledOut ?? []).filter((field) => rest.every(({ ruledOut }) => ruledOut.includes(field)));
-  const { rows } = roomOf(style);
-  if (cleared.length === 0 || rows < 2) return [];
-  return ['', ...indented(style, 2, `Ruled out by rerun: ${fieldList(cleared, style)}`, rows)];
+  if (cleared.length === 0) return [];
+  return ['', ...indented(style, 2, `Ruled out by rerun: ${fieldList(cleared, style)}`)];
 }
 
 function shakenLines({ experiments, alreadyFailing, flaky, notCovered }: View, style: Style): string[] {
@@ -226,9 +179,9 @@ function shakenLines({ experiments, alreadyFailing, flaky, notCovered }: View, s
 function valuesTried(covered: [field: string, labels: string[]][], style: Style): string[] {
   if (style.verbose) return covered.map(([field, labels]) => `${field}: ${labels.join(', ')}`);
   const parts = covered
-    .filter(([field, labels]) => !(field.startsWith('env:') && labels.every((label) => label.endsWith(' unset'))))
+    .filter(([field, labels]) => !(field.startsWith('env:') && labels.length === 1))
     .map(([field, labels]) => `${field}×${labels.length}`);
-  if (parts.length < covered.length) parts.push(`${plural(covered.length - parts.length, 'variable')} unset`);
+  if (parts.length < covered.length) parts.push(`${plural(covered.length - parts.length, 'variable')} set or unset`);
   return [parts.join(', ') || 'nothing'];
 }
 

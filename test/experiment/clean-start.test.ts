@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { searchOnce } from '../explain/real.ts';
 import { answers, expectReproduced } from '../support/findings.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
 import { field, Scene } from '../support/scene.ts';
@@ -31,7 +32,7 @@ def test_memo():
   });
   await scene.addHost('box', { env: { ...TOKYO.env, TMPDIR: makeFolder() } });
 
-  const result = await scene.json(['why']);
+  const result = await searchOnce(scene, ['why']);
 
   expect(answers(result)).toEqual(['test_memo: confirmed timezone', 'test_temp: confirmed timezone']);
   expect(scene.git('status', '--short').split('\n')).toEqual([' M built.py', ' M marks.txt', '?? memo', '?? seen0']);
@@ -56,7 +57,7 @@ test('a wrapper is never handed a test path', async () => {
   const scene = new Scene({ 'test_day.py': ZONE_TEST });
   scene.write({ 'run.sh': `for word in "$@"; do : > "$word"; done\nexec ${scene.config.local.python} -m pytest\n` });
 
-  const result = await scene.json(['why', '--command', 'sh run.sh'], TOKYO);
+  const result = await searchOnce(scene, ['why', '--command', 'sh run.sh'], TOKYO);
 
   expect(result.findings[0]?.reproduce).toMatch(/^twinrun run --command 'sh run.sh' --replay \S+$/);
   await expectReproduced(scene, result.findings, TOKYO);
@@ -71,7 +72,7 @@ test('an ignored file with other content on the host is a difference, and stays 
   scene.write({ rates: '1' });
   await scene.addHost('box', { entry: { setup: 'printf 2 > rates' } });
 
-  const result = await scene.json(['why']);
+  const result = await searchOnce(scene, ['why']);
 
   expect(field(result, 'ignored_file')?.details).toEqual([{ local: 'rates', remote: 'other content' }]);
   expect(answers(result)).toEqual(['test_rates: narrowed ignored_file']);
@@ -83,9 +84,8 @@ test('the hard limit on open files is moved with the soft one', async () => {
   });
   scene.configure({ hosts: { box: { exec: ['sh', '-c', 'ulimit -n 512; exec sh'], ...scene.config.local } } });
 
-  const { out } = await scene.shell('ulimit -Sn 512; twinrun why --json; true');
+  const result = await searchOnce(scene, ['why'], { openFiles: 512 });
 
-  const result = JSON.parse(out);
   expect(answers(result)).toEqual(['test_room: confirmed limits']);
   await expectReproduced(scene, result.findings);
 });

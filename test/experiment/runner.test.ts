@@ -11,12 +11,13 @@ const failed = ({ results }: Trial) => results.get(TEST.id)?.outcome === 'failed
 test('the sampling rule decides how often an experiment runs, and no run is made twice', async () => {
   let runs = 0;
   const { side } = simulatedSide('local', {}, () => ++runs === 4);
-  const runner = new Runner({ ...OPTIONS, isEnough: (failures, all) => failures > 0 || all === 9 });
+  const runner = new Runner(OPTIONS);
+  const rule = { isEnough: (failures: number, all: number) => failures > 0 || all === 9 };
   runner.watch([TEST], {});
   const experiment = { side, conditions: {}, label: '' };
 
-  expect((await runner.sample(experiment, failed)).map(failed)).toEqual([false, false, false, true]);
-  expect([(await runner.sample(experiment, failed)).length, runs]).toEqual([4, 4]);
+  expect((await runner.sample(experiment, failed, rule)).map(failed)).toEqual([false, false, false, true]);
+  expect([(await runner.sample(experiment, failed, rule)).length, runs]).toEqual([4, 4]);
 });
 
 test('the progress has a lasting line for each step, and only a passing one for each run', async () => {
@@ -44,10 +45,12 @@ test('what one run left on a side is undone before the next', async () => {
   side.restore = async () => {
     isSpoilt = false;
   };
-  const runner = new Runner({ ...OPTIONS, isEnough: (_, all) => all === 3 });
+  const runner = new Runner(OPTIONS);
   runner.watch([TEST], {});
 
-  expect((await runner.sample({ side, conditions: {}, label: '' }, failed)).map(failed)).toEqual([false, false, false]);
+  expect(
+    (await runner.sample({ side, conditions: {}, label: '' }, failed, { isEnough: (_, all) => all === 3 })).map(failed),
+  ).toEqual([false, false, false]);
 });
 
 test('a run during which the source was edited is thrown away, and ends the experiments', async () => {

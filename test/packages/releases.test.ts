@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { searchOnce } from '../explain/real.ts';
 import { expectReproduced } from '../support/findings.ts';
 import { drift, FILES, fingerprint, idle, levy, RELEASES, SWAP } from './scenes.ts';
 
@@ -14,7 +15,7 @@ test('names the package and its first bad release through pip, and fails here', 
   const environments = () => Promise.all([local, remote].map(({ site }) => fingerprint(scene, site)));
   const before = await environments();
 
-  const result = await scene.json(SWAP);
+  const result = await searchOnce(scene, SWAP);
 
   expect(result.findings).toMatchObject([
     {

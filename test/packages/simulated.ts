@@ -1,5 +1,4 @@
-import { simulatedSide, target, type World } from '../../scripts/simulation/sides.ts';
-import { explain } from '../../src/explain/host/explain.ts';
+import { explainSides, simulatedSide, target, type World } from '../../scripts/simulation/sides.ts';
 import { Consent, Swaps } from '../../src/packages/index.ts';
 import type { Receipt } from '../../src/receipt/index.ts';
 import type { Job, Package, RunOptions, Side, Source } from '../../src/side/index.ts';
@@ -99,11 +98,10 @@ export async function explainDrift(
   const job = { project: { root, subfolder: '' }, tree: async () => ({ entries }) } as Job;
   const [local, box] = [sideOf('local', here, root, fails), sideOf('remote', there, '/workspace', fails)];
   const [consent, aim] = [new Consent(job, box.side, { swapPackages: true }), target()];
-  const answer = await explain({
-    target: aim,
-    failing: { ...box, swaps: new Swaps(box, local, consent, aim.runner) },
-    passing: { ...local, swaps: new Swaps(local, box, consent, aim.runner) },
-    selections: [{ suite: false }],
-  });
+  const answer = await explainSides(
+    aim,
+    { ...box, swaps: new Swaps(box, local, consent, aim.runner) },
+    { ...local, swaps: new Swaps(local, box, consent, aim.runner) },
+  );
   return { ...answer, lookedUp: [...local.lookedUp, ...box.lookedUp] };
 }

@@ -1,9 +1,10 @@
 import { TwinrunError } from '../../error.ts';
-import type { Located } from '../../outcomes/index.ts';
+import type { Located, TestResult } from '../../outcomes/index.ts';
 import { isCacheOrEnvironment } from '../../project/index.ts';
-import type { Receipt } from '../../receipt/index.ts';
+import type { Move, Receipt } from '../../receipt/index.ts';
 import type { CiRun } from '../../saved/index.ts';
 import type { Run, Side } from '../../side/index.ts';
+import type { Start } from '../problem.ts';
 import type { Checkout, Commit } from './checkout.ts';
 import { jobPackages } from './packages.ts';
 import { locatedLike } from './tests.ts';
@@ -20,6 +21,20 @@ export interface LoggedJob {
   cloneFault?: string;
   /** The options of its command that were not taken. */
   dropped: string[];
+}
+
+/** What all tests of one log share. */
+export interface LogEvidence {
+  job: LoggedJob;
+  here: Start;
+  /** What makes this machine like the job, packages and the order aside. */
+  moves: Move[];
+  /** The fields that the user has set for every run. */
+  pinned: string[];
+  /** The tests of the first run here. */
+  suite: TestResult[];
+  /** How often the rebuilt job is run in search of a rare failure. */
+  repeat: number;
 }
 
 export async function readJob(

@@ -1,4 +1,7 @@
+import { groupBy } from '../../group-by.ts';
 import {
+  fileOfTest,
+  functionOfTest,
   isFailure,
   type Joined,
   joinOutcomes,
@@ -83,7 +86,7 @@ export function joinWithLog(local: Located, logged: Located): Joined {
 /** Whether the project has at least half of the log's test files, by name. True if the log names none. */
 export function namesProjectFiles({ tests, files = [] }: CiRun, paths: string[]): boolean {
   const stems = new Set(paths.map((path) => path.replace(/^.*\/|\.[^./]*$/g, '')));
-  const logged = [...new Set([...(tests?.named ?? []).map(({ id }) => id.split('::', 1)[0] ?? ''), ...files])];
+  const logged = [...new Set([...(tests?.named ?? []).map(({ id }) => fileOfTest(id)), ...files])];
   const known = logged.filter((file) =>
     namesIn(file)
       .slice(tests?.fromJunit ? 0 : -1)
@@ -94,16 +97,10 @@ export function namesProjectFiles({ tests, files = [] }: CiRun, paths: string[])
 
 /** JUnit has dots for slashes, and a build may run its tests from a folder of its own, so ids are matched by their ends. */
 function idMatcher({ tests, root }: Located): (test: Pick<TestResult, 'id' | 'module'>) => string | undefined {
-  const files = new Set([...tests.keys()].map((id) => id.split('::', 1)[0] ?? id));
+  const files = new Set([...tests.keys()].map(fileOfTest));
   const keyOf = (id: string) => (namesIn(id).at(-1) ?? '') + stableId(id, root).replace(/^[^[]*/, '');
-  const byEnd = new Map<string, string[]>();
-  for (const id of new Set([...tests.keys(), ...files])) {
-    const key = keyOf(id);
-    const alike = byEnd.get(key);
-    if (alike) alike.push(id);
-    else byEnd.set(key, [id]);
-  }
-  const byPlace = new Map([...tests.values()].map(({ id, ordinal }) => [`${id.split('[', 1)[0]} ${ordinal}`, id]));
+  const byEnd = new Map(groupBy(new Set([...tests.keys(), ...files]), keyOf).map((ids) => [keyOf(ids[0]), ids]));
+  const byPlace = new Map([...tests.values()].map(({ id, ordinal }) => [`${functionOfTest(id)} ${ordinal}`, id]));
   return ({ id, module }) => {
     if (tests.has(id) || (module && files.has(id))) return id;
     // The receipt script puts a case's place among its function's for parameters that may be secret.
@@ -121,7 +118,7 @@ function idMatcher({ tests, root }: Located): (test: Pick<TestResult, 'id' | 'mo
 }
 
 function namesIn(id: string): string[] {
-  return (id.split('[', 1)[0] ?? '')
+  return functionOfTest(id)
     .replace(/\.(?:py|txt|rst|md)(?=::|$)/, '')
     .split(/::|[./\\]/)
     .filter(Boolean);

@@ -1,6 +1,5 @@
 import { FROZEN_ENV, fieldOfVariable, isInert, type Move, type Receipt, variableShakes } from '../../receipt/index.ts';
 import type { CiRun } from '../../saved/index.ts';
-import { asGuesses } from './guesses.ts';
 
 const RUNNER_VARIABLES: Record<NonNullable<CiRun['system']> | 'any', Record<string, string>> = {
   'GitHub Actions': { CI: 'true', GITHUB_ACTIONS: 'true' },
@@ -31,6 +30,11 @@ export function variableMoves(ci: CiRun, own: Receipt): Move[] {
   return [...movesFor(logged, own), ...guesses].filter(
     ({ field }) => !isTold(field, ci.receipt) && !seen.has(field) && seen.add(field),
   );
+}
+
+/** For values that the log does not show. A finding lists such causes in `assumed`. */
+export function asGuesses(moves: Move[]): Move[] {
+  return moves.map((move) => ({ ...move, approximate: true }));
 }
 
 /** Whether a receipt has all that a move needs of a field. A hand-written block has only the name of a zone or locale. */

@@ -1,11 +1,11 @@
-import type { Experiment } from '../../experiment/index.ts';
+import { type Experiment, hasRandomSeed } from '../../experiment/index.ts';
 import { type Move, type Receipt, seedMove, slowMove } from '../../receipt/index.ts';
 import type { Rate } from '../../result/index.ts';
-import { experimentOf, isRandom, type Target } from '../search/index.ts';
+import { experimentOf, type Target } from '../search/index.ts';
 import { count, emptyTally, Pairs, rateOf } from './pairs.ts';
 
 const OFTEN_ENOUGH = 0.7;
-const MOST_SEEDS = 8;
+const MAX_SEEDS = 8;
 const TRIAL_RUNS = 6;
 const SLOWING = 4;
 const SWITCH_SECONDS = 1e-6;
@@ -44,13 +44,13 @@ export async function findLikelier(
       if (rest.length > 0 && (await isPromising(rest))) needed = rest;
     }
     const pairs = new Pairs(target, [under(needed), experiment], 'making it likelier');
-    const isLikelier = (await pairs.worse({ odds: 100, mostPairs: 30 })) === 0;
+    const isLikelier = (await pairs.worse({ odds: 100, maxPairs: 30 })) === 0;
     return isLikelier ? { moves: needed, experiment: under(needed), rate: rateOf(pairs.tallies[0]) } : undefined;
   };
 
   // A seed that decides it does so every time.
-  for (let seed = 1; seed <= MOST_SEEDS && !hasVaried; seed += 1) {
-    const hash = isRandom(receipt) && !experiment.conditions.env?.PYTHONHASHSEED ? [seedMove(seed)] : [];
+  for (let seed = 1; seed <= MAX_SEEDS && !hasVaried; seed += 1) {
+    const hash = hasRandomSeed(receipt) && !experiment.conditions.env?.PYTHONHASHSEED ? [seedMove(seed)] : [];
     const found = await proved([randomSeedMove(seed), ...hash], (moves) => reaches(moves, 5, 5));
     if (found) return found;
   }

@@ -14,9 +14,9 @@ interface Rule {
   odds: number;
   /** It may as well be the second experiment that fails more. */
   eitherWay?: boolean;
-  mostPairs: number;
+  maxPairs: number;
   /** Give up after this many pairs with no failure at all. */
-  mostQuietPairs?: number;
+  maxQuietPairs?: number;
 }
 
 /** With less evidence than this, more runs are unlikely to bring enough. */
@@ -35,14 +35,14 @@ export class Pairs {
   ) {}
 
   /** Which of the two fails more often, if that could be shown. */
-  async worse({ odds, eitherWay, mostPairs, mostQuietPairs = mostPairs }: Rule): Promise<0 | 1 | undefined> {
+  async worse({ odds, eitherWay, maxPairs, maxQuietPairs = maxPairs }: Rule): Promise<0 | 1 | undefined> {
     for (;;) {
       const [first, second] = this.onlyFailed;
       const [forFirst, forSecond] = [evidence(first, second), eitherWay ? evidence(second, first) : 0];
       if (Math.max(forFirst, forSecond) >= odds) return forFirst >= odds ? 0 : 1;
       const isQuiet = this.tallies.every(({ failed }) => failed === 0);
       const isHopeless = Math.max(forFirst, forSecond) < HOPELESS && first + second >= 8;
-      if (isHopeless || this.tallies[0].runs >= (isQuiet ? mostQuietPairs : mostPairs)) return undefined;
+      if (isHopeless || this.tallies[0].runs >= (isQuiet ? maxQuietPairs : maxPairs)) return undefined;
       await this.runPair();
     }
   }

@@ -4,7 +4,7 @@ import { interval } from './statistics.ts';
 
 /** A search gets over a step that wrongly passed, and is led astray by one that wrongly failed. */
 const [ODDS_TO_FAIL, ODDS_TO_PASS] = [30, 7];
-const MOST_RUNS = 150;
+const MAX_RUNS = 150;
 
 /**
  * Wald's sequential test between two measured rates, for each step of a search. A few failures settle a step, and it
@@ -19,7 +19,7 @@ export function samplingBetween(high: Rate, low: Rate, attempt: number): NonNull
   return {
     name: `search ${attempt}`,
     isEnough: (failed, runs) =>
-      runs >= MOST_RUNS ||
+      runs >= MAX_RUNS ||
       oddsOf(failed, runs) >= ODDS_TO_FAIL ** attempt ||
       oddsOf(failed, runs) <= ODDS_TO_PASS ** -attempt,
     isFailing: (failed, runs) => oddsOf(failed, runs) > 1,

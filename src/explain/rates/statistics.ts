@@ -38,10 +38,6 @@ export function repeatsFor(rate: Rate): number {
   return Math.max(1, Math.ceil(Math.log(0.01) / Math.log(1 - interval(rate, 0.9)[0])));
 }
 
-export function percent(chance: number): string {
-  return `${chance > 0 && chance < 0.01 ? (100 * chance).toPrecision(1) : Math.round(100 * chance)}%`;
-}
-
 function atMost(failed: number, runs: number, chance: number): number {
   let [sum, logChoose] = [0, 0];
   for (let count = 0; count <= failed; count += 1) {

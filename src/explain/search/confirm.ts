@@ -1,4 +1,4 @@
-import type { Experiment, Runner } from '../../experiment/index.ts';
+import type { Experiment, Runner, Trial } from '../../experiment/index.ts';
 import type { Outcome, TestResult } from '../../outcomes/index.ts';
 import type { Cause } from './search.ts';
 import { readingIn, type Target } from './target.ts';
@@ -51,16 +51,18 @@ export function confirmationOrder(random = Math.random): boolean[] {
   }
 }
 
-/** The test's outcomes in fresh runs of one experiment. */
-export async function countOutcomesOf({ runner, test }: Target, experiment: Experiment): Promise<Outcome[]> {
-  const outcomes: Outcome[] = [];
-  for (let number = 1; number <= RUNS_EACH; number += 1) {
-    const label = `counting ${number} of ${RUNS_EACH}, ${experiment.label}`;
-    const trial = await runner.trial(
-      { ...experiment, label, step: 'checking that the outcome is steady' },
-      `count ${number}`,
-    );
-    outcomes.push((trial.results.get(test.id) as TestResult).outcome);
-  }
-  return outcomes;
+/** The test's last outcome in five fresh runs of one experiment, if all of them are as `expected`. */
+export async function isAlways(
+  { runner, test }: Target,
+  experiment: Experiment,
+  expected: (outcome: Outcome) => boolean,
+): Promise<Outcome | undefined> {
+  const outcomeIn = ({ results }: Trial) => (results.get(test.id) as TestResult).outcome;
+  const trials = await runner.sample(
+    { ...experiment, step: 'checking that the outcome is steady' },
+    (trial) => !expected(outcomeIn(trial)),
+    { name: 'count', isEnough: (unexpected, runs) => unexpected > 0 || runs === RUNS_EACH },
+  );
+  const last = outcomeIn(trials.at(-1) as Trial);
+  return expected(last) ? last : undefined;
 }

@@ -1,15 +1,16 @@
 import type { Experiment, Runner, Selection } from '../../experiment/index.ts';
+import { functionOfTest } from '../../outcomes/index.ts';
 import type { Move } from '../../receipt/index.ts';
 import { plural } from '../../text/words.ts';
 import { minimise } from './minimise.ts';
 import { observe, type Reading, type Target } from './target.ts';
 
 /** Beyond this many, trying each costs more than a search. */
-const MOST_KNOWN = 6;
+const MAX_KNOWN = 6;
 
 type Entry = Selection['tests'][number];
 
-export interface Orders {
+interface Orders {
   failing: Selection;
   passing: Selection;
   /** The tests under investigation in these sequences, which are searched for together. */
@@ -51,7 +52,7 @@ export async function findPolluters(
   const among = (company: Entry[], suspects?: Entry[]) => searchWith({ target, experiment, orders }, company, suspects);
   const together = (suspects: Entry[]) => among(apartFrom(victims, suspects), suspects);
   const sets = known.get(target.runner) ?? [];
-  const suspected = sets.filter((set) => apartFrom(alone, set).length > 0).slice(-MOST_KNOWN);
+  const suspected = sets.filter((set) => apartFrom(alone, set).length > 0).slice(-MAX_KNOWN);
 
   for (const set of suspected) {
     const found = (await together(set)).found ?? (await among(alone, set)).found;
@@ -119,5 +120,5 @@ function entryOf({ test }: Target): Entry {
 
 /** A test by its function and place, which two sides agree on even where its id holds a path or the clock. */
 function placeOf([id, ordinal]: Entry): string {
-  return `${id.split('[', 1)[0]} ${ordinal}`;
+  return `${functionOfTest(id)} ${ordinal}`;
 }

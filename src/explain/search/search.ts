@@ -1,24 +1,30 @@
-import { type Experiment, permitted, tiersOf } from '../../experiment/index.ts';
+import { type Experiment, permitted, type Selection, tiersOf } from '../../experiment/index.ts';
 import { type Conditions, combine, isRisky, type Move, type Receipt } from '../../receipt/index.ts';
 import { listed } from '../../text/words.ts';
 import { minimise } from './minimise.ts';
-import { findPolluters, type Orders, type Polluters } from './polluters.ts';
+import { findPolluters, type Polluters } from './polluters.ts';
 import { hasSameMessage, observe, readingIn, type Target, Varies } from './target.ts';
 
 /** How many moves may turn out to derail the test in some other way before the search gives up on a side. */
-const MOST_SET_ASIDE = 8;
+const MAX_SET_ASIDE = 8;
 
-/** A side and the moves to try on it. Under `base` alone the test is known to pass there, or to fail if `mends`. */
+/** `break` leads from the passing values to the failing ones, and `fix` the other way. */
+export type Direction = 'break' | 'fix';
+
+export const STARTS_AS = { break: 'good', fix: 'bad' } as const;
+
+/** A side and the moves to try on it. Under `base` alone, the test is known to read as its direction starts. */
 export interface SearchSpace {
   side: Experiment['side'];
   base: Conditions;
+  direction: Direction;
   moves: Move[];
-  /** Further moves that must be fetched first, the likeliest first. Each is asked for only if it is needed. */
-  dearer?: (() => Promise<Move[]>)[];
-  /** The moves lead from the failing values to the passing ones, not the other way. */
-  mends: boolean;
-  /** With a move for the order: the two sequences. */
-  orders?: Orders;
+  /** Further moves that cost more to get, the likeliest first. Each tier is asked for only if it is needed. */
+  lazyTiers?: (() => Promise<Move[]>)[];
+  /** Moves that each hide one program or path, for sharpening a cause. */
+  leads?: Move[];
+  /** The tests under investigation, whose polluters are searched for together. */
+  victims?: Selection;
 }
 
 export interface Cause extends Partial<Polluters> {
@@ -30,9 +36,12 @@ export interface Cause extends Partial<Polluters> {
   passing: Experiment;
   /** For several moves: the failing experiment without each of them. */
   lackingOne?: Experiment[];
+  /** The moves that found it, before one program or entry of HOME took their place. */
+  coarse?: Move[];
 }
 
 export interface Search {
+  space: SearchSpace;
   cause?: Cause;
   /** The moves that were made together, and took effect. */
   made: Move[];
@@ -47,15 +56,15 @@ export interface Search {
 /** Makes the moves together, the cheap ones first. Once that turns the outcome, finds the fewest failing values. */
 export async function search(target: Target, space: SearchSpace): Promise<Search> {
   const order = space.moves.find(({ field }) => field === 'order');
-  // Runs of a whole suite are the dear ones, and the order alone is their usual answer.
-  if (order && !space.mends && (await tryMoves(target, space, [order])).reading === 'bad')
-    return { made: space.moves, setAside: [], cause: await causeOf(target, space, [order], space.moves) };
+  // Runs of a whole suite cost the most, and the order alone is their usual answer.
+  if (order && space.direction === 'break' && (await tryMoves(target, space, [order])).reading === 'bad')
+    return { space, made: space.moves, setAside: [], cause: await causeOf(target, space, [order], space.moves) };
   // Nobody is asked for consent while moves that need none may still give the answer.
   const { side, base } = space;
   const risky = space.moves.filter(({ conditions }) => isRisky(conditions) && side.sandbox?.needsConsent(base.open));
   const cheap = [...tiersOf(space.moves.filter((move) => !risky.includes(move))), ...(risky.length > 0 ? [risky] : [])];
-  const tiers = [...cheap.map((tier) => async () => tier), ...(space.dearer ?? [])];
-  let found: Search = { made: [], setAside: [] };
+  const tiers = [...cheap.map((tier) => async () => tier), ...(space.lazyTiers ?? [])];
+  let found: Search = { space, made: [], setAside: [] };
   let added: Move[] = [];
   const seen = new Set<Move>();
   const withheld: Move[] = [];
@@ -64,9 +73,9 @@ export async function search(target: Target, space: SearchSpace): Promise<Search
     const allowed = await permitted(side, base, fresh);
     added.push(...allowed);
     withheld.push(...fresh.filter((move) => !allowed.includes(move)));
-    // Mending with a few moves would name a value that is needed, and miss the others that are needed with it.
-    if (added.length === 0 || (space.mends && tier !== tiers.at(-1))) continue;
-    found = await searchAmong(target, space, [...found.made, ...inBlameOrder(added, space.mends)], found.setAside);
+    // Fixing with a few moves would name a value that is needed, and miss the others that are needed with it.
+    if (added.length === 0 || (space.direction === 'fix' && tier !== tiers.at(-1))) continue;
+    found = await searchAmong(target, space, [...found.made, ...inBlameOrder(added, space.direction)], found.setAside);
     added = [];
     if (found.cause) break;
   }
@@ -76,10 +85,10 @@ export async function search(target: Target, space: SearchSpace): Promise<Search
 /** All of a space's moves but those that do not take, or that derail the test. */
 export async function usableMoves(target: Target, space: SearchSpace): Promise<Move[]> {
   let moves = [...space.moves];
-  for (const tier of space.dearer ?? []) moves.push(...(await tier()).filter((move) => !moves.includes(move)));
+  for (const tier of space.lazyTiers ?? []) moves.push(...(await tier()).filter((move) => !moves.includes(move)));
   moves = await permitted(space.side, space.base, moves);
   const derails = async (some: Move[]) => (await tryMoves(target, space, some)).reading === 'other';
-  for (let round = 0; round < MOST_SET_ASIDE && moves.length > 0 && (await derails(moves)); round += 1)
+  for (let round = 0; round < MAX_SET_ASIDE && moves.length > 0 && (await derails(moves)); round += 1)
     moves = without({ ...space, moves }, (await minimise(moves, derails)).slice(-1)).moves;
   return moves;
 }
@@ -89,7 +98,7 @@ export function without(space: SearchSpace, moves: Move[]): SearchSpace {
   const keys = new Set(moves.map(keyOf));
   const rest = (all: Move[]) =>
     all.filter((move) => ![keyOf(move), ...(move.drags ?? [])].some((key) => keys.has(key)));
-  return { ...space, moves: rest(space.moves), dearer: space.dearer?.map((tier) => () => tier().then(rest)) };
+  return { ...space, moves: rest(space.moves), lazyTiers: space.lazyTiers?.map((tier) => () => tier().then(rest)) };
 }
 
 /** What a move is about. A move that leads the other way has the same key, unless it is about a file or a program. */
@@ -109,13 +118,13 @@ export function experimentOf({ side, base }: Pick<SearchSpace, 'side' | 'base'>,
 
 async function searchAmong(target: Target, space: SearchSpace, moves: Move[], setAside: Move[]): Promise<Search> {
   let made = moves;
-  while (made.length > 0 && setAside.length <= MOST_SET_ASIDE) {
+  while (made.length > 0 && setAside.length <= MAX_SET_ASIDE) {
     const { receipt, reading } = await observe(target, experimentOf(space, made));
     if (receipt && made.some((move) => !move.took(receipt))) {
       made = made.flatMap((move) => (move.took(receipt) ? move : (move.fallback ?? [])));
       continue;
     }
-    if (reading === (space.mends ? 'bad' : 'good')) return { made, setAside, receipt };
+    if (reading === STARTS_AS[space.direction]) return { space, made, setAside, receipt };
     const narrowed = { ...space, moves: made };
     const reads = (wanted: string, some: Move[]) =>
       tryMoves(target, space, some).then((seen) => seen.reading === wanted);
@@ -127,13 +136,13 @@ async function searchAmong(target: Target, space: SearchSpace, moves: Move[], se
         (some) => reads('bad', toMake(narrowed, some)),
         (count) => requireSteady(target, narrowed, count),
       );
-      culprit = (await falseLikeness(target, narrowed, fewest)) ?? (await failedControl(target, narrowed, fewest));
-      if (!culprit) return { made, setAside, receipt, cause: await causeOf(target, space, fewest, made) };
+      culprit = (await mismatchedMove(target, narrowed, fewest)) ?? (await failedControl(target, narrowed, fewest));
+      if (!culprit) return { space, made, setAside, receipt, cause: await causeOf(target, space, fewest, made) };
     }
     setAside.push(culprit as Move);
     made = without({ ...space, moves: made }, [culprit as Move]).moves;
   }
-  return { made: [], setAside };
+  return { space, made: [], setAside };
 }
 
 /** Two more runs with every failing value. Under a sampling rule, a long list of causes means that a step went wrong. */
@@ -145,21 +154,18 @@ async function requireSteady(target: Target, space: SearchSpace, found: number):
   }
 }
 
-/** Gives nothing where the test turns out to vary. */
-export function unlessItVaries<T>(work: Promise<T>): Promise<T | undefined> {
-  return work.catch((error) => (error instanceof Varies ? undefined : Promise.reject(error)));
-}
-
 /** The moves to make so that just `failing` are at their failing values. */
 function toMake(space: SearchSpace, failing: Move[]): Move[] {
-  return space.mends ? without(space, failing).moves : space.moves.filter((move) => failing.includes(move));
+  return space.direction === 'fix'
+    ? without(space, failing).moves
+    : space.moves.filter((move) => failing.includes(move));
 }
 
 /** Bisection blames the earliest move that will do, so one that brings other failing values along comes after them. */
-function inBlameOrder(moves: Move[], mends: boolean): Move[] {
+function inBlameOrder(moves: Move[], direction: Direction): Move[] {
   const dragged = new Map<string, number>();
   for (const key of moves.flatMap(({ drags = [] }) => drags)) dragged.set(key, (dragged.get(key) ?? 0) + 1);
-  const company = (move: Move) => (mends ? dragged.get(keyOf(move)) : move.drags?.length) ?? 0;
+  const company = (move: Move) => (direction === 'fix' ? dragged.get(keyOf(move)) : move.drags?.length) ?? 0;
   return moves.toSorted((a, b) => company(a) - company(b));
 }
 
@@ -171,8 +177,8 @@ async function tryMoves(target: Target, space: SearchSpace, made: Move[]) {
 }
 
 /** Taking a variable away can break a test on the same line as the other side does, and for another reason. */
-async function falseLikeness(target: Target, space: SearchSpace, moves: Move[]): Promise<Move | undefined> {
-  const approximate = space.mends ? undefined : moves.find((move) => move.approximate);
+async function mismatchedMove(target: Target, space: SearchSpace, moves: Move[]): Promise<Move | undefined> {
+  const approximate = space.direction === 'fix' ? undefined : moves.find((move) => move.approximate);
   return approximate && !hasSameMessage(target, await observe(target, experimentOf(space, moves)))
     ? approximate
     : undefined;
@@ -182,11 +188,11 @@ async function falseLikeness(target: Target, space: SearchSpace, moves: Move[]):
 async function failedControl(target: Target, space: SearchSpace, moves: Move[]): Promise<Move | undefined> {
   const controlled = moves.find(({ control }) => control);
   if (!controlled) return undefined;
-  const rest = toMake(space, space.mends ? moves : moves.filter(({ control }) => !control));
+  const rest = toMake(space, space.direction === 'fix' ? moves : moves.filter(({ control }) => !control));
   const base = withControls(space.base, moves);
   const keepsOutcome = async (step: Conditions) => {
     const { reading } = await observe(target, experimentOf({ ...space, base: combine(base, step) }, rest));
-    return reading === (space.mends ? 'bad' : 'good');
+    return reading === STARTS_AS[space.direction];
   };
   if (!(await keepsOutcome({}))) return controlled;
   const stepped = moves.find(({ shortOf }) => shortOf);
@@ -204,8 +210,10 @@ export async function causeOf(target: Target, space: SearchSpace, moves: Move[],
   const having = (some: Move[]) => experimentOf({ ...space, base }, toMake({ ...space, moves: made }, some));
   const [failing, passing] = [having(moves), having([])];
   const lackingOne = moves.length > 1 ? moves.map((move) => having(moves.filter((each) => each !== move))) : undefined;
-  const inOrder = moves.some(({ field }) => field === 'order');
-  const polluted = inOrder && space.orders && (await findPolluters(target, failing, space.orders));
+  const [own, theirs] = [base.select, moves.find(({ field }) => field === 'order')?.conditions.select];
+  const [bad, good] = space.direction === 'fix' ? [own, theirs] : [theirs, own];
+  const orders = bad && good && space.victims && { failing: bad, passing: good, victims: space.victims };
+  const polluted = orders && (await findPolluters(target, failing, orders));
   if (!polluted) return { space, moves, made, failing, passing, lackingOne };
   const { failingOrder, passingOrder, polluters, needs } = polluted;
   const under = (experiment: Experiment, select: Conditions['select'], label: string) => ({

@@ -24,6 +24,10 @@ export function isLeftOut(outcome: Outcome): boolean {
 /** The test was seen to vary, so single runs settle nothing about it. */
 export class Varies extends Error {}
 
+export function unlessItVaries<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error) => (error instanceof Varies ? undefined : Promise.reject(error)));
+}
+
 /** What an experiment does to the test, and a trial that shows it. */
 export async function observe(target: Target, experiment: Experiment): Promise<Trial & { reading: Reading }> {
   const { runner, sampling } = target;

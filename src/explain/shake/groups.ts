@@ -1,9 +1,8 @@
 import { inCopy, needsOfEach, type Runner, type Selection, selectionOf, union } from '../../experiment/index.ts';
 import { groupBy } from '../../group-by.ts';
 import type { TestResult } from '../../outcomes/index.ts';
-import { isRisky, OPENINGS, type Opening } from '../../receipt/index.ts';
+import { isRisky, type Opening } from '../../receipt/index.ts';
 import type { Run, Side } from '../../side/index.ts';
-import { listed, plural } from '../../text/words.ts';
 import { fieldsOf } from '../search/index.ts';
 import type { Plan } from './plan.ts';
 
@@ -49,17 +48,10 @@ export async function permittedPlan(side: Side, { tests, open, order }: Group, p
   // No other side vouches for CI here, and a suite may take it for leave to wipe its database.
   const risky = rounds.flat().filter(({ field, conditions }) => field === 'env:CI' || isRisky(conditions));
   const barred = risky.length > 0 && !(await side.sandbox.permitsRisk(open)) ? risky : [];
-  const withheld = fieldsOf(barred);
-  const variables = withheld.filter((field) => field.startsWith('env:'));
-  const what = [
-    ...withheld.filter((field) => !variables.includes(field)),
-    ...(variables.length > 0 ? [plural(variables.length, 'variable')] : []),
-  ];
-  const needs = open.map((each) => OPENINGS[each]).join(' and ');
   const ids = tests.map(({ id }) => id);
-  const why = needs ? `for ${listed(ids, 2)}, the sandbox must leave open ${needs}` : `${side.name} has no sandbox`;
   return {
     rounds: rounds.map((round) => round.filter((move) => !barred.includes(move))).filter((round) => round.length > 0),
-    notCovered: withheld.length > 0 ? [`${listed(what, 6)}: not tried without --allow-side-effects, as ${why}`] : [],
+    notCovered:
+      barred.length > 0 ? [{ kind: 'not-permitted', fields: fieldsOf(barred), side: side.name, tests: ids, open }] : [],
   };
 }

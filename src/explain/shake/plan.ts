@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import { type Selection, selectionOf } from '../../experiment/index.ts';
-import type { TestResult } from '../../outcomes/index.ts';
+import { groupBy } from '../../group-by.ts';
+import { fileOfTest, type TestResult } from '../../outcomes/index.ts';
 import { FIELDS, LOCALE_KINDS, type Move, type Receipt, slowMove, variableShakes } from '../../receipt/index.ts';
+import type { Fact } from '../problem.ts';
 import { orderMove } from '../search/index.ts';
 
 const ROUNDS = 8;
@@ -26,7 +28,7 @@ export interface PlanOptions {
 export interface Plan {
   /** The moves of each run of the suite. */
   rounds: Move[][];
-  notCovered: string[];
+  notCovered: Fact[];
 }
 
 /** Variations that exclude each other. Each is one or more moves. */
@@ -58,10 +60,7 @@ export function planShake(receipt: Receipt, tests: TestResult[], options: PlanOp
   const rounds = Array.from({ length: count }, (_, index) =>
     withoutClashes(schedules.flatMap((schedule) => schedule[index] ?? [])),
   );
-  const gaps = Object.entries(gapsOf(receipt, tests)).flatMap(([field, reasons]) =>
-    wanted(field) ? reasons.map((reason) => `${field}: ${reason}`) : [],
-  );
-  return { rounds, notCovered: gaps };
+  return { rounds, notCovered: gapsOf(receipt, tests).filter(({ field }) => wanted(field)) };
 }
 
 function familiesOf(receipt: Receipt, tests: TestResult[], seed: number, random: () => number): Family[] {
@@ -81,17 +80,10 @@ function familiesOf(receipt: Receipt, tests: TestResult[], seed: number, random:
 /** Shuffles keep a file's tests together, so that its fixtures are not set up over and over. */
 function orders(tests: TestResult[], random: () => number): Move[] {
   if (tests.length < 2) return [];
-  const files = new Map<string, TestResult[]>();
-  for (const test of tests) {
-    const file = test.id.split('::', 1)[0] ?? '';
-    files
-      .set(file, files.get(file) ?? [])
-      .get(file)
-      ?.push(test);
-  }
+  const files = groupBy(tests, ({ id }) => fileOfTest(id));
   const shuffle = (): Selection =>
     selectionOf(
-      shuffled([...files.values()], random).flatMap((file) => shuffled(file, random)),
+      shuffled(files, random).flatMap((file) => shuffled(file, random)),
       true,
     );
   const shuffles = Array.from({ length: tests.length > 2 ? SHUFFLES : 0 }, (_, index) =>
@@ -118,25 +110,18 @@ function withoutClashes(moves: Move[]): Move[] {
   return moves.filter(({ field }) => !field.startsWith('env:') || (!seen.has(field) && seen.add(field)));
 }
 
-function gapsOf({ locale, cpu_count: cpus, limits, platform }: Receipt, tests: TestResult[]): Record<string, string[]> {
-  const missing = Object.entries(LOCALE_KINDS).filter(
-    ([, names]) => !names.some((name) => locale?.installed?.includes(name)),
-  );
-  return {
-    locale: missing.map(([kind, names]) => `no locale with ${kind} is installed (such as ${names[0]})`),
-    cpu_count:
-      cpus === 1
-        ? ['only one CPU is usable here, so several were not tried']
-        : platform?.system === 'Darwin'
-          ? ['macOS cannot keep a process to one CPU']
-          : [],
-    limits: !limits
-      ? ['the open-file limit is unknown']
-      : limits.openFiles >= 0 && limits.openFiles <= 256
-        ? ['the open-file limit is low already']
-        : [],
-    order: tests.length < 2 ? ['there is only one test, so no other order'] : [],
-  };
+/** The variations that this machine cannot make. */
+function gapsOf({ locale, cpu_count: cpus, limits, platform }: Receipt, tests: TestResult[]) {
+  const gaps: Extract<Fact, { kind: 'cannot-vary' | 'no-locale' }>[] = [];
+  for (const [trait, names] of Object.entries(LOCALE_KINDS))
+    if (!names.some((name) => locale?.installed?.includes(name)))
+      gaps.push({ kind: 'no-locale', field: 'locale', trait, example: names[0] });
+  if (cpus === 1 || platform?.system === 'Darwin')
+    gaps.push({ kind: 'cannot-vary', field: 'cpu_count', reason: cpus === 1 ? 'one-cpu' : 'no-affinity' });
+  if (!limits || (limits.openFiles >= 0 && limits.openFiles <= 256))
+    gaps.push({ kind: 'cannot-vary', field: 'limits', reason: limits ? 'low-limit' : 'unknown-limit' });
+  if (tests.length < 2) gaps.push({ kind: 'cannot-vary', field: 'order', reason: 'one-test' });
+  return gaps;
 }
 
 function shuffled<Item>(items: Item[], random: () => number): Item[] {

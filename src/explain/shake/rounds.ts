@@ -1,7 +1,7 @@
 import { type Experiment, inCopy, type Runner, Stopped } from '../../experiment/index.ts';
 import { severity, type TestResult } from '../../outcomes/index.ts';
 import type { Conditions, Move } from '../../receipt/index.ts';
-import { listed } from '../../text/words.ts';
+import type { Fact } from '../problem.ts';
 import { experimentOf, fieldsOf, isLeftOut, minimise } from '../search/index.ts';
 
 const NO_TESTS = { tests: [], ordered: true };
@@ -16,8 +16,8 @@ export interface Round {
 
 export interface Played {
   rounds: Round[];
-  notCovered: string[];
-  broke: { causes: string[]; detail: string }[];
+  notCovered: Fact[];
+  broke: { causes: string[]; detail: Fact }[];
 }
 
 /** Runs a plan, as many rounds at once as there are `sides`. The runner must be watching `tests`. */
@@ -29,16 +29,16 @@ export async function playRounds(
   tests: TestResult[],
 ): Promise<Played> {
   const played: Played = { rounds: [], notCovered: [], broke: [] };
-  const barred = new Set<Move>();
+  const dropped = new Set<Move>();
   let copies: Conditions = inCopy(sides[0] as Experiment['side']);
 
-  function bar(move: Move, reason: string): void {
-    barred.add(move);
-    played.notCovered.push(`${move.field}: ${move.label} ${reason}`);
+  function drop(move: Move, reason: Extract<Fact, { kind: 'dropped' }>['reason']): void {
+    dropped.add(move);
+    played.notCovered.push({ kind: 'dropped', field: move.field, label: move.label, reason });
   }
 
   async function play(side: Experiment['side'], planned: Move[]): Promise<Round | undefined> {
-    const moves = planned.filter((move) => !barred.has(move));
+    const moves = planned.filter((move) => !dropped.has(move));
     const space = { side, base: { ...base, ...copies } };
     const { receipt, results, broke } = await runner.freshTrial({
       ...experimentOf(space, moves),
@@ -46,12 +46,12 @@ export async function playRounds(
     });
     if (receipt && !broke) {
       const missed = moves.filter((move) => !move.took(receipt));
-      for (const move of missed) bar(move, 'did not take effect');
+      for (const move of missed) drop(move, 'no-effect');
       // What did not take may still have done something, as a missing locale gives C.
       if (missed.length > 0) return play(side, planned);
       const now = (test: TestResult) => results.get(test.id) as TestResult;
       const hidden = tests.filter((test) => now(test).outcome === 'not-run');
-      if (hidden.length > 0) played.notCovered.push(`a varied run ended before ${listed(hidden.map(({ id }) => id))}`);
+      if (hidden.length > 0) played.notCovered.push({ kind: 'ended-early', tests: hidden.map(({ id }) => id) });
       const changed = tests.filter(
         (test) => ![test.outcome, 'not-run'].includes(now(test).outcome) && !isLeftOut(now(test).outcome),
       );
@@ -68,20 +68,20 @@ export async function playRounds(
     const stops = async (some: Move[]) => !!(await collectOnly(some)).broke;
     if (space.base.copy && sides.length === 1 && (await stops([]))) {
       copies = {};
-      for (const move of plan.flat()) if (move.conditions.copy) bar(move, 'needs a copy, where pytest does not start');
+      for (const move of plan.flat()) if (move.conditions.copy) drop(move, 'needs-copy');
       return play(side, planned);
     }
     if (!(await stops(moves)) || (await stops([]))) {
-      played.notCovered.push(`pytest did not start in one varied run, and a rerun did not show why: ${broke}`);
+      played.notCovered.push({ kind: 'did-not-start', error: broke });
       return undefined;
     }
     const culprits = await minimise(moves, stops);
     const said = (await collectOnly(culprits)).broke;
     played.broke.push({
       causes: fieldsOf(culprits),
-      detail: `with ${listed(culprits.map(({ label }) => label))}: ${said}`,
+      detail: { kind: 'stops-pytest', labels: culprits.map(({ label }) => label), error: said },
     });
-    bar(culprits.at(-1) as Move, 'stops pytest itself');
+    drop(culprits.at(-1) as Move, 'stops-pytest');
     return play(side, planned);
   }
 

@@ -4,124 +4,111 @@ import {
   opened,
   Runner,
   type RunnerOptions,
-  Stopped,
   selectionOf,
   unlessStopped,
 } from '../../experiment/index.ts';
 import { isFailure, type TestResult } from '../../outcomes/index.ts';
 import type { Result } from '../../result/index.ts';
 import type { Run, Side } from '../../side/index.ts';
-import { type Answered, type Printer, toFindings, Varies } from '../search/index.ts';
+import { explain } from '../explain.ts';
+import { type Answered, toFindings } from '../findings.ts';
+import type { FindingFacts, Problem, Start } from '../problem.ts';
+import type { Printer } from '../reproduce.ts';
 import { groupsOf, permittedPlan, suiteOf } from './groups.ts';
-import { type Plan, type PlanOptions, planShake } from './plan.ts';
+import { type PlanOptions, planShake } from './plan.ts';
+import { explainRounds } from './problem.ts';
 import { gotWorse, type Played, playRounds, type Round } from './rounds.ts';
-import { type Shaken, trace, type Untraceable } from './trace.ts';
 
-export interface ShakeOptions extends RunnerOptions, PlanOptions {
+interface ShakeOptions extends RunnerOptions, PlanOptions {
   printer: Printer;
   /** More agents on the same tree, for rounds that run at once. */
   extraSides: Experiment['side'][];
 }
 
-export type Shake = Pick<Result, 'findings' | 'alreadyFailing' | 'flaky' | 'notCovered' | 'experiments'> & {
+interface Shake extends Pick<Result, 'alreadyFailing' | 'flaky'>, Omit<Played, 'rounds'> {
+  findings: FindingFacts[];
+  experiments: NonNullable<Result['experiments']>;
   /** What ended the runs, if it was not the budget. */
   cutShortBy?: TwinrunError;
-};
+}
 
-/** Runs the tests of `unvaried` under varied conditions, and traces each change to its cause. */
+/** Runs the tests of `unvaried` under varied conditions, and explains each change. */
 export async function shake(side: Side, unvaried: Run, options: ShakeOptions): Promise<Shake> {
   const receipt = unvaried.receipt ?? {};
   const tests = [...new Set(unvaried.sequence)].flatMap((id) => unvaried.tests.get(id) ?? []);
   const runner = new Runner(options);
   const whole = planShake(receipt, tests, options);
-  const plan: Plan = { rounds: [], notCovered: whole.notCovered };
-  const played: Played = { rounds: [], notCovered: [], broke: [] };
+  const { rounds, notCovered, broke }: Played = { rounds: [], notCovered: whole.notCovered, broke: [] };
   const answers: Answered[] = [];
-  const others: Record<'flaky' | Untraceable | 'unsettled', string[]> = {
-    flaky: [],
-    located: [],
-    twoClocks: [],
-    unsettled: [],
-  };
+  const varying: { problem: Problem; changed: TestResult[] }[] = [];
+  const unsettled: string[] = [];
   const groups = whole.rounds.length > 0 ? await unlessStopped(groupsOf(runner, side, tests, unvaried)) : [];
-  if (!groups) plan.rounds = whole.rounds;
+  let planned = groups ? 0 : whole.rounds.length;
 
   for (const group of groups ?? []) {
-    const { open } = group;
-    const own = await permittedPlan(side, group, planShake(receipt, group.tests, options));
+    const plan = await permittedPlan(side, group, planShake(receipt, group.tests, options));
     const suite = suiteOf(group.tests);
     runner.watch(group.tests, unvaried);
-    const base = { select: suite, ...opened(open) };
-    const { rounds, notCovered, broke } = await playRounds(
-      runner,
-      [side, ...options.extraSides],
-      base,
-      own.rounds,
-      group.tests,
-    );
-    plan.rounds.push(...own.rounds);
-    played.rounds.push(...rounds);
-    played.notCovered.push(...own.notCovered, ...notCovered);
-    played.broke.push(...broke);
+    const base = { select: suite, ...opened(group.open) };
+    const played = await playRounds(runner, [side, ...options.extraSides], base, plan.rounds, group.tests);
+    planned += plan.rounds.length;
+    rounds.push(...played.rounds);
+    notCovered.push(...plan.notCovered, ...played.notCovered);
+    broke.push(...played.broke);
 
-    const changed = group.tests.filter((test) => rounds.some((round) => isWorthTracing(test, round)));
+    const changed = group.tests.filter((test) => played.rounds.some((round) => isWorthExplaining(test, round)));
     runner.watch(changed, unvaried);
-    const selections = { suite, sequence: selectionOf(group.tests, true), changed: selectionOf(changed, true) };
-    const shaken: Shaken = { runner, side, isLocal: !side.host, receipt, rounds, open, ...selections };
+    const needs = { open: group.open, services: [] };
+    const start: Start = { side, where: side.host ? 'remote' : 'local', receipt, needs };
+    const shaken = { runner, start, suite, changed: selectionOf(changed, true), rounds: played.rounds };
     for (const test of changed) {
-      const traced = await trace(shaken, test).catch((error) => {
-        if (error instanceof Stopped) return 'unsettled' as const;
-        if (error instanceof Varies) return 'flaky' as const;
-        throw error;
-      });
-      if (typeof traced === 'string') others[traced].push(test.id);
-      else answers.push(...traced);
+      const { causes, ending } = await explainRounds(shaken, test);
+      answers.push(...causes);
+      if (ending?.answer.unfinished) unsettled.push(test.id);
+      else if (ending?.answer.kind === 'flaky') varying.push({ problem: ending.problem, changed });
+      else if (ending && !isFailure(test.outcome))
+        notCovered.push({ kind: 'untraced', test: test.id, facts: ending.answer.detail });
     }
   }
-
-  const { rounds } = played;
-  runner.watch(
-    answers.map(({ target }) => target.test),
-    unvaried,
-  );
+  const answered = answers.map(({ target }) => target.test);
+  runner.watch(answered, unvaried);
   const findings = await toFindings(answers, side.name, options.printer, unvaried, 1);
-  const accountedFor = new Set([...others.flaky, ...findings.map(({ test }) => test)]);
-  const located = others.located.map(
-    (id) => `${id} changes in any copy of the project, so what was varied there says nothing of it`,
-  );
+
+  // Rates come last, so that they take no budget from steady causes.
+  for (const { problem, changed } of varying.filter(({ problem }) => !isFailure(problem.target.test.outcome))) {
+    runner.watch(changed, unvaried);
+    const answer = { ...(await explain(problem, 'measure')), side: side.name };
+    const measured = answer.rates ? [{ target: problem.target, side: side.name, answer }] : [];
+    findings.push(...(await toFindings(measured, side.name, options.printer, unvaried, 1)));
+  }
+
+  const flaky = varying.map(({ problem }) => problem.target.test.id);
+  const accountedFor = new Set([...flaky, ...findings.map(({ test }) => test)]);
+  const stopped = runner.cutShort ?? null;
+  if (stopped && rounds.length < planned)
+    notCovered.push({ kind: 'unplayed', count: planned - rounds.length, planned, stopped });
   return {
     findings,
     alreadyFailing: [...unvaried.tests.values()]
       .filter(({ id, outcome }) => isFailure(outcome) && !accountedFor.has(id))
       .map(({ id }) => id),
-    flaky: others.flaky,
+    flaky,
     cutShortBy: runner.stopped?.cause,
-    notCovered: [
-      ...new Set([
-        ...plan.notCovered,
-        ...played.notCovered,
-        ...located,
-        ...others.twoClocks.map(
-          (id) =>
-            `${id} changes when the clock moves by just a week or two; it may compare Python's time with another clock`,
-        ),
-        ...unplayed(plan.rounds, rounds, runner.stopped?.message),
-      ]),
-    ],
+    notCovered,
+    broke,
     experiments: {
       runs: runner.runs + 1,
-      stopped: runner.stopped?.message ?? null,
+      stopped,
       seed: options.seed,
       tests: tests.length,
       suiteRuns: rounds.length,
       covered: coverage(rounds),
-      broke: played.broke,
-      unsettled: others.unsettled,
+      unsettled,
     },
   };
 }
 
-function isWorthTracing(test: TestResult, { changed }: Round): boolean {
+function isWorthExplaining(test: TestResult, { changed }: Round): boolean {
   const now = changed.get(test.id);
   return !!now && (isFailure(test.outcome) ? now.outcome === 'passed' : gotWorse(test, now));
 }
@@ -131,10 +118,4 @@ function coverage(rounds: Round[]): Record<string, string[]> {
   for (const { field, label } of new Set(rounds.flatMap(({ moves }) => moves)))
     covered[field] = [...new Set([...(covered[field] ?? []), label])];
   return Object.fromEntries(Object.entries(covered).sort());
-}
-
-function unplayed(planned: Round['moves'][], played: Round[], stopped: string | undefined): string[] {
-  return stopped && played.length < planned.length
-    ? [`${planned.length - played.length} of ${planned.length} varied runs: ${stopped}`]
-    : [];
 }

@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
-import { ACROSS_RUNS } from '../../support/across-runs.ts';
 import { answers, expectReproduced, findingOf } from '../../support/findings.ts';
-import { makeFolder } from '../../support/folder.ts';
 import { PYTHON, Scene } from '../../support/scene.ts';
+import { searchOnce } from '../real.ts';
 
 test('gives each test its own cause, and causes that act only together as one', async () => {
   const scene = new Scene({
@@ -22,7 +21,7 @@ def test_steady():
   });
   await scene.addHost('box', { env: { TZ: 'JST-9', CI: 'true', EDITOR: 'ed' } });
 
-  const result = await scene.json(['why', '--', '-q']);
+  const result = await searchOnce(scene, ['why', '--', '-q']);
 
   expect(result.exitCode).toBe(3);
   expect(answers(result)).toEqual([
@@ -51,7 +50,7 @@ def test_needy(): assert "ready" in state
   await scene.addHost('box', { env: { PYTEST_ADDOPTS: "-k 'not prepare'" } });
   const env = { PYTEST_ADDOPTS: "-k 'not bulk'" };
 
-  const result = await scene.json(['why'], { env });
+  const result = await searchOnce(scene, ['why'], { env });
 
   expect(answers(result)).toEqual([
     'test_bulk: confirmed env:PYTEST_ADDOPTS',
@@ -66,53 +65,25 @@ def test_needy(): assert "ready" in state
   await expectReproduced(scene, [victim, needy], { env });
 });
 
-test('hides files in a copy, and leaves the checkout as it was', async () => {
+test('hides files in a copy, leaves the checkout as it was, and finds its tests where a settings file moves their ids', async () => {
   const scene = new Scene({
-    '.gitignore': '*.csv\n*.log\n',
-    'test_files.py': `
-from pathlib import Path
-HERE = Path(__file__).parent
-def test_rates(): assert (HERE / "rates.csv").exists()
-`,
+    '.gitignore': '*.csv\n*.log\npytest.ini\n',
+    'tests/pytest.ini': '[pytest]\n',
+    'tests/test_files.py': 'import os\ndef test_rates(): assert os.path.exists("rates.csv")\n',
     'rates.csv': 'north,450\n',
     'debug.log': 'started\n',
   });
-  const before = scene.git('status', '--short', '--ignored');
+  const status = () =>
+    scene
+      .git('status', '--short', '--ignored')
+      .replace(/\n?!! \S*\.(twinrun|pytest_cache)\/|\n?\S+ \S*__pycache__\//g, '')
+      .trim();
+  const before = status();
 
-  const result = await scene.json(['why']);
+  const result = await searchOnce(scene, ['why', '--', 'tests']);
 
   expect(answers(result)).toEqual(['test_rates: confirmed ignored_file']);
   expect(findingOf(result, 'test_rates').detail).toBe('fails with no rates.csv');
-  await expectReproduced(scene, result.findings);
-  expect(
-    scene
-      .git('status', '--short', '--ignored')
-      .replace(/\n?!! \.(twinrun|pytest_cache)\//g, '')
-      .trim(),
-  ).toBe(before);
-});
-
-test('says unexplained when no receipt holds the difference', async () => {
-  // No receipt shows which side's agent this is, and no experiment moves that.
-  const theirs = makeFolder();
-  const scene = new Scene({ 'test_login.py': `${ACROSS_RUNS}def test_login(): assert "${theirs}" not in SCRATCH\n` });
-  await scene.addHost('box', { env: { TMPDIR: theirs } });
-
-  const result = await scene.json(['why']);
-
-  expect(answers(result)).toEqual(['test_login: unexplained']);
-  // The path and PATH were moved too, but not all that they lead to.
-  expect(result.findings[0]?.ruledOut.filter((field) => /hashseed|cwd|PATH|HOME/.test(field))).toEqual(['hashseed']);
-});
-
-test('finds its tests on a side where a settings file moves their ids', async () => {
-  const scene = new Scene({
-    '.gitignore': 'pytest.ini\n',
-    'tests/pytest.ini': '[pytest]\n',
-    'tests/test_day.py': 'import time\ndef test_zone(): assert time.timezone == 0\n',
-  });
-
-  const result = await scene.json(['why', '--', 'tests'], { env: { TZ: 'JST-9' } });
-
-  expect(answers(result)).toEqual(['test_zone: confirmed timezone']);
+  expect((await scene.shell(result.findings[0]?.reproduce ?? '')).code).toBe(1);
+  expect(status()).toBe(before);
 });

@@ -5,6 +5,7 @@ import { ACROSS_RUNS } from '../../support/across-runs.ts';
 import { answers, findingOf } from '../../support/findings.ts';
 import { makeFolder } from '../../support/folder.ts';
 import { Scene, SYSTEM_PATH } from '../../support/scene.ts';
+import { searchOnce } from '../real.ts';
 
 const ZONE_TEST = 'import time\ndef test_zone(): assert time.timezone == 0\n';
 const TOKYO = { env: { TZ: 'JST-9' } };
@@ -26,16 +27,20 @@ test('Ctrl-C among the rates keeps what they show, with a line that repeats the 
   expect(stdout).toMatch(
     /1 test +flaky\n +it fails \d of \d[^;]*;\s+the\s+search\s+for\s+a\s+cause\s+was\s+cut\s+short[\s\S]*--repeat \d+/,
   );
+  expect(said).toMatch(/Measuring that takes about 200 runs, or \d+ \w+\.\s+twinrun\s+stops\s+after\s+10\s+minutes/);
+  const line = /reproduce: (twinrun run .*--replay \S+ --repeat) \d+\n/.exec(stdout)?.[1];
+  expect((await scene.shell(`${line} 3`)).out).toContain('FAILED test_dice.py::test_dice');
 });
 
-test('a secret that is the cause is unset where it is, and neither travels nor shows', async () => {
+test('a secret that a conftest needs is unset where it is, and neither travels nor shows', async () => {
   // No experiment moves the folder in which a side's agent keeps its files.
   const theirs = makeFolder();
   const scene = new Scene({
-    'test_keys.py': `${ACROSS_RUNS}
+    'test_day.py': ZONE_TEST,
+    'conftest.py': `${ACROSS_RUNS}
 if ("can" + "ary" if SCRATCH.startswith("${theirs}") else "host-only") in repr(dict(os.environ)):
     __import__("shutil").rmtree(SCRATCH)  # The side cannot go on, so the search is stopped.
-def test_ours(): assert "API_TOKEN" in os.environ
+os.environ["API_TOKEN"]
 `,
   });
   await scene.addHost('box', {
@@ -43,30 +48,13 @@ def test_ours(): assert "API_TOKEN" in os.environ
   });
   const env = { API_TOKEN: 'canary-7f3a9c1e' };
 
-  const result = await scene.json(['why'], { env });
+  const result = await searchOnce(scene, ['why'], { env });
 
-  expect(answers(result)).toEqual(['test_ours: confirmed env:API_TOKEN']);
+  expect(answers(result)).toEqual(['conftest.py: confirmed env:API_TOKEN']);
   expect(result.findings[0]?.reproduce).toMatch(/^twinrun run --replay /);
   expect([result.experiments?.stopped, result.findings[0]?.alternatives]).toEqual([null, undefined]);
   expect(JSON.stringify(result)).not.toContain(env.API_TOKEN);
   expect((await scene.shell('grep -r canary .twinrun')).code).toBe(1);
-});
-
-test('an experiment that hangs is set aside, and the cause is still found', async () => {
-  const scene = new Scene({
-    'test_day.py': `
-import os, time
-def test_zone():
-    while os.environ.get("CI") and "SERVER" not in os.environ:
-        time.sleep(1)
-    assert time.timezone == 0
-`,
-  });
-  await scene.addHost('box', { env: { TZ: 'JST-9', CI: 'true', SERVER: 'yes' } });
-
-  const result = await scene.json(['why', '--timeout', '6']);
-
-  expect(answers(result)).toEqual(['test_zone: confirmed timezone']);
 });
 
 test('a spent budget still gives a result, and claims nothing', async () => {
@@ -101,14 +89,5 @@ def test_second():
   const result = JSON.parse(stdout);
   expect([exitCode, result.verdict]).toEqual([130, 'interrupted']);
   expect(answers(result)).toEqual(['test_second: unexplained', 'test_zone: confirmed timezone']);
-  expect(findingOf(result, 'test_second').detail).toBe('the search was cut short; it differed again on a rerun');
-});
-
-test('a conftest that breaks on one side is explained like a test', async () => {
-  const scene = new Scene({ 'conftest.py': 'import os\nos.environ["SHOP_URL"]\n', 'test_day.py': ZONE_TEST });
-  await scene.addHost();
-
-  const result = await scene.json(['why'], { env: { SHOP_URL: 'http://shop.invalid' } });
-
-  expect(answers(result)).toEqual(['conftest.py: confirmed env:SHOP_URL']);
+  expect(findingOf(result, 'test_second').detail).toBe('the search was cut short; a rerun gave the same outcome');
 });

@@ -5,6 +5,7 @@ import { addMachine, offers } from '../../sandbox/machines.ts';
 import { answers, expectReproduced, findingOf } from '../../support/findings.ts';
 import { makeFolder, writeFiles } from '../../support/folder.ts';
 import { Scene, SYSTEM_PATH } from '../../support/scene.ts';
+import { searchOnce } from '../real.ts';
 
 function writeProgram(path: string, text: string): void {
   writeFiles('/', { [path]: `#!/bin/sh\necho ${text}\n` });
@@ -45,7 +46,7 @@ def test_child():
   writeFiles(there, { marker: '', both: '', rates: 'canary-two' });
   const env = { PATH: `${scene.env.PATH}:${tools}/here` };
 
-  const result = await scene.json(['why', '--freeze'], { env });
+  const result = await searchOnce(scene, ['why', '--freeze'], { env });
 
   expect(answers(result)).toEqual([
     'test_child: confirmed system_file',
@@ -93,7 +94,7 @@ def test_builds(): assert subprocess.getoutput("cat ~/.alike") + subprocess.chec
   writeProgram(`${home}/conv`, '2');
   await scene.addHost('box', { env: { IS_HOST: '1', HOME: home } });
 
-  const result = await scene.json(['why', '--freeze']);
+  const result = await searchOnce(scene, ['why', '--freeze']);
 
   expect(answers(result)).toEqual([
     'test_builds: confirmed env:HOME',

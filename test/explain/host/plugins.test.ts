@@ -3,6 +3,7 @@ import { makeEnvironment, moduleOf } from '../../../scripts/packages/index.ts';
 import { answers } from '../../support/findings.ts';
 import { makeFolder } from '../../support/folder.ts';
 import { PYTHON, Scene } from '../../support/scene.ts';
+import { searchOnce } from '../real.ts';
 
 const PLUGIN = `import os, pytest
 @pytest.hookimpl(hookwrapper=True)
@@ -27,7 +28,7 @@ def test_mode(): assert "SHOP_MODE" not in os.environ
   const scene = new Scene({ 'test_shop.py': source }, { python: here.python });
   await scene.addHost('box', { entry: { python: there.python } });
 
-  const result = await scene.json(['why', '--freeze']);
+  const result = await searchOnce(scene, ['why', '--freeze']);
 
   expect(answers(result)).toEqual(['test_mode: confirmed packages', 'test_victim: confirmed order']);
   expect(result.findings.map(({ detail }) => detail)).toEqual([

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { answers, findingOf } from '../../support/findings.ts';
 import { makeFolder, writeFiles } from '../../support/folder.ts';
 import { decisions, field, Scene } from '../../support/scene.ts';
+import { searchOnce } from '../real.ts';
 
 test('a config file, a conftest and another file above the project are each told apart', async () => {
   const scene = new Scene({
@@ -21,7 +22,7 @@ def test_dotenv(): assert not os.path.exists("../.env")
     '.env': '',
   });
 
-  const result = await scene.json(['why']);
+  const result = await searchOnce(scene, ['why']);
 
   expect(field(result, 'pytest_config')?.details?.map(({ remote }) => remote)).toEqual([
     '../pytest.ini',

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { simulatedSide, TEST, target } from '../../../scripts/simulation/sides.ts';
-import { explain } from '../../../src/explain/host/explain.ts';
+import { explainSides, simulatedSide, TEST, target } from '../../../scripts/simulation/sides.ts';
 import type { RunOptions, Trace } from '../../../src/side/index.ts';
 
 /** `paces` are the seconds that a side takes for fixed work, time after time. The test misses its deadline at `limit`. */
@@ -20,7 +19,7 @@ async function explainPaces(paces: number[], limit: number) {
     return own;
   };
   const [failing, passing] = [sideWith('remote', [...paces]), sideWith('local', [])];
-  const { kind, causes } = await explain({ target: target(), failing, passing, selections: [{ suite: false }] });
+  const { kind, causes } = await explainSides(target(), failing, passing);
   return [kind, causes, [...new Set(slowings)]];
 }
 

@@ -4,14 +4,15 @@ import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
 import { makeEnvironment, moduleOf, serveIndex } from '../../../scripts/packages/index.ts';
 import { answers, expectReproduced, findingOf } from '../../support/findings.ts';
-import { makeFolder } from '../../support/folder.ts';
+import { makeFolder, writeFiles } from '../../support/folder.ts';
 import { pythonOf } from '../../support/pythons.ts';
 import { field, PYTHON, Scene } from '../../support/scene.ts';
+import { searchOnce } from '../real.ts';
 import { runJob } from './job.ts';
 
 const SEOUL = { env: { TZ: 'KST-9' } };
 
-test("a plain log on stdin: a runner's zone in both directions", async () => {
+test("a plain log: a runner's zone in both directions", async () => {
   const scene = new Scene({
     'test_shop.py': `import time
 def test_local_hour(): assert time.localtime(0).tm_hour == 9
@@ -19,14 +20,18 @@ def test_utc_hour(): assert time.localtime(0).tm_hour == 0
 def test_steady(): pass
 `,
   });
-  const log = scene.read(await runJob(scene));
+  const log = await runJob(scene);
   scene.write({ 'notes.txt': 'idle' });
 
-  const result = await scene.json(['why', '--from', '-'], { ...SEOUL, input: log });
+  const result = await searchOnce(scene, ['why', '--from', log], SEOUL);
 
   expect(result.exitCode).toBe(3);
   expect(answers(result)).toEqual(['test_local_hour: confirmed timezone', 'test_utc_hour: confirmed timezone']);
-  expect(findingOf(result, 'test_local_hour')).toMatchObject({ side: 'stdin', assumed: ['timezone'], ruledOut: [] });
+  expect(findingOf(result, 'test_local_hour')).toMatchObject({
+    side: expect.stringMatching(/ci\.log$/),
+    assumed: ['timezone'],
+    ruledOut: [],
+  });
   expect(findingOf(result, 'test_utc_hour').side).toBe('local');
   for (const id of ['hashseed', 'timezone', 'locale', 'lock', 'packages'])
     expect(field(result, id)?.status).toBe('unknown');
@@ -37,8 +42,10 @@ def test_steady(): pass
 test('a fresh clone has the committed text, line ends, mode and deleted files, and no file that was never committed', async () => {
   const scene = new Scene({
     'test_files.py': `import os, rates
+def test_zones(): assert os.path.exists("zones.txt")
 def test_clone():
-    assert not (rates.RATE == 1 and os.path.exists("data/old.txt") and open("list.txt", "rb").read() == b"a\\n" and not os.access("tool", os.X_OK) and not os.path.exists("zones.txt"))
+    seen = [rates.RATE == 1, os.path.exists("data/old.txt"), open("list.txt", "rb").read() == b"a\\n", not os.access("tool", os.X_OK), not os.path.exists("zones.txt")]
+    assert all(seen) or "WHOLE_CLONE" not in os.environ, seen
 `,
     'rates.py': 'RATE = 1\n',
     'data/old.txt': '',
@@ -52,10 +59,23 @@ def test_clone():
   rmSync(join(scene.root, 'data'), { recursive: true });
   chmodSync(join(scene.root, 'tool'), 0o755);
 
-  const { findings } = await scene.json(['why', '--from', log]);
+  const result = await searchOnce(scene, ['why', '--from', log]);
 
-  expect(findings).toMatchObject([{ kind: 'confirmed', causes: ['checkout'] }]);
-  expect(findings[0]?.files?.toSorted()).toEqual(['data/old.txt', 'list.txt', 'rates.py', 'tool', 'zones.txt']);
+  const { findings } = result;
+  expect(findings).toMatchObject([{ kind: 'confirmed', causes: ['checkout'], files: ['zones.txt'] }]);
+  expect(field(result, 'checkout')?.details?.map(({ local }) => local)).toEqual([
+    'notes.txt (not in the commit)',
+    'zones.txt (not in the commit)',
+    'rates.py (changed)',
+    'list.txt (other line ends)',
+    'tool (another mode)',
+    'data/old.txt (missing)',
+  ]);
+  const revert = ['data/old.txt', 'list.txt', 'rates.py', 'tool', 'zones.txt'];
+  const conditions = { copy: { commit: scene.git('rev-parse', 'HEAD~'), revert } };
+  scene.write({ '../clone.json': JSON.stringify({ format: 1, conditions }) });
+  const replay = ['run', '--replay', '../clone.json', '--', '-k', 'clone'];
+  expect((await scene.json(replay, { env: { WHOLE_CLONE: '1' } })).verdict).toBe('pass');
   expect([scene.read('rates.py'), existsSync(join(scene.root, 'data'))]).toEqual(['RATE = 2\n', false]);
   expect(scene.read('zones.txt')).toBe('north');
   await expectReproduced(scene, findings);
@@ -85,7 +105,7 @@ test("the job's packages: a release with a new dependency, one that it lacked, a
   ];
   const log = await runJob(scene, { python: there.python, before });
 
-  const result = await scene.json(['why', '--from', log, '--swap-packages']);
+  const result = await searchOnce(scene, ['why', '--from', log, '--swap-packages']);
   expect(result.findings).toMatchObject([
     { kind: 'confirmed', packages: ['levy'], releases: [{ lastGood: '1.0', firstBad: '1.5' }] },
     { kind: 'confirmed', packages: ['devtool'], assumed: ['packages'] },
@@ -111,22 +131,29 @@ test('a shuffled job gives its polluter, from its seed alone', async (context) =
     seeds.set((await scene.shell(`${python} -m pytest --randomly-seed=${seed}`)).code, seed);
   const log = await runJob(scene, { python, line: `-m pytest --randomly-seed=${seeds.get(1)}` });
 
-  const { findings } = await scene.json(['why', '--from', log, '--', `--randomly-seed=${seeds.get(0)}`]);
+  const { findings } = await searchOnce(scene, ['why', '--from', log, '--', `--randomly-seed=${seeds.get(0)}`]);
 
   expect(findings).toMatchObject([{ kind: 'confirmed', causes: ['order'], polluters: ['test_log.py::test_bulk'] }]);
 });
 
-test('a log of the receipt script shows what no guess would find', async () => {
+test('a log of the receipt script shows what no guess would find, and a program that the job lacked is guessed', async () => {
   const scene = new Scene({
-    'test_width.py': 'import os\ndef test_width(): assert os.environ.get("COLUMNS") != "133"\n',
+    'test_press.py': `import os, subprocess
+def test_width(): assert os.environ.get("COLUMNS") != "133"
+def test_press(): [subprocess.check_call([name]) for name in ("idle", "docmorph")]
+`,
   });
+  // The job has the same PATH, and the program is put there afterwards.
+  writeFiles(scene.base, { 'bin/idle': '#!/bin/sh\n' });
   const script = join(scene.base, 'receipt.py');
   await scene.shell(`twinrun receipt --script > ${script}`);
   const log = await runJob(scene, { line: `${script} -- -q`, env: { COLUMNS: '133' } });
+  writeFiles(scene.base, { 'bin/docmorph': '#!/bin/sh\n' });
 
-  const result = await scene.json(['why', '--from', log]);
+  const result = await searchOnce(scene, ['why', '--from', log]);
 
-  expect(answers(result)).toEqual(['test_width: confirmed env:COLUMNS']);
-  expect(result.findings[0]?.assumed).toBeUndefined();
+  expect(answers(result)).toEqual(['test_press: confirmed program', 'test_width: confirmed env:COLUMNS']);
+  expect(findingOf(result, 'test_width').assumed).toBeUndefined();
+  expect(findingOf(result, 'test_press')).toMatchObject({ programs: ['docmorph'], assumed: ['program'] });
   expect(field(result, 'timezone')?.status).toBe('same');
 });

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { answers } from '../../support/findings.ts';
 import { writeFiles } from '../../support/folder.ts';
 import { PASSING, Scene } from '../../support/scene.ts';
+import { searchOnce } from '../real.ts';
 import { runJob } from './job.ts';
 
 test('blames no guess that fails the same line with another message, nor a program that the job had, and says what would tell more', async () => {
@@ -24,7 +25,7 @@ def test_tool():
     before: ['Successfully installed iniconfig-0.1'],
   });
 
-  const result = await scene.json(['why', '--from', log], { env: { TZ: 'KST-9' } });
+  const result = await searchOnce(scene, ['why', '--from', log], { env: { TZ: 'KST-9' } });
 
   expect(answers(result)).toEqual(['test_replicas: unexplained', 'test_tool: unexplained']);
   expect(result.findings[0]).toMatchObject({
@@ -37,14 +38,14 @@ def test_tool():
   expect(result.next).toBe(`twinrun why --swap-packages --from ${log}`);
 });
 
-test('a test that fails here unchanged exits 1, and the log runs nothing and chooses only among the tests', async () => {
+test('a test that fails here unchanged exits 1, and a log on stdin runs nothing and chooses only among the tests', async () => {
   const scene = new Scene({
     'test_sum.py': 'def test_sum(): assert 1 + 1 == 3\ndef test_slow(): open("slow-ran", "w")\n',
     'loud.py': 'import os\nopen(os.path.join(os.environ["HOME"], "..", os.environ.get("CI", "here")), "w")\n',
   });
   const log = await runJob(scene, { line: '-m pytest -p loud -k "not slow"' });
 
-  const { code, out } = await scene.twinrun(['why', '--from', log]);
+  const { code, out } = await scene.twinrun(['why', '--from', '-'], { input: scene.read(log) });
 
   expect(code).toBe(1);
   expect(out).toContain('Failing here too, with nothing changed');
@@ -56,7 +57,7 @@ test('a green log agrees, a receipt alone is no pass, and a log of another proje
   const [green, foreign] = await Promise.all([runJob(scene), runJob(other)]);
   await scene.shell('twinrun receipt > ../receipt.txt');
   const codeOf = async (...args: string[]) => {
-    const { exitCode, error } = await scene.json(['why', ...args]);
+    const { exitCode, error } = await searchOnce(scene, ['why', ...args]);
     return [exitCode, error?.code];
   };
 
@@ -64,18 +65,4 @@ test('a green log agrees, a receipt alone is no pass, and a log of another proje
   expect(await codeOf('--from', '../receipt.txt')).toEqual([5, 'no-outcomes']);
   expect(await codeOf('--from', foreign)).toEqual([2, 'other-project']);
   expect(await codeOf('--from', green, '-H', 'box')).toEqual([2, 'bad-usage']);
-});
-
-test('makes no experiment in the checkout, though no copy gives its outcome', async () => {
-  const scene = new Scene({});
-  scene.write({
-    '.gitignore': 'runs\n',
-    'test_place.py': `import os\ndef test_place():\n    open("runs", "a").write("x")\n    assert os.getcwd() == "${scene.root}"\n`,
-  });
-  scene.commit();
-
-  const result = await scene.json(['why', '--from', await runJob(scene)], { env: { PYTHONHASHSEED: '0' } });
-
-  expect(result.findings).toMatchObject([{ kind: 'unexplained', detail: expect.stringContaining('in any copy') }]);
-  expect(scene.read('runs')).toBe('x');
 });

@@ -1,25 +1,5 @@
 import { expect, test } from 'vitest';
-import { ACROSS_RUNS } from '../../support/across-runs.ts';
 import { Scene } from '../../support/scene.ts';
-
-test('names the cause of a failure that comes and goes, with its rates and a line that repeats it', async () => {
-  const scene = new Scene({
-    'test_shop.py': `${ACROSS_RUNS}import time\ndef test_day(): assert not (time.timezone and turn("day") % 4 != 2)\n`,
-  });
-  await scene.addHost('box', { env: { TZ: 'JST-9' } });
-
-  const { code, out, err } = await scene.twinrun(['why', '--json', '--env', 'PYTHONHASHSEED=0']);
-
-  const [finding] = JSON.parse(out).findings;
-  expect([code, finding]).toMatchObject([
-    3,
-    { kind: 'flaky', causes: ['timezone'], rates: { without: { failed: 0 } } },
-  ]);
-  expect(err).toMatch(/Measuring that takes about 200 runs, or \d+ \w+\.\s+twinrun\s+stops\s+after\s+10\s+minutes/);
-  expect(finding.reproduce).toMatch(/^twinrun run .*--replay \S+ --repeat \d+$/);
-  const again = await scene.shell(finding.reproduce);
-  expect(again.out).toContain('FAILED test_shop.py::test_day');
-});
 
 test('where the sides agree, why says what it could have missed and how to look', async () => {
   const scene = new Scene({ 'test_ok.py': 'def test_ok(): pass\n' });

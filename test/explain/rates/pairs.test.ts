@@ -9,5 +9,5 @@ test('a test that fails every second run favours neither experiment, since the o
   const under = (umask: number) => ({ side, conditions: { umask }, label: '' });
   const pairs = new Pairs(target(undefined, seededRandom(1)), [under(0o077), under(0o022)], 'confirming');
 
-  expect(await pairs.worse({ odds: 2200, eitherWay: true, mostPairs: 100 })).toBeUndefined();
+  expect(await pairs.worse({ odds: 2200, eitherWay: true, maxPairs: 100 })).toBeUndefined();
 });

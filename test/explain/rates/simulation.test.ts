@@ -38,6 +38,14 @@ test('a cause that cannot be moved is a suspect, and is never called no differen
   expect((await under(0.08)).map(({ detail }) => detail).join()).not.toContain('no difference');
 });
 
+test('a cause comes with its two rates, and a line that repeats the test under it', async () => {
+  const { detail, rates, recipe } = await simulate(29, (hasCause) => (hasCause ? 0.5 : 0));
+  expect(detail).toMatch(
+    /^passes with umask 022, fails with umask 077; but only sometimes: it fails \d+ of \d+ \(\d+ to \d+%\) with that, and 0 of \d+ \(0 to \d+%\) without/,
+  );
+  expect([rates?.without.failed, recipe?.base.umask, Number(recipe?.repeats) > 1]).toEqual([0, 0o077, true]);
+});
+
 test('equal rates clear the machines, with an interval for each side', async () => {
   expect((await simulate(1, () => 0.4)).detail).toMatch(
     /^it fails \d+ of \d+ \(\d+ to \d+%\) on remote, and .* on local; .* not the machines/,

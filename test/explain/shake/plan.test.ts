@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { planShake } from '../../../src/explain/shake/plan.ts';
 import type { TestResult } from '../../../src/outcomes/index.ts';
 import type { Receipt } from '../../../src/receipt/index.ts';
+import { factsText } from '../../../src/report/facts.ts';
 
 const RECEIPT: Receipt = {
   hashseed: { declared: null, effective: null },
@@ -65,7 +66,7 @@ test('only and skip choose fields, and a small plan takes fewer runs', () => {
 });
 
 test('says which kinds of locale are not installed', () => {
-  expect(plan(1, ['locale']).notCovered).toEqual([
+  expect(plan(1, ['locale']).notCovered.map((fact) => factsText([fact]))).toEqual([
     'locale: no locale with other month names is installed (such as ja_JP.UTF-8)',
     'locale: no locale with another collation is installed (such as tr_TR.UTF-8)',
     'locale: no locale with an encoding other than UTF-8 is installed (such as ru_RU.KOI8-R)',

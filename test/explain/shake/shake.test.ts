@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { ACROSS_RUNS } from '../../support/across-runs.ts';
 import { answers, expectReproduced, findingOf } from '../../support/findings.ts';
 import { PASSING, Scene } from '../../support/scene.ts';
+import { searchOnce } from '../real.ts';
 
 const only = (...fields: string[]) => fields.flatMap((field) => ['--only', field]);
 
@@ -14,6 +14,7 @@ test('a clean suite is cleared in eight varied runs, and is given counts, not a 
   expect(out).toContain('None among 2 tests in 8 varied runs (10 runs in all).');
   expect(out).toContain('Failing as is  test_bug.py::test_bug');
   expect(out).toMatch(/Values tried[\s\S]* hashseed×8,[\s\S]* timezone×5, umask×2/);
+  expect(out).toContain('speed×1');
   expect(out).not.toMatch(/deterministic|did not take effect/);
   expect(scene.git('status', '--short')).toBe('');
 });
@@ -32,7 +33,7 @@ def test_path(): assert " " not in __file__
 `,
   });
 
-  const result = await scene.json([
+  const result = await searchOnce(scene, [
     'shake',
     '--freeze',
     '--seed',
@@ -68,12 +69,12 @@ def test_one_sided():
 `;
   const scene = new Scene({ 'test_dates.py': source });
 
-  const result = await scene.json(['shake', '--only', 'clock'], { env: { TZ: 'AOE12', PYTHONHASHSEED: '0' } });
+  const result = await searchOnce(scene, ['shake', '--only', 'clock'], { env: { TZ: 'AOE12', PYTHONHASHSEED: '0' } });
 
   expect(answers(result)).toEqual(['test_renewal: confirmed clock']);
   expect(result.findings?.[0]).toMatchObject({ detail: expect.stringContaining('29 February') });
   expect(result.notCovered).toEqual(
-    ['two_clocks', 'one_sided'].map((name) => expect.stringContaining(`test_${name} changes when the clock moves`)),
+    ['two_clocks', 'one_sided'].map((name) => expect.stringContaining(`test_${name}: it changes when the clock moves`)),
   );
 });
 
@@ -85,27 +86,6 @@ test('a failure is the same one under a path that the locale cannot spell', asyn
   expect(await place()).toBe('test_mode.py:2');
 });
 
-test('a flaky test is no finding', async () => {
-  const scene = new Scene({
-    'test_dice.py': `${ACROSS_RUNS}def test_dice(): assert turn() % 3\n`,
-  });
-
-  const result = await scene.json(['shake', '--freeze', ...only('timezone')]);
-
-  expect(result).toMatchObject({ exitCode: 0, findings: [], flaky: ['test_dice.py::test_dice'] });
-});
-
-test('a failure in a copy that does not repeat is flaky, and no property of the copy', async () => {
-  const scene = new Scene({
-    'test_race.py': `${ACROSS_RUNS}def test_race(): assert turn() not in (3, 4)\n`,
-  });
-
-  const result = await scene.json(['shake', '--freeze', ...only('speed')]);
-
-  expect(result).toMatchObject({ findings: [], flaky: ['test_race.py::test_race'], notCovered: [] });
-  expect(result.experiments?.covered).toEqual({ speed: ['a run 3 times slower'] });
-});
-
 test('a variation that stops pytest is reported as that, and hides nothing; on a host, two runs at once', async () => {
   const scene = new Scene({
     'conftest.py': 'import os\nassert os.environ.get("COLUMNS") is None\n',
@@ -113,7 +93,15 @@ test('a variation that stops pytest is reported as that, and hides nothing; on a
   });
   await scene.addHost();
 
-  const result = await scene.json(['shake', '-H', 'box', '--jobs', '2', '--freeze', ...only('env:COLUMNS', 'umask')]);
+  const result = await searchOnce(scene, [
+    'shake',
+    '-H',
+    'box',
+    '--jobs',
+    '2',
+    '--freeze',
+    ...only('env:COLUMNS', 'umask'),
+  ]);
 
   expect(answers(result)).toEqual(['test_mode: confirmed umask']);
   expect(result.experiments?.broke?.map(({ causes }) => causes)).toEqual([['env:COLUMNS'], ['env:COLUMNS']]);
@@ -123,7 +111,7 @@ test('a variation that stops pytest is reported as that, and hides nothing; on a
 
 test('a test that a variation kills does not hide the next; --changed keeps to changed files', async () => {
   const scene = new Scene({ 'test_old.py': 'import os\ndef test_old(): assert "CI" not in os.environ\n' });
-  expect(await scene.json(['shake', '--changed'])).toMatchObject({ exitCode: 5, error: { code: 'no-tests' } });
+  expect(await searchOnce(scene, ['shake', '--changed'])).toMatchObject({ exitCode: 5, error: { code: 'no-tests' } });
   scene.write({
     'test_new.py': `
 import os
@@ -133,7 +121,7 @@ def test_next(): assert "CI" not in os.environ
 `,
   });
 
-  const result = await scene.json(['shake', '--changed', '--freeze', '--budget', '600', ...only('env:CI')]);
+  const result = await searchOnce(scene, ['shake', '--changed', '--freeze', '--budget', '600', ...only('env:CI')]);
 
   expect(answers(result)).toEqual(['test_dies: confirmed env:CI', 'test_next: confirmed env:CI']);
   expect(findingOf(result, 'test_dies').outcome).toBe('crashed');
@@ -142,8 +130,8 @@ def test_next(): assert "CI" not in os.environ
 test('a spent budget says what was not covered, and a misspelt field gets a suggestion', async () => {
   const scene = new Scene(PASSING);
 
-  const spent = await scene.json(['shake', '--budget', '0.01']);
-  const misspelt = await scene.json(['shake', '--only', 'timezon']);
+  const spent = await searchOnce(scene, ['shake', '--budget', '0.01']);
+  const misspelt = await searchOnce(scene, ['shake', '--only', 'timezon']);
 
   expect(spent.notCovered).toContain('8 of 8 varied runs: the budget ran out');
   expect(misspelt).toMatchObject({

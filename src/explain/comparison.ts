@@ -1,34 +1,48 @@
-import { type Selection, selectionOf } from '../../experiment/index.ts';
-import { type Located, type TestResult, type TestRow, translateId } from '../../outcomes/index.ts';
-import { EXIT_ROW } from '../../result/index.ts';
-import { isLeftOut } from '../search/index.ts';
+import { type Runner, type RunnerOptions, selectionOf } from '../experiment/index.ts';
+import { type Located, type TestResult, type TestRow, translateId } from '../outcomes/index.ts';
+import type { ConsentOptions } from '../packages/index.ts';
+import { EXIT_ROW } from '../result/index.ts';
+import type { Run, Side } from '../side/index.ts';
+import type { FindingFacts, Scope, Scopes } from './problem.ts';
+import type { Printer } from './reproduce.ts';
+import { isLeftOut, type Target } from './search/index.ts';
 
-/** A diverging test as each of the two sides first saw it. */
+/** A side that is still open, and its run in the comparison. */
+export interface SideWithRun {
+  side: Side;
+  run: Run;
+}
+
+export interface WhyOptions extends RunnerOptions, ConsentOptions {
+  printer: Printer;
+  /** How often each side has run already. */
+  repeat: number;
+}
+
+export interface Answers {
+  findings: FindingFacts[];
+  runs: number;
+  stopped: string | undefined;
+  /** Packages are left untried that --swap-packages would have tried. */
+  needsConsent: boolean;
+}
+
+/** A diverging test as each of the two runs had it. */
 export interface Divergence {
   test: TestResult;
   local: TestResult;
   remote: TestResult;
 }
 
-/** Which tests an experiment runs on each side. With no selection, it is the user's own command. */
-export interface Selections {
-  local?: Selection;
-  remote?: Selection;
-  /** The diverging tests among them. */
-  victims?: Selection;
-  /** More than the diverging tests run. */
-  suite: boolean;
-}
-
 /**
- * For each test, the selections in which to look for its divergence, cheapest first: the diverging tests by
+ * For each test, the scopes in which to look for its divergence, cheapest first: the diverging tests by
  * themselves, then with all that ran before them. Orders are pinned, so a shuffling plugin adds no noise.
  */
-export function selectionsFor(
+export function scopesFor(
   divergences: Divergence[],
   local: Located,
   remote: Located,
-): (divergence: Divergence) => Selections[] {
+): (divergence: Divergence) => Scopes {
   const aboutSelection = (one: Divergence) => isLeftOut(one.local.outcome) || isLeftOut(one.remote.outcome);
   const running = divergences.filter((one) => !aboutSelection(one) && !one.test.module && one.test.id !== EXIT_ROW);
   const [here, there] = [
@@ -45,7 +59,7 @@ export function selectionsFor(
     sequenceOf(local, ({ id }) => here.has(id)),
     true,
   );
-  const alone: Selections = {
+  const alone: Scope = {
     local: victims,
     remote: selectionOf(
       sequenceOf(remote, ({ id }) => there.has(id)),
@@ -58,9 +72,9 @@ export function selectionsFor(
     divergences.filter(aboutSelection).map(({ test }) => test),
     false,
   );
-  const asTyped: Selections = { suite: true };
+  const asTyped: Scope = { suite: true };
 
-  const suites = new Map<string, Selections>();
+  const suites = new Map<string, Scope>();
   /** Under xdist, only what ran in the same worker can have got in a test's way. */
   const upTo = (run: Located, ids: Set<string>, { worker }: TestResult) => {
     const tests = sequenceOf(run, (test) => test.worker === worker);
@@ -90,5 +104,16 @@ export function divergenceOf(row: TestRow, local: Located, remote: Located): Div
     test: { ...test, module: here?.module ?? there?.module },
     local: { ...(here ?? test), outcome: row.local },
     remote: { ...(there ?? test), outcome: row.remote },
+  };
+}
+
+/** `bad` is the run whose outcome is to be explained. */
+export function targetOf(runner: Runner, row: TestRow, divergence: Divergence, bad: 'local' | 'remote'): Target {
+  const good = bad === 'local' ? 'remote' : 'local';
+  return {
+    runner,
+    test: divergence.test,
+    bad: { outcome: row[bad], failure: row[`${bad}Failure`] },
+    good: divergence.test.module && !divergence[good].module ? 'passed' : row[good],
   };
 }

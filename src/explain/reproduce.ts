@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
-import { type Experiment, opened, type Selection, withRootdir, writeReplay } from '../../experiment/index.ts';
-import { stableId } from '../../outcomes/index.ts';
-import { readArguments } from '../../project/index.ts';
-import { type Conditions, combine, isInert, isPlainSetting, isRisky, type Move, octal } from '../../receipt/index.ts';
-import { type Job, pytestLine, type Run, type Side } from '../../side/index.ts';
-import { shellLine } from '../../text/quote.ts';
-import { readingIn, type Target } from './target.ts';
+import { type Experiment, opened, type Selection, withRootdir, writeReplay } from '../experiment/index.ts';
+import { fileOfTest, formatTestId, functionOfTest, parseTestId, stableId } from '../outcomes/index.ts';
+import { readArguments } from '../project/index.ts';
+import { type Conditions, combine, isInert, isPlainSetting, isRisky, type Move, octal } from '../receipt/index.ts';
+import { type Job, pytestLine, type Run, type Side } from '../side/index.ts';
+import { shellLine } from '../text/quote.ts';
+import { readingIn, type Target } from './search/index.ts';
 
-const MOST_NAMED = 12;
+const MAX_NAMED = 12;
 /** They would end a run at its first failure, or spread it over workers. */
 const RESHAPING = /^(?:-[xn]|--(?:exitfirst|maxfail|numprocesses|[lf]f|last-failed|failed-first|sw.*|stepwise.*))$/;
 
@@ -108,16 +108,13 @@ function argsFor(ids: string[], recipe: Recipe, { settings, project }: Job, run:
   if (recipe.suite && !recipe.ordered) return options.flatMap(({ words }) => words);
   // An order can come from a host, and the line runs here: a made-up id would be an argument of its choosing.
   if (recipe.ordered && !ids.every((id) => run.tests.has(id))) return undefined;
-  const named = ids.map((id) =>
-    stableId(id, run.root) === id && !id.includes('***') ? id : (id.split('[', 1)[0] ?? id),
-  );
-  const paths = [
-    ...new Set(named.length > MOST_NAMED && !recipe.ordered ? named.map((id) => id.split('::', 1)[0] ?? id) : named),
-  ];
-  if (paths.length > MOST_NAMED) return undefined;
+  const named = ids.map((id) => (stableId(id, run.root) === id && !id.includes('***') ? id : functionOfTest(id)));
+  const paths = [...new Set(named.length > MAX_NAMED && !recipe.ordered ? named.map(fileOfTest) : named)];
+  if (paths.length > MAX_NAMED) return undefined;
   const fromHere = (id: string) => {
-    const [file = '', ...rest] = id.replace(/\/?conftest\.py$/, '').split('::');
-    return [posix.relative(`/${project.subfolder}`, posix.join('/', run.rootdir, file)) || '.', ...rest].join('::');
+    const { file, ...rest } = parseTestId(id.replace(/\/?conftest\.py$/, ''));
+    const path = posix.relative(`/${project.subfolder}`, posix.join('/', run.rootdir, file));
+    return formatTestId({ ...rest, file: path || '.' });
   };
   const unshuffled = recipe.ordered && run.receipt?.plugins?.['pytest-randomly'] ? ['-p', 'no:randomly'] : [];
   return [

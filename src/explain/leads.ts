@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
-import { entryOfHome, hidePathMove, hideProgramMove, type Move } from '../../receipt/index.ts';
-import type { Touch, Trace } from '../../side/index.ts';
+import type { Trial } from '../experiment/index.ts';
+import { entryOfHome, hidePathMove, hideProgramMove, type Move } from '../receipt/index.ts';
+import type { Touch, Trace, Uses } from '../side/index.ts';
+import type { Target } from './search/index.ts';
 
-const MOST_LEADS = 100;
+const MAX_LEADS = 100;
 
 /** A program or a path that one side's tests found, and that the other's looked for in vain or found with other content. */
 export interface Lead {
@@ -37,6 +39,15 @@ export function moveToHide(key: string, { found, program }: Touch, home: string 
   return isProgram ? hideProgramMove(key) : hidePathMove(key, home);
 }
 
+export function usesOf({ test }: Target, { trace, results }: Trial): Uses | undefined {
+  return trace?.uses.get(results.get(test.id)?.id ?? test.id);
+}
+
+/** What a test, its fixtures or an import asked for by name. */
+export function usedBy(target: Target, trial: Trial, what: 'variables' | 'touched'): string[] {
+  return [usesOf(target, trial), trial.trace?.uses.get('')].flatMap((uses) => uses?.[what] ?? []);
+}
+
 export function isWithin(path: string, folder: string): boolean {
   return `${path}/`.startsWith(`${folder}/`);
 }
@@ -45,7 +56,7 @@ function findLeads(own: Trace, other: Trace): Lead[] {
   const leads: Lead[] = [];
   // A folder comes before what it holds, and speaks for it.
   for (const [key, touch] of [...withListed(own)].sort(([a], [b]) => a.length - b.length)) {
-    if (touch.found === 'none' || leads.length >= MOST_LEADS) continue;
+    if (touch.found === 'none' || leads.length >= MAX_LEADS) continue;
     const entry = entryOfHome(key, own.home);
     const theirs = seenAt(other, key) ?? (entry && other.home ? seenAt(other, `${other.home}/${entry}`) : undefined);
     const differs = theirs?.found === 'none' || (touch.digest && theirs?.digest && touch.digest !== theirs.digest);

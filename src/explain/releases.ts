@@ -1,26 +1,63 @@
 import { compare, explain } from '@renovatebot/pep440';
-import type { Experiment } from '../../experiment/index.ts';
-import type { Swaps } from '../../packages/index.ts';
-import { type Installed, isConsistent, isRelease, PYTHON } from '../../packages/index.ts';
-import { combine, versionOf } from '../../receipt/index.ts';
-import type { Finding } from '../../result/index.ts';
-import type { Source } from '../../side/index.ts';
-import { observe, type Reading, type Target } from './target.ts';
+import type { Experiment } from '../experiment/index.ts';
+import { type Installed, isConsistent, isRelease, PYTHON, type Swaps } from '../packages/index.ts';
+import { combine, versionOf } from '../receipt/index.ts';
+import type { Finding } from '../result/index.ts';
+import type { Source } from '../side/index.ts';
+import type { Baselines, Ends } from './problem.ts';
+import { type Cause, confirm, experimentOf, observe, type Reading, type Target } from './search/index.ts';
+import { differingSwaps, packagesOf, versionIn } from './swaps.ts';
 
 type Release = NonNullable<Finding['releases']>[number];
 
-/** Two experiments on the side of `swaps` that differ in one package and its companions, and in their outcome. */
-export interface Span {
-  swaps: Swaps;
-  failing: Experiment;
-  passing: Experiment;
+export type Bisected = Cause & { releases?: Release[] };
+
+/** Two experiments with different outcomes. */
+type Contrast = Pick<Cause, 'failing' | 'passing'>;
+
+/** A contrast in one package and its companions, on the side of `swaps`. */
+type Span = Contrast & { swaps: Swaps };
+
+/** A cause that is all that breaks the failing side can be bisected with that side's index as well. */
+export function spanOnFailingSide({ failing }: Baselines, undone: Experiment | undefined): Span | undefined {
+  if (!failing?.swaps || !undone) return undefined;
+  const asItIs = experimentOf(failing, []);
+  const passing = { ...asItIs, conditions: { ...asItIs.conditions, packages: undone.conditions.packages } };
+  return { swaps: failing.swaps, failing: asItIs, passing };
 }
 
-/** One release beside either side's companions, with two outcomes: it is they that matter. */
-export type Contrast = Pick<Span, 'failing' | 'passing'>;
+/** A cause with one package that both ends have gets its last good and first bad release, where an index lists them. */
+export async function withRelease(
+  target: Target,
+  ends: Ends,
+  cause: Cause,
+  other?: Span,
+  mayRename = true,
+): Promise<Bisected> {
+  const [name = '', ...more] = packagesOf(cause) ?? [];
+  const [good, bad] = [ends.passing, ends.failing].map(({ receipt }) => versionIn(receipt, name).version);
+  if (!name || !good || !bad || more.length > 0) return cause;
+  const isFix = cause.space.direction === 'fix';
+  const { swaps } = isFix ? ends.failing : ends.passing;
+  const spans: Span[] = swaps ? [{ swaps, failing: cause.failing, passing: cause.passing }] : [];
+  // This machine's index comes first.
+  if (other && !isFix) spans.splice(other.swaps.own.side.host ? 1 : 0, 0, other);
+  for (const span of spans) {
+    const found = await findRelease(target, span, name, good, bad);
+    if (!found) continue;
+    if ('package' in found) return { ...cause, releases: [found] };
+    // One release had both outcomes, beside either end's companions. So it is the companion that matters.
+    const [companion = PYTHON, ...others] = differingSwaps(found).filter((each) => each !== name);
+    if (!mayRename || companion === PYTHON || others.length > 0) break;
+    if (!(await confirm(target, found.failing, found.passing))) break;
+    const moves = cause.moves.map((move) => (move.part === name ? { ...move, part: companion } : move));
+    return withRelease(target, ends, { ...cause, moves }, other, false);
+  }
+  return cause;
+}
 
 /** Bisects the releases from `good` to `bad`, which may be the older one. Nothing, if no index lists them there. */
-export async function findRelease(
+async function findRelease(
   target: Target,
   span: Span,
   name: string,
@@ -90,21 +127,10 @@ async function tryRelease(
     const experiment = { ...start, conditions, label: `with ${name} ${version}`, step };
     const { reading, receipt } = await observe(target, experiment);
     if (versionOf(receipt?.packages?.versions ?? {}, name) === version) results.set(reading, experiment);
-    if (reading === 'bad' || companionsIn({ failing, passing }, name).length === 0) break;
+    if (reading === 'bad' || differingSwaps({ failing, passing }).every((each) => each === name)) break;
   }
   const [bad, good] = [results.get('bad'), results.get('good')];
   return bad && good ? { failing: bad, passing: good } : bad ? 'bad' : good ? 'good' : 'other';
-}
-
-/** What else two experiments differ in. */
-export function companionsIn({ failing, passing }: Contrast, name: string): string[] {
-  const [bad, good] = [failing, passing].map(
-    ({ conditions }): Record<string, unknown> => ({
-      ...conditions.packages,
-      [PYTHON]: conditions.interpreter,
-    }),
-  );
-  return Object.keys({ ...bad, ...good }).filter((each) => each !== name && bad?.[each] !== good?.[each]);
 }
 
 function stateOf({ known: [own, other] }: Swaps, { conditions }: Experiment): Installed {

@@ -1,36 +1,31 @@
-import { combine, hideInHomeMove, type Move } from '../../receipt/index.ts';
-import { type Cause, experimentOf, observe, type SearchSpace, search, type Target } from '../search/index.ts';
+import { combine, hideInHomeMove, type Move } from '../receipt/index.ts';
+import { type Baselines, type Problem, spaceOf } from './problem.ts';
+import { type Cause, experimentOf, observe, type SearchSpace, STARTS_AS, search, type Target } from './search/index.ts';
 
 const DEEPEST_ENTRY = 3;
-const MOST_ENTRIES = 3;
+const MAX_ENTRIES = 3;
 /** A listing of this length may have been cut short. */
 const LONGEST_LISTING = 500;
-
-/** `coarse` are the moves that found it, before one program or entry took their place. */
-export type Sharpened = Cause & { coarse?: Move[] };
-
-/** A side on which to look, and what its tests were seen to use that the other side lacks. */
-export interface Place {
-  space: SearchSpace;
-  leads: Move[];
-}
 
 /**
  * From all of `PATH` to one program, and from all of `HOME` to one entry. These can only be taken away, so the side
  * that has them may not be the one on which the cause was found.
  */
-export async function sharpen(target: Target, cause: Cause, leads: Move[], other?: Place): Promise<Sharpened> {
-  let best: Sharpened = cause;
+export async function sharpen(problem: Problem, baselines: Baselines, cause: Cause): Promise<Cause> {
+  const { target } = problem;
+  const opposite = cause.space.direction === 'fix' ? baselines.passing : baselines.failing;
+  const other = opposite && (await spaceOf(problem, baselines, opposite));
+  let best = cause;
   for (const field of ['env:PATH', 'env:HOME']) {
     const coarse = best.moves.filter((move) => move.field === field && !move.file);
     if (coarse.length === 0) continue;
     const rest = best.moves.filter((move) => !coarse.includes(move));
-    for (const place of [{ space: best.space, leads }, ...(other && rest.length === 0 ? [other] : [])]) {
-      const seen = place.leads.filter((move) => move.field === (field === 'env:PATH' ? 'program' : field));
-      const against = other && (place.space.side === other.space.side ? cause : other).space.side;
+    for (const space of [best.space, ...(other && rest.length === 0 ? [other] : [])]) {
+      const leads = (space.leads ?? []).filter((move) => move.field === (field === 'env:PATH' ? 'program' : field));
+      const against = other && (space.side === other.side ? cause.space : other).side;
       const found =
-        (await searchWith(target, place.space, rest, seen)) ??
-        (field === 'env:HOME' ? await halveHome(target, place.space, rest, against) : undefined);
+        (await searchWith(target, space, rest, leads)) ??
+        (field === 'env:HOME' ? await halveHome(target, space, rest, against) : undefined);
       if (!found) continue;
       best = { ...found, coarse: [...(best.coarse ?? []), ...coarse] };
       break;
@@ -49,11 +44,14 @@ async function halveHome(
   rest: Move[],
   against?: SearchSpace['side'],
 ): Promise<Cause | undefined> {
-  const { side, base, mends } = space;
+  const { side, base, direction } = space;
   if (!side.listHome || (against && !against.listHome)) return undefined;
   // A test may depend on where HOME is, and on nothing in it.
-  const standIn = experimentOf({ side, base: combine(base, { hide: { inHome: [] } }) }, mends ? [] : rest);
-  if ((await observe(target, standIn)).reading !== (mends ? 'bad' : 'good')) return undefined;
+  const standIn = experimentOf(
+    { side, base: combine(base, { hide: { inHome: [] } }) },
+    direction === 'fix' ? [] : rest,
+  );
+  if ((await observe(target, standIn)).reading !== STARTS_AS[direction]) return undefined;
   const list = async (each: SearchSpace['side'] | undefined, folder: string) =>
     (await target.runner.prepare('listing HOME', async () => each?.listHome?.(folder))) ?? [];
   const among = async (paths: string[]) => {
@@ -70,10 +68,10 @@ async function halveHome(
       names.filter((name) => theirs.includes(name) === areShared).map((name) => folder + name);
     const { cause, files } = await among(theirs.length < LONGEST_LISTING ? paths(false) : []);
     if (files.length === 1) return (await within(`${files[0]}/`, depth + 1, true)) ?? cause;
-    if (cause) return !isLacking && files.length <= MOST_ENTRIES ? cause : undefined;
+    if (cause) return !isLacking && files.length <= MAX_ENTRIES ? cause : undefined;
     // What both sides have is no answer, but may hold one.
     let shared = depth < DEEPEST_ENTRY ? paths(true) : [];
-    for (let tries = 0; tries < MOST_ENTRIES; tries += 1) {
+    for (let tries = 0; tries < MAX_ENTRIES; tries += 1) {
       const [needed] = (await among(shared)).files;
       const inside = needed ? await within(`${needed}/`, depth + 1, false) : undefined;
       if (!needed || inside) return inside;
@@ -86,6 +84,6 @@ async function halveHome(
 
 async function searchWith(target: Target, space: SearchSpace, rest: Move[], finer: Move[]): Promise<Cause | undefined> {
   if (finer.length === 0) return undefined;
-  const { cause } = await search(target, { ...space, moves: [...new Set([...finer, ...rest])], dearer: [] });
+  const { cause } = await search(target, { ...space, moves: [...new Set([...finer, ...rest])], lazyTiers: [] });
   return cause?.moves.some((move) => finer.includes(move)) ? cause : undefined;
 }

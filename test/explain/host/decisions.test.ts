@@ -1,17 +1,19 @@
 import { expect, test } from 'vitest';
-import { explainWith, type Fails, simulatedSide, TEST, target } from '../../../scripts/simulation/sides.ts';
+import {
+  explainSides,
+  explainWith,
+  type Fails,
+  simulatedSide,
+  TEST,
+  target,
+} from '../../../scripts/simulation/sides.ts';
 import { selectionOf } from '../../../src/experiment/index.ts';
-import { explain } from '../../../src/explain/host/explain.ts';
+import { type Printer, type Recipe, reproduce } from '../../../src/explain/reproduce.ts';
 import { confirm, search } from '../../../src/explain/search/index.ts';
 import { orderMove } from '../../../src/explain/search/polluters.ts';
-import { type Printer, type Recipe, reproduce } from '../../../src/explain/search/reproduce.ts';
-import { trace } from '../../../src/explain/shake/trace.ts';
-import type { TestResult } from '../../../src/outcomes/index.ts';
 import { type Move, seedMove } from '../../../src/receipt/index.ts';
 import type { Run } from '../../../src/side/index.ts';
 
-const FAILED: TestResult = { ...TEST, outcome: 'failed' };
-const UMASK: Move = { field: 'umask', label: 'umask 077', conditions: { umask: 0o077 }, took: () => true };
 const STRICT = { umask: 0o077, env: { MODE: 'strict' } };
 
 test.each([[{}], [{ MODE: 'lax' }]])(
@@ -61,48 +63,6 @@ test('why does not call a test flaky because few seeds pass', async () => {
   });
 });
 
-/** What `shake` says of the test, after rounds that each turned its outcome. */
-async function traceWith(unvaried: TestResult, rounds: Move[][], fails: Fails) {
-  const { side, receipt } = simulatedSide('local', { seed: null }, fails);
-  const all = selectionOf([TEST], true);
-  const changed = new Map([[TEST.id, unvaried === TEST ? FAILED : TEST]]);
-  const shaken = { runner: target().runner, side, isLocal: true, receipt, suite: all, sequence: all, changed: all };
-  const traced = await trace({ ...shaken, rounds: rounds.map((moves) => ({ moves, changed })) }, unvaried);
-  return typeof traced === 'string'
-    ? traced
-    : traced.map(({ explanation: { causes, ruledOut } }) => ({ causes, ruledOut }));
-}
-
-test.each([
-  ['passed', TEST, 70],
-  ['failed', FAILED, 500],
-])('nor does shake, where it %s unvaried', async (_, unvaried, lucky) => {
-  const traced = await traceWith(unvaried, [[seedMove(500)]], ({ seed }) => seed !== lucky);
-
-  expect(traced).toMatchObject([{ causes: ['hashseed'] }]);
-});
-
-test('shake does not rule out a field that is a cause at another value', async () => {
-  const rounds = [[seedMove(5), UMASK], [seedMove(6)]];
-
-  expect(await traceWith(TEST, rounds, ({ umask, seed }) => umask === 0o077 || seed === 6)).toEqual([
-    { causes: ['umask'], ruledOut: [] },
-    { causes: ['hashseed'], ruledOut: [] },
-  ]);
-});
-
-test('shake finds both causes in one round, where each is enough', async () => {
-  const traced = await traceWith(TEST, [[UMASK, seedMove(6)]], ({ umask, seed }) => umask === 0o077 || seed === 6);
-
-  expect(traced).toMatchObject([{ causes: ['umask'] }, { causes: ['hashseed'] }]);
-});
-
-test('shake finds the cause of a test that fails in any copy', async () => {
-  const traced = await traceWith(TEST, [[seedMove(5)], [UMASK]], ({ umask, inCopy }) => inCopy || umask === 0o077);
-
-  expect(traced).toMatchObject([{ causes: ['umask'] }]);
-});
-
 test('an id that only a host knows is never an argument here', async () => {
   const lines: unknown[] = [];
   const { side } = simulatedSide('local', {}, () => false);
@@ -131,7 +91,7 @@ test('a move that breaks the test in another way is not taken for the cause', as
   };
   const bad = { outcome: 'failed', failure: own } as const;
 
-  const answer = await explain({ ...sides, target: { ...target(), bad }, selections: [{ suite: false }] });
+  const answer = await explainSides({ ...target(), bad }, sides.failing, sides.passing);
 
   expect(answer).toMatchObject({ kind: 'narrowed', causes: ['user'] });
 });
@@ -150,7 +110,7 @@ test('nothing is ruled out by runs in a checkout that tests write to', async () 
   ];
   passing.side.created.add('results.cache');
 
-  const answer = await explain({ target: target(), failing, passing, selections: [{ suite: false }] });
+  const answer = await explainSides(target(), failing, passing);
 
   expect(answer).toMatchObject({ kind: 'narrowed', causes: ['user', 'umask', 'cwd'], ruledOut: [] });
 });
@@ -158,7 +118,7 @@ test('nothing is ruled out by runs in a checkout that tests write to', async () 
 test('nor is anything ruled out there beside a confirmed cause', async () => {
   const failing = simulatedSide('remote', STRICT, ({ umask }) => umask === 0o077);
   const passing = simulatedSide('local', {}, ({ umask, inCopy }) => umask === 0o077 || inCopy);
-  const ask = () => explain({ target: target(), failing, passing, selections: [{ suite: false }] });
+  const ask = () => explainSides(target(), failing, passing);
   expect(await ask()).toMatchObject({ kind: 'confirmed', ruledOut: ['env:MODE'] });
 
   passing.side.created.add('results.cache');
@@ -180,7 +140,38 @@ test('a move that did not take effect does not count as made, though the others 
   const { side } = simulatedSide('local', {}, () => false);
   const idle: Move = { field: 'cpus', label: '1 CPU', conditions: { cpus: 1 }, took: () => false };
 
-  const { made } = await search(target(), { side, base: {}, moves: [idle, seedMove(5)], mends: false });
+  const { made } = await search(target(), { side, base: {}, moves: [idle, seedMove(5)], direction: 'break' });
 
   expect(made.map(({ field }) => field)).toEqual(['hashseed']);
+});
+
+test('an experiment that hangs is set aside, and the cause is still found', async () => {
+  const fails: Fails = ({ umask }) => umask === 0o077;
+  const passing = simulatedSide('local', { env: { SERVER: 'yes' } }, fails);
+  const { run } = passing.side;
+  const limits = new Set<number | undefined>();
+  passing.side.run = async (options) => {
+    limits.add(options?.timeout);
+    const ran = await run(options);
+    const hung = new Map([[TEST.id, { ...TEST, outcome: 'timeout' as const }]]);
+    return options?.conditions?.env?.SERVER === null ? { ...ran, tests: hung, ended: 'timeout' } : ran;
+  };
+
+  const answer = await explainSides(target(), simulatedSide('remote', { umask: 0o077 }, fails), passing);
+
+  expect([answer.kind, answer.causes, [...limits]]).toEqual(['confirmed', ['umask'], [1]]);
+});
+
+test('with no suspect left, the test is unexplained, and only what was fully moved is ruled out', async () => {
+  const failing = simulatedSide('remote', { seed: null, umask: 0o077, env: { HOME: 'theirs' } }, () => true);
+  const passing = simulatedSide('local', { seed: null }, () => false);
+
+  expect(await explainSides(target(), failing, passing)).toMatchObject({
+    kind: 'unexplained',
+    causes: [],
+    detail: expect.stringMatching(
+      /^it differs every time, and no difference in the receipts accounts for that; nor does/,
+    ),
+    ruledOut: ['hashseed', 'umask'],
+  });
 });

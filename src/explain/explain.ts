@@ -1,0 +1,72 @@
+import { hasRandomSeed, unlessStopped } from '../experiment/index.ts';
+import { attempt } from './attempt.ts';
+import { baselinesOf, differsInCopy, withNeeds } from './baselines.ts';
+import { confirmed } from './confirmed.ts';
+import type { Answer, Attempt, Baselines, Problem, Scopes } from './problem.ts';
+import { explainByRates } from './rates/measure.ts';
+import { causeFields, confirmCause, unlessItVaries } from './search/index.ts';
+
+/** How far to go with a test that varies: only say so, also measure it and look for a cause, or also make it fail more. */
+export type Depth = 'notice' | 'measure' | 'provoke';
+
+/** How far the work has got. */
+interface Known {
+  /** Those that are being searched from. Once no search is left, the first. */
+  baselines?: Baselines;
+  suspects?: string[];
+}
+
+/**
+ * Why one test has two outcomes, in the steps of docs/why.md. After a stop, a test whose experiments have all been run
+ * for another still gets its answer.
+ */
+export async function explain(problem: Problem, depth: Depth = 'provoke'): Promise<Answer> {
+  const known: Known = {};
+  const answer = await unlessStopped(explainInSandbox(problem, depth, known));
+  const cutShort = { kind: 'cut-short', isRepeated: !!known.baselines, suspects: known.suspects } as const;
+  return answer ?? { kind: 'unexplained', causes: [], unfinished: true, detail: [cutShort] };
+}
+
+async function explainInSandbox(given: Problem, depth: Depth, known: Known): Promise<Answer> {
+  const problem = await withNeeds(given);
+  const steady = await unlessItVaries(explainSteady(problem, known));
+  if (steady) return steady;
+  const answer = await explainUnsteady(problem, depth, known);
+  if (given.hasVaried || answer.reproduceRate || answer.unfinished) return answer;
+
+  // No rerun varied, so it may be the sandbox that took the outcome away.
+  const wider = (await unlessStopped(withNeeds(problem, true))) ?? problem;
+  const openings = ({ failing, passing }: Problem) => `${failing?.needs?.open} ${passing?.needs?.open}`;
+  if (openings(wider) === openings(problem)) return answer;
+  return (await unlessItVaries(explainSteady(wider, known))) ?? explainUnsteady(wider, depth, known);
+}
+
+/** Undefined if single runs do not settle it. */
+async function explainSteady(problem: Problem, known: Known): Promise<Answer | undefined> {
+  // Only under a fixed seed can a test that has varied be steady.
+  const hasSeedToFix = [problem.failing, problem.passing].some((own) => hasRandomSeed(own?.receipt));
+  if (problem.hasVaried && !hasSeedToFix) return undefined;
+  const attempts: Attempt[] = [];
+  for await (const baselines of baselinesOf(problem)) {
+    known.baselines = baselines;
+    const made = await attempt(problem, baselines, (cause) => {
+      known.suspects = causeFields(cause);
+    });
+    // Confirm only once: a retry would raise the false-positive rate.
+    if (made.cause)
+      return (await confirmCause(problem.target, made.cause)) ? confirmed(problem, made, made.cause) : undefined;
+    attempts.push(made);
+    if (!problem.looksFurther?.(made)) break;
+  }
+  const [first, ...later] = attempts;
+  known.baselines = first;
+  return first && problem.withoutCause([first, ...later]);
+}
+
+async function explainUnsteady(problem: Problem, depth: Depth, { baselines }: Known): Promise<Answer> {
+  const answer = await differsInCopy(problem, baselines);
+  if (answer || depth === 'notice') return answer ?? { kind: 'flaky', causes: [], detail: [] };
+  // Only two starts show in which scope the difference lies.
+  const scopes: Scopes = problem.failing && problem.passing ? problem.scopes : [baselines?.scope ?? problem.scopes[0]];
+  return explainByRates({ ...problem, scopes }, depth === 'provoke');
+}

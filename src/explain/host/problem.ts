@@ -1,0 +1,89 @@
+import { listingMove, type Move, movesToward, slowMove } from '../../receipt/index.ts';
+import { canBeProved, leadsOf } from '../leads.ts';
+import type { Attempt, Baseline, Changes, Pair, Problem, Scopes, Start } from '../problem.ts';
+import { causeFields, confirm, experimentOf, orderMove, type Target } from '../search/index.ts';
+import { packageTiers } from '../swaps.ts';
+import { measureSlowness, type Slowness } from './speed.ts';
+import { narrowed, otherRequiredCauses, suspectsAfter } from './suspects.ts';
+import { traceFacts } from './traces.ts';
+
+const known = new WeakMap<Baseline['trial']['results'], WeakMap<Baseline['trial']['results'], Move[]>>();
+
+/** Both outcomes can be had again, so each side is moved toward the other. */
+export function hostProblem(target: Target, failing: Start, passing: Start, scopes: Scopes): Problem {
+  let slowness: Slowness | undefined;
+  return {
+    target,
+    failing: { ...failing, isTraced: true },
+    passing: { ...passing, isTraced: true },
+    scopes,
+    // Not a side's own seed, so that a difference in the seed stays one.
+    seeds: [failing, passing].some(({ receipt }) => receipt.hashseed?.effective === 1) ? [2] : [],
+    changes: (target, own, pair: Pair) =>
+      changesToward(target, own, own.direction === 'fix' ? pair.passing : pair.failing),
+    async *guesses(target, attempt: Attempt & Pair) {
+      slowness = await measureSlowness(target, attempt);
+      if (!slowness) return;
+      const slow = slowMove(slowness.factor);
+      yield [slow];
+      yield [slow, ...attempt.first.made];
+    },
+    factsOn: (cause, attempt: Attempt & Pair) => [
+      ...traceFacts(target, cause, attempt),
+      ...(slowness && causeFields(cause).includes('speed') ? [slowness] : []),
+      ...(cause.space === attempt.cause?.space ? otherRequiredCauses(target, attempt, cause) : []),
+    ],
+    suspects: (attempt: Attempt & Pair) => suspectsAfter(attempt).causes,
+    async withoutCause([attempt]: [Attempt & Pair]) {
+      // The outcomes must stay apart with every move made.
+      const stillFailing = experimentOf(attempt.failing, attempt.fixed?.made ?? []);
+      const stillPassing = experimentOf(attempt.passing, attempt.first.made);
+      return (await confirm(target, stillFailing, stillPassing)) ? narrowed(target, attempt, slowness) : undefined;
+    },
+  };
+}
+
+function changesToward(target: Target, own: Baseline, other: Baseline): Changes {
+  const leads = leadsOf(own.trial.trace, other.trial.trace).flatMap((lead) => (canBeProved(lead) ? lead.move : []));
+  // A program that lies beside the interpreter is better named by the package that brings it.
+  const isOfPackage = ({ program }: Move) =>
+    !!program &&
+    own.trial.trace?.touches.get(program)?.at === own.receipt.interpreter?.executable.replace(/[^/]*$/, program) &&
+    own.receipt.python_build?.kind !== 'system';
+  return {
+    moves: movesBetween(own, other),
+    lazyTiers: [
+      async () => leads.filter((move) => !isOfPackage(move)),
+      ...packageTiers(target, own),
+      async () => leads.filter(isOfPackage),
+    ],
+    leads,
+  };
+}
+
+/** Tests with the same baselines get the very same moves, which is what lets them share experiments cheaply. */
+function movesBetween(own: Baseline, other: Baseline): Move[] {
+  const byOther = known.get(own.trial.results) ?? new WeakMap();
+  const moves = byOther.get(other.trial.results) ?? [
+    ...orderMoves(own, other),
+    ...listingMoves(own, other),
+    ...movesToward(own.receipt, other.receipt, own.where === 'local'),
+  ];
+  known.set(own.trial.results, byOther.set(other.trial.results, moves));
+  return moves;
+}
+
+function orderMoves(own: Baseline, other: Baseline): Move[] {
+  const { select } = other.base;
+  const differs = own.receipt.order?.digest !== other.receipt.order?.digest;
+  return select?.ordered && differs ? [orderMove(`the test order of ${other.side.name}`, select)] : [];
+}
+
+/** A host's orders can only rearrange names that are already there. */
+function listingMoves({ trial: own }: Baseline, { trial: other, side }: Baseline): Move[] {
+  const differing = Object.entries(other.listings).filter(
+    ([key, order]) => own.listings[key] && own.listings[key].join() !== order.join(),
+  );
+  const orders = Object.fromEntries(differing);
+  return differing.length > 0 ? [listingMove(`the listing order of ${side.name}`, { mode: 'replay', orders })] : [];
+}

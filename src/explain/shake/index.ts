@@ -1,2 +1,0 @@
-export { planShake, SHAKEN_FIELDS } from './plan.ts';
-export { shake } from './shake.ts';

@@ -1,0 +1,123 @@
+import { hasRandomSeed, type Runner, type Selection } from '../../experiment/index.ts';
+import { brief, isFailure, type Outcome, type TestResult } from '../../outcomes/index.ts';
+import { type Move, seedMove } from '../../receipt/index.ts';
+import { SEEDS_TRIED, unchanged } from '../baselines.ts';
+import { explain } from '../explain.ts';
+import type { Answered } from '../findings.ts';
+import type { Answer, Attempt, Problem, Scope, Start } from '../problem.ts';
+import { experimentOf, isAlways, orderMove, type Target } from '../search/index.ts';
+import { gotWorse, type Round } from './rounds.ts';
+
+const NO_CAUSE: Answer = { kind: 'unexplained', causes: [], detail: [] };
+
+/** A shaken side, once the varied runs are done. */
+export interface Shaken {
+  runner: Runner;
+  start: Start;
+  /** What the unvaried run ran. */
+  suite: Selection;
+  /** The tests that changed in any round. */
+  changed: Selection;
+  rounds: Round[];
+}
+
+/** What became of one test: its causes, or else the answer that ended the search, with its problem. */
+export interface Traced {
+  causes: Answered[];
+  ending?: { answer: Answer; problem: Problem };
+}
+
+/** Every cause of one test's changes. The first contradiction makes it flaky, so that chance gets only one try. */
+export async function explainRounds(shaken: Shaken, test: TestResult): Promise<Traced> {
+  const traced: Traced = { causes: [] };
+  const known = new Set<string>();
+  for (const problem of isFailure(test.outcome) ? [seedProblem(shaken, test)] : roundProblems(shaken, test, known)) {
+    const { alternatives = [], ...answer } = await explain(problem, 'notice');
+    if (answer.kind === 'flaky') return { causes: [], ending: { answer, problem } };
+    if (answer.kind !== 'confirmed' && answer.detail.length > 0) traced.ending = { answer, problem };
+    if (answer.unfinished) break;
+    for (const each of answer.kind === 'confirmed' ? [answer, ...alternatives] : []) {
+      for (const field of each.causes) known.add(field);
+      const side = shaken.start.side.name;
+      traced.causes.push({ target: problem.target, side, answer: { ...each, ruledOut: answer.ruledOut } });
+    }
+  }
+  // One harmless value of a field does not clear it, where another is a cause.
+  for (const { answer } of traced.causes) answer.ruledOut = answer.ruledOut?.filter((field) => !known.has(field));
+  return traced.causes.length > 0 ? { causes: traced.causes } : traced;
+}
+
+/** One for each round that made the test worse, without the fields that are `known` by then to be causes. */
+function* roundProblems(shaken: Shaken, test: TestResult, known: Set<string>): Generator<Problem> {
+  for (const round of shaken.rounds) {
+    const now = round.changed.get(test.id);
+    if (!now || !gotWorse(test, now)) continue;
+    const target = targetOf(shaken, test, now, test.outcome);
+    const moves = round.moves.filter(({ field }) => !known.has(field));
+    const isAccountedFor = moves.length < round.moves.length;
+    const breaksUnderAnyShift = ({ first }: Attempt) => first.setAside.some(({ field }) => field === 'clock');
+    yield {
+      target,
+      passing: shaken.start,
+      areNeedsKnown: true,
+      changedName: `${shaken.start.side.name}, varied`,
+      scopes: [scopeOf(shaken, false), scopeOf(shaken, true)],
+      changes: (_target, _own, { scope }) => ({
+        moves: scope.suite ? moves : moves.map((move) => amongChanged(move, shaken)),
+      }),
+      looksFurther: (attempt) => !isAccountedFor && !breaksUnderAnyShift(attempt) && !!attempt.first.space.base.copy,
+      async withoutCause(attempts) {
+        const shifted = attempts.find(breaksUnderAnyShift);
+        // The round's failure did not come again, which is chance unless a known cause was in that round.
+        if (!shifted) return isAccountedFor ? NO_CAUSE : undefined;
+        const isSteady = await isAlways(target, experimentOf(shifted.first.space, []), (each) => each === target.good);
+        return isSteady && { ...NO_CAUSE, detail: [{ kind: 'two-clocks' }] };
+      },
+    };
+  }
+}
+
+/** A test that failed unvaried and passed later is no finding, unless a random seed is all that it failed by. */
+function seedProblem(shaken: Shaken, test: TestResult): Problem {
+  const { start, rounds } = shaken;
+  const target = targetOf(shaken, test, test, 'passed');
+  const passed = rounds.filter(({ changed }) => changed.get(test.id)?.outcome === 'passed');
+  const count = hasRandomSeed(start.receipt) ? SEEDS_TRIED.usual : 0;
+  return {
+    target,
+    passing: { ...start, isOnlyCopied: true },
+    areNeedsKnown: true,
+    scopes: [scopeOf(shaken, false)],
+    // A set of four passes with few seeds, so those of its passing rounds go first.
+    seeds: passed.flatMap(({ moves }) =>
+      moves.flatMap(({ conditions }) => Number(conditions.env?.PYTHONHASHSEED) || []),
+    ),
+    changes: () => ({ moves: [] }),
+    guesses: () => Array.from({ length: count }, (_, index) => [seedMove(index + 1)]),
+    async withoutCause() {
+      // Passing by itself may only mean that an earlier test breaks it, and passing in a copy that the checkout does.
+      const asAtFirst = unchanged(start, scopeOf(shaken, true), undefined, true);
+      return (await isAlways(target, asAtFirst, (each) => each === test.outcome)) && NO_CAUSE;
+    },
+  };
+}
+
+function targetOf({ runner }: Shaken, test: TestResult, { outcome, failure }: TestResult, good: Outcome): Target {
+  return { runner, test, bad: { outcome, failure: failure && brief(failure) }, good };
+}
+
+function scopeOf({ start, suite, changed }: Shaken, isSuite: boolean): Scope {
+  return { [start.where]: isSuite ? suite : changed, victims: changed, suite: isSuite };
+}
+
+const narrowedOrders = new WeakMap<Move, Move>();
+
+/** An order, kept to the tests that changed. */
+function amongChanged(move: Move, { changed }: Shaken): Move {
+  const { select } = move.conditions;
+  if (!select || narrowedOrders.has(move)) return narrowedOrders.get(move) ?? move;
+  const ids = new Set(changed.tests.map(([id]) => id));
+  const narrowed = orderMove(move.label, { tests: select.tests.filter(([id]) => ids.has(id)), ordered: true });
+  narrowedOrders.set(move, narrowed);
+  return narrowed;
+}

@@ -1,0 +1,38 @@
+import type { Move } from '../receipt/index.ts';
+import type { Finding } from '../result/index.ts';
+import { plural } from '../text/words.ts';
+import { type Fact, factsText, movesText, percent } from './sentences.ts';
+
+export { type Fact, factsText };
+
+type Alternative = NonNullable<Finding['alternatives']>[number];
+
+/** A finding as the explainer gives it, with facts in the place of each sentence. */
+export interface FindingFacts extends Omit<Finding, 'detail' | 'alternatives' | 'tried' | 'notRebuilt' | 'step'> {
+  detail: Fact[];
+  alternatives?: (Omit<Alternative, 'detail'> & { detail: Fact[] })[];
+  tried?: { moves: Move[]; reruns?: { runs: number; missed: number } };
+  notRebuilt?: Fact[];
+  step?: Fact;
+}
+
+/** Facts hold values from other machines, so each sentence is masked. */
+export function wordFinding(finding: FindingFacts, mask: (text: string) => string): Finding {
+  const { detail, alternatives, tried, notRebuilt, step, outcome } = finding;
+  const text = (...facts: Fact[]) => mask(factsText(facts, outcome));
+  return {
+    ...finding,
+    detail: text(...detail),
+    alternatives: alternatives?.map((each) => ({ ...each, detail: text(...each.detail) })),
+    tried: tried && triedText(tried).map(mask),
+    notRebuilt: notRebuilt?.map((each) => text(each)),
+    step: step && text(step),
+  };
+}
+
+function triedText({ moves, reruns }: NonNullable<FindingFacts['tried']>): string[] {
+  const tried = [...movesText(moves), "shake's variations"];
+  if (!reruns) return tried;
+  const rare = `which could miss a failure rarer than ${percent(reruns.missed)} (--repeat runs more)`;
+  return [...tried, `${plural(reruns.runs, 'rerun')}, ${rare}`];
+}

@@ -1,0 +1,280 @@
+import type { Outcome } from '../outcomes/index.ts';
+import { type FieldRow, type Move, OPENINGS, type Opening } from '../receipt/index.ts';
+import type { Rate } from '../result/index.ts';
+import { listed, plural } from '../text/words.ts';
+
+/** What an explainer has to say: the `kind` of one of the sentences below, with the values that it takes. */
+export type Fact = { [Kind in keyof Flat]: { kind: Kind } & ValuesOf<Flat[Kind]> }[keyof Flat] | NestedFact;
+
+type Flat = typeof SENTENCES;
+type ValuesOf<Sentence> = Sentence extends (values: infer Values, fails: string) => string ? Values : unknown;
+
+/** Those that hold other facts. A type cannot be derived from a table that mentions it. */
+type NestedFact =
+  | { kind: 'suspects'; facts: Fact[] }
+  | { kind: 'untraced'; test: string; facts: Fact[] }
+  | { kind: 'may-take-more'; side: string; untriedOn: string; obstacle: Fact }
+  | { kind: 'untried-versions'; sides: (SideVersions & { obstacle?: Fact })[] }
+  | { kind: 'gap-versions'; versions: Version[]; obstacle: Fact };
+
+/** Without a `version`, it is not installed. */
+type Version = { name: string; version?: string };
+type SideVersions = { side: string; versions: Version[] };
+type Measured = Rate & { interval: [low: number, high: number] };
+/** A program or path that one side has. */
+type Lead = { name: string; has: string; lacks: string };
+type Names = { names: string[] };
+type Fields = { fields: string[] };
+type Labels = { labels: string[] };
+
+const VERBS: Partial<Record<Outcome, string>> = {
+  failed: 'fails',
+  error: 'fails',
+  timeout: 'hangs',
+  crashed: 'crashes',
+};
+const VALUE_NAMES: Record<string, string> = { hashseed: 'seed ', umask: 'umask ' };
+const UNMOVABLE: Record<string, string> = { platform: 'system', filesystem: 'file system', cpu_count: 'CPUs' };
+const CANNOT_VARY = {
+  'one-cpu': 'only one CPU is usable here, so several were not tried',
+  'no-affinity': 'macOS cannot keep a process to one CPU',
+  'unknown-limit': 'the open-file limit is unknown',
+  'low-limit': 'the open-file limit is low already',
+  'one-test': 'there is only one test, so no other order',
+};
+const DROPPED = {
+  'no-effect': 'did not take effect',
+  'needs-copy': 'needs a copy, where pytest does not start',
+  'stops-pytest': 'stops pytest itself',
+};
+
+/** `fails` is the verb for the outcome that is explained, such as "hangs". */
+const SENTENCES = {
+  // A cause.
+  values({ field, passing, failing }: { field: string; passing: string; failing: string }, fails: string) {
+    const name = field.startsWith('env:') ? `${variable(field)} ` : (VALUE_NAMES[field] ?? '');
+    const under = (value: string) => `${preposition(field)} ${name}${value}${field === 'cpu_count' ? ' CPUs' : ''}`;
+    return `passes ${under(passing)}, ${fails} ${under(failing)}`;
+  },
+  moved: ({ field, labels, isFix }: Labels & { field: string; isFix: boolean }, fails: string) =>
+    `${isFix ? 'passes' : fails} ${preposition(field)} ${listed(labels)}`,
+  order: ({ polluters, needs }: Record<'polluters' | 'needs', string[]>) =>
+    polluters.length > 0 ? `after ${listed(polluters)}` : `unless it runs after ${listed(needs)}`,
+  versions({ passing, failing }: Record<'passing' | 'failing', SideVersions>, fails: string) {
+    const on = ({ side, versions }: SideVersions) => `${versions.map(versionText).join(' and ')} (${side})`;
+    return `passes with ${on(passing)}, ${fails} with ${on(failing)}`;
+  },
+  'tried-as': ({ interpreter }: { interpreter: string }) => `tried as ${interpreter}`,
+  companions: ({ names }: Names) => `${listed(names)} had to be swapped with it`,
+  'as-in-clone': ({ commit }: { commit: string }) => `that is how it is in a fresh clone of ${commit.slice(0, 7)}`,
+  assumed: ({ log, only }: { log: string; only?: string[] }) =>
+    `${only ? `for ${listed(only)}, ` : ''}that is a guess: ${log} does not show it`,
+  'more-causes': 'another difference changes it too',
+  'takes-more': ({ side, candidates }: { side: string; candidates: string[] }) =>
+    `it takes something else on ${side} as well${candidates.length > 0 ? `: ${listed(candidates, 5)}` : ''}`,
+  'may-only-lead': ({ side, candidates }: { side: string; candidates: string[] }) =>
+    `both sides set it, so it may only lead to something else on ${side}: ${listed(candidates, 5)}`,
+
+  // What a cause or a suspect is.
+  'other-build': ({ name, has, lacks, places }: Lead & { places?: (string | undefined)[] }) =>
+    `${name} is another build on each side${places ? `: ${places[0]} on ${has}, ${places[1]} on ${lacks}` : ''}`,
+  'other-content': ({ name }: { name: string }) => `${name} has other content on each side`,
+  'missing-program': ({ name, has, lacks, folder, isOnPath }: Lead & { folder: string; isOnPath: boolean }) =>
+    `${has} has ${name} in ${folder}, ${isOnPath ? `and ${lacks} has none` : `which is not on the PATH of ${lacks}`}`,
+  'missing-path': ({ name, has, lacks, above }: Lead & { above?: string }) =>
+    `${has} has ${name}, and ${lacks} has ${above ? `no ${above}` : 'not'}`,
+  'missing-module'(module: Lead & { file?: string; isMirror: boolean; mayBePackaged?: boolean }) {
+    const { name, has, lacks, file } = module;
+    if (!file) return `${lacks} finds no module ${name}, so print its __file__ on ${has} to see where it comes from`;
+    const remedy = module.isMirror
+      ? 'a mirror has only the files of installed packages, so install it as one, or move it into the project'
+      : `install it on ${lacks}, or move it into the project`;
+    return `${lacks} finds no module ${name}, and ${has} has ${file}${module.mayBePackaged ? '' : ` (${remedy})`}`;
+  },
+  'more-leads': ({ count }: { count: number }) => `${count} more like these`,
+  plugin: ({ name, side, fields }: Fields & { name: string; side: string }) =>
+    `the plugin ${name} sets ${listed(fields.map((id) => (id === 'order' ? 'the order' : variable(id))))} on ${side}`,
+  slower: ({ side, than, factor, isBusy }: { side: string; than: string; factor: number; isBusy: boolean }) =>
+    `${side} ${isBusy ? 'is busy, and ' : ''}takes ${Number(factor.toPrecision(2))} times as long as ${than} for the same work`,
+  service: ({ services }: { services: string[] }) =>
+    `the test needs ${services.length > 0 ? `the service at ${listed(services)}` : 'the network or a socket'}`,
+  differs({ field, row, passing, failing }: { field: string; row?: FieldRow; passing: string; failing: string }) {
+    const entries = (row?.id === 'sys_path' ? (row.details ?? []) : []).map(({ local, remote }) =>
+      remote === '-' ? `${local} only on ${passing}` : `${remote} only on ${failing}`,
+    );
+    if (entries.length > 0) return `sys.path has ${listed(entries)}`;
+    if (!row || row.local === row.remote) return `${field} differs`;
+    return `${row.local} on ${passing} against ${row.remote} on ${failing}`;
+  },
+  unread: ({ fields }: Fields) => `${listed(fields.map(variable))}, which the test was not seen to read`,
+  withheld: ({ fields }: Fields) => `not tried without --allow-side-effects: ${listed(fields)}`,
+
+  // Why a version was not tried.
+  'unfaithful-environment': 'an unchanged throwaway environment gives another outcome',
+  quoted: ({ text }: { text: string }) => text,
+
+  // No cause.
+  'no-suspect': 'it differs every time, and no difference in the receipts accounts for that',
+  'only-in-place': "no copy gives that outcome, so look at the project's own path, and at the temp folder",
+  'nothing-touched':
+    'nor does any program or file that it was seen to use, which leaves what compiled code or another program reads',
+  'cut-short'({ isRepeated, suspects }: { isRepeated: boolean; suspects?: string[] }) {
+    const rerun = isRepeated ? 'a rerun gave the same outcome' : 'it has not been rerun';
+    return `the search was cut short; ${suspects ? `${listed(suspects)} is suspected, and not confirmed` : rerun}`;
+  },
+  'differs-in-copy': ({ outcome }: { outcome: Outcome }) =>
+    `its outcome is "${outcome}" in any copy of the project with nothing else changed, so experiments there say nothing`,
+  'two-clocks':
+    "it changes when the clock moves by just a week or two; it may compare Python's time with another clock",
+  'not-reproduced': ({ log, isFix }: { log: string; isFix: boolean }) =>
+    `nothing that was tried makes it ${isFix ? 'pass' : 'fail'} here as it does in ${log}`,
+  'ends-otherwise': ({ labels }: Labels) => `it ends in another way with ${listed(labels)}`,
+  'absent-here': 'the run here has no such test',
+  'not-run-here': 'it did not run here',
+  'no-exception': ({ log }: { log: string }) =>
+    `${log} does not show its exception, so twinrun cannot tell whether a failure here is the same one`,
+
+  // A test that varies.
+  sometimes: (rates: Record<'with' | 'without', Measured>, fails: string) =>
+    `but only sometimes: it ${fails} ${rateText(rates.with)} with that, and ${rateText(rates.without)} without`,
+  rates: ({ sides }: { sides: [name: string, rate: Measured][] }, fails: string) =>
+    `it ${fails} ${sides.map(([name, rate]) => `${rateText(rate)} on ${name}`).join(', and ')}`,
+  likelier: ({ labels, rate }: Labels & { rate: Measured }, fails: string) =>
+    `likelier with ${listed(labels)}: it then ${fails} ${rateText(rate)}`,
+  'always-fails': (_: unknown, fails: string) =>
+    `it now ${fails} every time on both sides, so something outside the project has changed since the first run`,
+  unmeasured: 'it varies, and the search was cut short before its rate was measured',
+  'not-again': ({ runs, missed }: { runs: number; missed: number }) =>
+    `it did not fail again in ${plural(runs, 'run')} on each side, which could miss a rate below ${percent(missed)}`,
+  'search-cut-short': 'the search for a cause was cut short',
+  'rate-suspects': ({ fields }: Fields) => `suspects: ${listed(fields, 6)}`,
+  'worse-on': ({ side }: { side: string }) => `it is worse on ${side}, but the reason was not found`,
+  'may-be-worse-on': ({ side }: { side: string }) => `it may be worse on ${side}, but these runs are too few to tell`,
+  'too-rare': 'that is too rare for these runs to tell whether the sides differ',
+  'rates-alike': 'these runs show no difference between the sides, so look at the test, not the machines',
+
+  // What a job had and no run here had.
+  'gap-consent': ({ moves }: { moves: Move[] }) =>
+    `${listed([...movesText(moves), 'guesses that take something away'], 6)} (needs --allow-side-effects)`,
+  'gap-read-variables': ({ names }: Names) => `${listed(names, 6)}, which the job sets and the test reads`,
+  'gap-arguments': ({ args }: { args: string[] }) => `these arguments of its command: ${listed(args, 5)}`,
+  'gap-commit': ({ commit, isMerge }: { commit: string; isMerge: boolean }) =>
+    `its commit ${commit.slice(0, 7)}${isMerge ? ', a merge' : ''}`,
+  'gap-clone': ({ error }: { error: string }) => `a fresh clone (${error})`,
+  'gap-variables': ({ names }: Names) => `the variables and secrets ${listed(names, 6)}`,
+  'gap-services': ({ names }: Names) => `its services: ${listed(names)}`,
+  'gap-field': ({ field, value }: { field: string; value: string }) => `its ${UNMOVABLE[field] ?? field}: ${value}`,
+  'gap-unshown': 'the variables, programs and files that a log does not show',
+
+  // What to do next.
+  capture:
+    'Save the script that `twinrun receipt --script` prints as receipt.py, have the job run `python receipt.py -- PYTEST_ARGS` in place of pytest, and give twinrun that log.',
+  'allow-side-effects': 'If nothing that the tests can reach is of value, add --allow-side-effects.',
+  'swap-packages': "Add --swap-packages, so that twinrun may install the job's versions in a throwaway environment.",
+  'use-python': (python: Version) => `Install ${versionText(python)} if you lack it, and run this again.`,
+  'give-variables': ({ names }: Names) =>
+    `Give ${listed(names, 6)} the job's value with --env NAME=VALUE, and run this again.`,
+  'give-job-variables':
+    "Give those of the job's variables that the test may read, each with --env NAME=VALUE, and run this again.",
+  'give-arguments': 'Put those of its arguments that you trust after --, and run this again.',
+  fetch: ({ commit }: { commit: string }) => `Fetch it with \`git fetch origin ${commit}\`, and run this again.`,
+  'check-out': ({ commit }: { commit?: string }) =>
+    `Check out the job's commit, ${commit ? `${commit.slice(0, 12)}, ` : ''}and run this again. If only your own arguments leave it out, drop them.`,
+  'select-test': 'Give arguments after -- that run it, and no -x.',
+  'use-host': "Start the job's image or system as a host, and run `twinrun why -H HOST` against it.",
+  'look-at-path': "Look for a dependence on the project's own path or on the temp folder: the job had others too.",
+
+  // What `shake` did not cover.
+  'no-locale': ({ field, trait, example }: { field: string; trait: string; example?: string }) =>
+    `${field}: no locale with ${trait} is installed (such as ${example})`,
+  'cannot-vary': ({ field, reason }: { field: string; reason: keyof typeof CANNOT_VARY }) =>
+    `${field}: ${CANNOT_VARY[reason]}`,
+  dropped: ({ field, label, reason }: { field: string; label: string; reason: keyof typeof DROPPED }) =>
+    `${field}: ${label} ${DROPPED[reason]}`,
+  'not-permitted'({ fields, side, tests, open }: Fields & { side: string; tests: string[]; open: Opening[] }) {
+    const others = fields.filter((field) => !field.startsWith('env:'));
+    const what =
+      others.length < fields.length ? [...others, plural(fields.length - others.length, 'variable')] : others;
+    const needs = open.map((each) => OPENINGS[each]).join(' and ');
+    const why = needs ? `for ${listed(tests, 2)}, the sandbox must leave open ${needs}` : `${side} has no sandbox`;
+    return `${listed(what, 6)}: not tried without --allow-side-effects, as ${why}`;
+  },
+  'ended-early': ({ tests }: { tests: string[] }) => `a varied run ended before ${listed(tests)}`,
+  'did-not-start': ({ error }: { error?: string }) =>
+    `pytest did not start in one varied run, and a rerun did not show why: ${error}`,
+  'stops-pytest': ({ labels, error }: Labels & { error?: string }) => `with ${listed(labels)}: ${error}`,
+  unplayed: ({ count, planned, stopped }: { count: number; planned: number; stopped: string }) =>
+    `${count} of ${planned} varied runs: ${stopped}`,
+};
+
+/** `outcome` is the one that the facts explain. */
+export function factsText(facts: Fact[], outcome: Outcome = 'failed'): string {
+  return facts.map((fact) => sentence(fact, outcome)).join('; ');
+}
+
+/** Moves by their labels, with those that come by the dozen counted. */
+export function movesText(moves: Move[]): string[] {
+  const isUnset = ({ field, conditions }: Move) =>
+    field.startsWith('env:') && conditions.env?.[variable(field)] === null;
+  const counted: [(move: Move) => boolean, (count: number) => string][] = [
+    [({ field }) => field === 'packages', (count) => `${plural(count, 'package')} as the job had them`],
+    [({ field }) => field === 'checkout', () => 'a fresh clone'],
+    [({ field }) => field === 'ignored_file', () => 'no ignored files'],
+    [({ field }) => field === 'cwd', () => "a path like the job's"],
+    [isUnset, (count) => `${plural(count, 'variable')} unset`],
+  ];
+  const single = moves.filter((move) => !counted.some(([applies]) => applies(move))).map(({ label }) => label);
+  const groups = counted.flatMap(([applies, words]) =>
+    moves.some(applies) ? words(moves.filter(applies).length) : [],
+  );
+  return [...new Set([...single, ...groups])];
+}
+
+export function percent(chance: number): string {
+  return `${chance > 0 && chance < 0.01 ? (100 * chance).toPrecision(1) : Math.round(100 * chance)}%`;
+}
+
+function sentence(fact: Fact, outcome: Outcome): string {
+  switch (fact.kind) {
+    case 'suspects':
+      return `possible causes, not confirmed: ${factsText(fact.facts, outcome)}`;
+    case 'untraced':
+      return `${fact.test}: ${factsText(fact.facts)}`;
+    case 'may-take-more':
+      return `it may take something else on ${fact.side} as well (not tried on ${fact.untriedOn}: ${factsText([fact.obstacle])})`;
+    case 'untried-versions':
+      return untriedText(fact.sides);
+    case 'gap-versions':
+      return `${listed(fact.versions.map(versionText))} (${factsText([fact.obstacle])})`;
+  }
+  const words = SENTENCES[fact.kind] as string | ((values: Fact, fails: string) => string);
+  return typeof words === 'string' ? words : words(fact, VERBS[outcome] ?? `is ${outcome}`);
+}
+
+function untriedText(sides: (SideVersions & { obstacle?: Fact })[]): string {
+  const pairs = sides[0]?.versions.map((_, index) =>
+    sides.map(({ side, versions }) => `${versionText(versions[index] as Version)} on ${side}`).join(' against '),
+  );
+  const reasons = sides.flatMap(({ side, obstacle }) => (obstacle ? [[side, factsText([obstacle])]] : []));
+  const [one, other] = reasons.map(([, reason]) => reason);
+  const apart = reasons.map(([side, reason]) => `not tried on ${side}: ${reason}`).join('; ');
+  const why = !one ? 'swapping it changes the test in another way' : one === other ? `not tried: ${one}` : apart;
+  return `${pairs?.join(', ')} (${why})`;
+}
+
+function preposition(field: string): string {
+  return field === 'timezone' || field === 'locale' ? 'in' : 'with';
+}
+
+function variable(field: string): string {
+  return field.slice('env:'.length);
+}
+
+function versionText({ name, version }: Version): string {
+  return version ? `${name} ${version}` : `no ${name}`;
+}
+
+function rateText({ failed, runs, interval }: Measured): string {
+  const [low, high] = interval.map(percent);
+  return `${failed} of ${runs} (${low?.slice(0, -1)} to ${high})`;
+}

@@ -1,0 +1,93 @@
+import { expect, test } from 'vitest';
+import { seededRandom } from '../../../scripts/simulation/rates.ts';
+import { type Fails, inWords, simulatedSide, TEST, target, type World } from '../../../scripts/simulation/sides.ts';
+import { explain } from '../../../src/explain/explain.ts';
+import type { LoggedJob } from '../../../src/explain/log/job.ts';
+import { logProblem } from '../../../src/explain/log/problem.ts';
+import { type Move, seedMove } from '../../../src/receipt/index.ts';
+
+const GUESS: Move = {
+  field: 'umask',
+  label: 'umask 077',
+  conditions: { umask: 0o077 },
+  took: () => true,
+  approximate: true,
+};
+
+/** What `why --from` says of a test that failed with "late", in a job that shows seed 5 and no umask. */
+async function explainLog(fails: Fails, { failsHere = false, own = {} as Partial<World> } = {}) {
+  const worlds: World[] = [];
+  const here = simulatedSide('local', own, (world) => worlds.push(world) > 0 && fails(world));
+  const ci = { name: 'ci.log', variables: {}, commits: [], hiddenVariables: [], services: [], receipt: {} };
+  const job = {
+    ci,
+    receipt: {},
+    doubtfulPackages: [],
+    tests: { tests: new Map() },
+    dropped: [],
+  } as unknown as LoggedJob;
+  const evidence = { job, here, moves: [GUESS, seedMove(5)], pinned: ['hashseed', 'umask'], suite: [TEST], repeat: 15 };
+  const aim = { ...target('late', seededRandom(1)), isFromLog: !failsHere };
+  const answer = await explain(logProblem(aim, evidence, failsHere, [{ suite: false }], async () => undefined));
+  return { ...inWords(answer), runs: worlds.length, ranInPlace: worlds.some(({ inCopy }) => !inCopy) };
+}
+
+test('a cause that the log does not show is marked as a guess, and nothing is ruled out', async () => {
+  expect(await explainLog(({ umask }) => umask === 0o077 && 'late')).toMatchObject({
+    kind: 'confirmed',
+    detail: 'fails with umask 077; that is a guess: ci.log does not show it',
+    assumed: ['umask'],
+    ruledOut: [],
+    runs: 14,
+  });
+});
+
+test('a cause that the log shows comes before a guess', async () => {
+  expect(await explainLog(({ umask, seed }) => (umask === 0o077 || seed === 5) && 'late')).toMatchObject({
+    causes: ['hashseed'],
+    assumed: undefined,
+    alternatives: [{ causes: ['umask'], assumed: ['umask'] }],
+  });
+});
+
+test("a test that fails here is moved toward the job's pass", async () => {
+  expect(await explainLog(({ seed }) => seed !== 5 && 'late', { failsHere: true })).toMatchObject({
+    kind: 'confirmed',
+    detail: 'passes with PYTHONHASHSEED=5',
+    recipe: { local: { moves: [] } },
+  });
+});
+
+test('a guess that fails with another message is no cause, and the answer says what would tell more', async () => {
+  expect(await explainLog(({ umask }) => umask === 0o077 && 'early')).toMatchObject({
+    kind: 'unexplained',
+    detail: 'nothing that was tried makes it fail here as it does in ci.log; it ends in another way with umask 077',
+    tried: { reruns: { runs: 15 } },
+    step: { kind: 'capture' },
+  });
+});
+
+test('no experiment runs in the checkout, though no copy gives its outcome', async () => {
+  expect(await explainLog(({ inCopy }) => inCopy && 'late', { own: { seed: null } })).toMatchObject({
+    kind: 'unexplained',
+    detail: expect.stringContaining('its outcome is "failed" in any copy of the project'),
+    ranInPlace: false,
+  });
+});
+
+test.each([
+  ['fails at once', (turn: number) => turn % 4 !== 0],
+  ['passes at first', (turn: number) => turn > 8 && turn % 4 !== 0],
+])('the rates are those of this machine and of the rebuilt job, which %s', async (_, failsAt) => {
+  let turn = 0;
+
+  const answer = await explainLog(({ umask }) => umask === 0o077 && failsAt(++turn) && 'late');
+
+  expect(answer).toMatchObject({
+    kind: 'flaky',
+    causes: ['umask'],
+    assumed: ['umask'],
+    rates: { without: { failed: 0 } },
+  });
+  expect(Object.keys(answer.counts ?? {})).toEqual(['the rebuilt job of ci.log', 'local']);
+});

@@ -1,0 +1,33 @@
+import { vi } from 'vitest';
+import { optionsOf, parseArgv } from '../../src/cli/parse.ts';
+import { type Caller, runCommand } from '../../src/commands/index.ts';
+import { Runner } from '../../src/experiment/index.ts';
+import { type Result, resultSchema } from '../../src/result/index.ts';
+import type { CallOptions, Scene } from '../support/scene.ts';
+
+type Options = Pick<CallOptions, 'env'> & Partial<Pick<Caller, 'openFiles'>>;
+
+const quiet = () => {};
+const progress = { color: false, stage: quiet, count: quiet, step: quiet, notice: quiet, output: quiet };
+
+/**
+ * `why` or `shake` with real sides and real pytest, for tests whose outcomes never vary. Each distinct experiment runs
+ * once, and stands for its repeats. How often twinrun repeats one is tested on simulated sides.
+ */
+export async function searchOnce(scene: Scene, argv: string[], { env, openFiles }: Options = {}): Promise<Result> {
+  const { trial } = Runner.prototype;
+  const once = vi.spyOn(Runner.prototype, 'trial').mockImplementation(function (this: Runner, experiment, draw) {
+    // Timings do vary.
+    return trial.call(this, experiment, experiment.probe?.trace === 'pace' ? draw : 0);
+  });
+  const line = parseArgv(argv);
+  const { result } = await runCommand(line.command, optionsOf(line), {
+    cwd: scene.root,
+    env: { ...scene.env, ...env },
+    openFiles,
+    signal: new AbortController().signal,
+    progress: { ...progress, pytestOutput: quiet, receipts: quiet },
+    program: () => ['twinrun'],
+  }).finally(() => once.mockRestore());
+  return resultSchema.parse(JSON.parse(JSON.stringify(result)));
+}
