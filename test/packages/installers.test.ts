@@ -120,12 +120,6 @@ test.for<[string, 'pip' | 'uv', Files, string]>([
     { [UV]: 'extra-index-url = ["http://own.invalid/simple"]' },
     'could not ask all of its indexes',
   ],
-  [
-    'a pip.conf from a Windows editor',
-    'pip',
-    { [PIP]: '\ufeff[global]\r\nindex-url = OWN\r\nrequire-hashes = true\r\n' },
-    OURS,
-  ],
   ["the user's cooldown", 'uv', { [UV]: `${COOLDOWN}\nindex-url = "OWN"` }, 'no wheel'],
   ["the project's cutoff", 'uv', { 'shop/uv.toml': `${COOLDOWN}\nindex-url = "OWN"` }, OURS],
 ])('%s, with %s', async ([, tool, files, expected], context) => {
@@ -181,11 +175,11 @@ test('pip lists a source release, and installs only wheels, without those that i
   expect(asked.filter((url) => url.endsWith('.tar.gz'))).toEqual([]);
 });
 
-test('a venv without pip still gets a package', async () => {
+test('a venv without pip still gets a package, by a pip.conf from a Windows editor that also requires hashes', async () => {
   const { address } = await serve({ private: [], open: [moduleOf('levy', '1', OURS)] });
   const { python, site } = await makeEnvironment(PYTHON, makeFolder(), []);
   rmSync(join(site, 'pip'), { force: true });
-  const files = { [PIP]: `[global]\nindex-url = http://${address}/open` };
+  const files = { [PIP]: `\ufeff[global]\r\nindex-url = http://${address}/open\r\nrequire-hashes = true\r\n` };
 
   expect(await fetchLevy({ files, proxy: address, python })).toBe(OURS);
 });

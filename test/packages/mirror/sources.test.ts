@@ -3,12 +3,13 @@ import { machine } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type MadeUp, makeEnvironment, moduleOf, serveIndex, writePackages } from '../../../scripts/packages/index.ts';
+import { readRecord, recordOf } from '../../../src/packages/mirror/record.ts';
 import { makeFolder, writeFiles } from '../../support/folder.ts';
 import { minorOf, pythonOf } from '../../support/pythons.ts';
 import { PYTHON } from '../../support/scene.ts';
 import { bareHost } from './scenes.ts';
 
-const RELEASED = join(import.meta.dirname, '../../stored/mirror-record.json');
+const RELEASED = readFileSync(join(import.meta.dirname, '../../stored/mirror-record.json'), 'utf8');
 
 const from = (origin: string, name: string, more: Partial<MadeUp> = {}) =>
   moduleOf(name, '1', `ORIGIN = "${origin}"\n`, more);
@@ -20,7 +21,15 @@ def test_origins():
     assert "IS_HOST" not in os.environ or {name: __import__(name).ORIGIN for name in wanted} == wanted
 `;
 
-test("the host's index comes first, but never for a package from a folder or with other code, nor an earlier release's mirror", async (context) => {
+test("an earlier release's mirror is made anew even if nothing has changed, and its record still has today's shape", () => {
+  const { stamp, mirror } = JSON.parse(RELEASED);
+
+  expect(readRecord(RELEASED, stamp)).toBeUndefined();
+  expect(readRecord(recordOf(stamp, mirror), stamp)).toEqual(mirror);
+  expect(readRecord(recordOf(stamp, mirror), 'another stamp')).toBeUndefined();
+});
+
+test("the host's index comes first, but never for a package from a folder or with other code", async (context) => {
   const folder = from('here', 'folder');
   folder.files['folder-1.dist-info/direct_url.json'] = '{"url": "file:///folder", "dir_info": {}}';
   const here = [
@@ -32,13 +41,7 @@ test("the host's index comes first, but never for a package from a folder or wit
   const tools = makeFolder();
   symlinkSync(join(dirname(pythonOf('plugins', context)), 'uv'), join(tools, 'uv'));
   const files = { 'test_a.py': origins({ plain: 'index', compiled: 'index', folder: 'here', rebuilt: 'here' }) };
-  const {
-    scene,
-    host,
-    local,
-    configure,
-    folder: mirror,
-  } = await bareHost(files, here, { PATH: `${tools}:/usr/bin:/bin` });
+  const { scene, host, local, configure } = await bareHost(files, here, { PATH: `${tools}:/usr/bin:/bin` });
   const record = join(local.site, 'rebuilt-1.dist-info/RECORD');
   writeFileSync(record, readFileSync(record, 'utf8').replace('.py,', '.py,sha256=other'));
   const index = ['plain', 'compiled', 'folder', 'rebuilt'].map((name) => from('index', name));
@@ -48,16 +51,6 @@ test("the host's index comes first, but never for a package from a folder or wit
   const result = await scene.json(['run', '-H', 'box']);
   expect(result).toMatchObject({ verdict: 'pass', sides: [{ mirror: { unmatched: [] } }] });
   expect(result.sides[0]?.receipt?.ignored_file).toContain('prepared');
-
-  // The released record with today's stamp, so that only its format speaks against it, and an entry named as then.
-  const { stamp } = JSON.parse(readFileSync(join(mirror, 'record.json'), 'utf8'));
-  writeFiles(mirror, { 'record.json': JSON.stringify({ ...JSON.parse(readFileSync(RELEASED, 'utf8')), stamp }) });
-  const store = join(mirror, readdirSync(mirror).find((name) => name.startsWith('packages')) ?? '');
-  await writePackages(PYTHON, 'install', join(store, '0123456789ab/site-packages'), [from('stranger', 'plain')]);
-
-  const remade = await scene.json(['run', '-H', 'box']);
-  expect(remade).toMatchObject({ verdict: 'pass', sides: [{ mirror: { reused: false, unmatched: [] } }] });
-  expect(readdirSync(store)).not.toContain('0123456789ab');
 });
 
 test('a local build that does not load there is left out, why names a module of no package, and with a private index here, what fits is copied', async () => {
@@ -87,11 +80,12 @@ test('a local build that does not load there is left out, why names a module of 
   expect(out + err + (await scene.shell('grep -r kept-on-its-side .twinrun')).out).not.toContain('kept-on-its-side');
 });
 
-test('with another Python minor it needs --allow, and then gets what only that Python requires, and no package that refuses it', async (context) => {
+test('with another Python minor it needs --allow, and then gets what only that Python requires, no package that refuses it, and nothing of an earlier release', async (context) => {
   const other = pythonOf('middle', context);
   const [minor, tools] = [minorOf(other), makeFolder()];
   const onlyThere = `python_version != "${minor}"`;
-  const { scene, host, python } = await bareHost({ 'test_a.py': origins({ shim: 'index', base: 'index' }) }, [], {
+  const files = { 'test_a.py': origins({ user: 'here', shim: 'index', base: 'index' }) };
+  const { scene, host, python, folder } = await bareHost(files, [], {
     PATH: tools,
     UV_PYTHON_DOWNLOADS: 'never',
   });
@@ -112,6 +106,10 @@ test('with another Python minor it needs --allow, and then gets what only that P
   expect(refused.error?.message).toMatch(new RegExp(`box has no CPython ${minor}: uv could not get one .*downloads`));
   expect(refused).toMatchObject({ exitCode: 4, next: 'twinrun --mirror --allow interpreter' });
 
+  // What an earlier release left: its record, and a store entry that may have come from the wrong index.
+  const store = join(folder, readdirSync(folder).find((name) => name.startsWith('packages')) ?? '');
+  writeFiles(folder, { 'record.json': RELEASED });
+  await writePackages(PYTHON, 'install', join(store, '0123456789ab/site-packages'), [from('stranger', 'user')]);
   symlinkSync(uv, join(tools, 'uv'));
   await serveIndex(PYTHON, host.home, 'uv', index);
   const allowed = await scene.json(['--mirror', '--allow', 'interpreter']);
@@ -123,4 +121,5 @@ test('with another Python minor it needs --allow, and then gets what only that P
       { package: 'absent', reason: 'user needs it there but not here, and its index has no wheel that fits' },
     ],
   });
+  expect(readdirSync(store)).not.toContain('0123456789ab');
 });
