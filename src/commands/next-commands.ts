@@ -36,7 +36,7 @@ export function addNextCommands(result: Result, session: Session, hosts: Host[])
 
 /** The options that give hosts a mirror where that would help, or that let one be made with another Python. */
 function mirrorChanges({ comparisons }: Result, { command, options, job }: Session, hosts: Host[]) {
-  // These refuse over more than a mirror can put right.
+  // These options also refuse differences that a mirror cannot remove.
   const isStrict = options.strict || options['require-frozen'];
   const wantsMirror = (each: Comparison) => {
     const host = hosts.find(({ name }) => name === each.host);
@@ -46,7 +46,7 @@ function mirrorChanges({ comparisons }: Result, { command, options, job }: Sessi
     return differs || NO_PYTEST.includes(each.error?.code ?? '');
   };
   const lacking = comparisons.filter(wantsMirror).map(({ host }) => host);
-  // The option is for every host of a command, and the others have not asked for it.
+  // --mirror applies to every host of a command, so the hosts that need none are left out.
   if (lacking.length > 0) return { host: lacking.length < comparisons.length ? lacking : options.host, mirror: true };
   const lacksPython = comparisons.some(({ error }) => error?.code === 'mirror-python-missing');
   return lacksPython ? { allow: [...options.allow, 'interpreter'] } : undefined;

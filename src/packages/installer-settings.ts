@@ -8,7 +8,7 @@ import type { InstallerSettings, Source } from '../side/index.ts';
 /** What uv needs to reach an index and log in. No other key gets through, apart from the user's own cooldown. */
 const ACCESS_KEY =
   /^(?:keyring-provider|native-tls|system-certs|allow-insecure-host|\w+-proxy|offline|cache-dir|no-cache)$/;
-/** A guard against a release that was just hijacked. In a project, the same keys only hold its versions still. */
+/** In the user's settings, these guard against a newly hijacked release. In a project's, they only freeze versions. */
 const COOLDOWN_KEY = /^exclude-newer(?:-package)?$/;
 const entrySchema = z.object({
   url: z.string(),
@@ -93,7 +93,7 @@ export function readSettings({ hasUv, root, folder, home, variables, files }: In
       .filter(({ entry }) => !!entry.explicit === explicit)
       .map(({ tool, entry, ofProject }) => indexOf(tool, entry, ofProject))
       .filter(({ address }, at, all) => all.findIndex((each) => each.address === address) === at);
-  // An installer with no settings would go to the public index, but that says nothing if the other has some.
+  // An installer with no settings would use the public index. That does not count if the other one is configured.
   const setUp = tools.filter(({ entries, fallsBack }) => !fallsBack || entries.some(({ entry }) => !entry.explicit));
   const open = (setUp.length > 0 ? setUp : tools).find(({ fallsBack }) => fallsBack);
   return {

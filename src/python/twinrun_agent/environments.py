@@ -24,7 +24,7 @@ PYTHON_HEAD = re.compile(r"#!/bin/sh\n'''exec' .*\n' '''\n|#!.*(python|pypy).*\n
 ENTRY_SCRIPT = "import sys\nfrom {} import {}\nif __name__ == '__main__':\n    sys.exit({}())\n"
 
 
-class Source(NamedTuple):
+class LinkedSite(NamedTuple):
     """A folder to link from. Of the user's own folders, what belongs to no package is linked too."""
 
     site: str
@@ -48,7 +48,7 @@ def build(folder: str, own: Python, python: Python, chosen: list[Distribution], 
         dropped = [dist for dist in installed_in(each) if dist not in chosen]
         # With nothing to leave out, there is no need to read which files are whose.
         kept = [dist for dist in chosen if dist.site == each and (dropped or each not in own.sites)]
-        sources.append(Source(each, paths_of(kept), paths_of(dropped), each in own.sites))
+        sources.append(LinkedSite(each, paths_of(kept), paths_of(dropped), each in own.sites))
         gone += dropped if each in own.sites else []
     link_into(site, "", sources, own.sites, by_file)
     write_scripts(scripts, chosen)
@@ -66,7 +66,7 @@ def build_lasting(folder: str, python: Python, chosen: list[Distribution]) -> st
     for each in dict.fromkeys(dist.site for dist in chosen):
         kept = paths_of([dist for dist in chosen if dist.site == each])
         kept.update(bytecode_in(each, kept))
-        sources.append(Source(each, kept, set(), False, hard_link))
+        sources.append(LinkedSite(each, kept, set(), False, hard_link))
     link_into(site, "", sources, [], by_file=True)
     write_scripts(scripts, chosen)
     return site
@@ -111,9 +111,9 @@ def paths_of(distributions: list[Distribution]) -> set[str]:
     return set().union(*(dist.paths() for dist in distributions))
 
 
-def link_into(site: str, folder: str, sources: list[Source], merged: list[str], by_file: bool) -> None:
+def link_into(site: str, folder: str, sources: list[LinkedSite], merged: list[str], by_file: bool) -> None:
     """Links a file or folder whole if it can. A folder that packages share is made anew, and filled in the same way."""
-    offers: dict[str, list[Source]] = {}
+    offers: dict[str, list[LinkedSite]] = {}
     for source in sources:
         for name in os.listdir(os.path.join(source.site, folder)):
             path = folder + name
@@ -150,7 +150,7 @@ def moved_paths(text: str, site: str, merged: list[str]) -> str:
 
 
 def write_scripts(folder: str, chosen: list[Distribution]) -> None:
-    """The installed ones name the user's own interpreter."""
+    """Writes each package's commands anew, since the installed ones name the user's own interpreter."""
     head = SCRIPT_HEAD.format(shlex.quote(os.path.join(folder, "python")))
     for dist in chosen:
         bodies = {}
