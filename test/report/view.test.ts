@@ -33,19 +33,21 @@ test('an annotation has its path from the root, even for a failure without a pla
     ...FILES,
     'my app/tests/test_a.py': 'import pytest\n@pytest.mark.xfail(strict=True)\ndef test_a(): pass\n',
   });
-  const { out } = await scene.twinrun(['run'], { cwd: 'my app/tests', env: { GITHUB_ACTIONS: 'true' } });
-  expect(out).toContain('::error file=my app/tests/test_a.py,');
+  const cwd = 'my app/tests';
+  const { out, err } = await scene.twinrun(['run', '--json'], { cwd, env: { GITHUB_ACTIONS: 'true' } });
+  expect(err).toContain('::error file=my app/tests/test_a.py,');
+  const result = JSON.parse(out);
+  expect(speller(result, resolve(scene.root, cwd)).id(result.sides[0].failures[0].id)).toBe('test_a.py::test_a');
 });
 
 test.each([
-  ['above the project', { '../pytest.ini': '[pytest]\n' }, '.', [], 'tests/'],
-  ['beside the tests', { 'config/pytest.ini': '[pytest]\n' }, '.', ['--', '-c', 'config/pytest.ini'], 'tests/'],
-  ['above the current folder', { 'pytest.ini': '[pytest]\n' }, 'tests', [], ''],
-])('with a rootdir %s, the printed id starts from the current folder', async (_, files, cwd, args, folder) => {
+  ['above the project', { '../pytest.ini': '[pytest]\n' }, []],
+  ['beside the tests', { 'config/pytest.ini': '[pytest]\n' }, ['--', '-c', 'config/pytest.ini']],
+])('with a rootdir %s, the printed id starts from the current folder', async (_, files, args) => {
   const scene = new Scene({ ...files, 'tests/test_a.py': 'def test_a(): assert 0\n' });
-  const result = await scene.json(['run', ...args], { cwd });
+  const result = await scene.json(['run', ...args]);
   const stored = result.sides[0]?.failures?.[0]?.id ?? '';
-  expect(speller(result, resolve(scene.root, cwd)).id(stored)).toBe(`${folder}test_a.py::test_a`);
+  expect(speller(result, scene.root).id(stored)).toBe('tests/test_a.py::test_a');
 });
 
 test("ids in notes, problems and prove's rows are translated once each", () => {

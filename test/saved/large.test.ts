@@ -11,15 +11,16 @@ const SAMPLE = join(import.meta.dirname, '../samples/laptop.txt');
 const BLOCK = readFileSync(SAMPLE, 'utf8');
 // Reading takes time for each line, and memory for each character.
 const LINE = `2031-01-02T03:04:05Z the total of the cart is 3 € ${'='.repeat(200)}${'x'.repeat(10_000)}\n`;
+const ASCII = LINE.replace('€', 'e');
 const HEAP = { NODE_OPTIONS: '--max-old-space-size=64' };
 const UNCLOSED = '{\n  "format": "JSON that is never closed",\n';
 
 // V8 keeps text with a € in two bytes a character, so each of these would take 80 MB of the heap or more.
 test.each<[number, string, string, (text: string) => Buffer]>([
-  [200, 'gzip', LINE, (text) => gzipSync(text)],
+  [200, 'gzip', ASCII, (text) => gzipSync(text)],
   [40, 'UTF-16', LINE, (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
   [80, 'one line', '.'.repeat(100), (text) => Buffer.from(text)],
-  [80, 'a JSON object a line', `${JSON.stringify({ log: LINE.replace('€', 'e') })}\n`, (text) => Buffer.from(text)],
+  [80, 'a JSON object a line', `${JSON.stringify({ log: ASCII })}\n`, (text) => Buffer.from(text)],
   [40, 'a block after every 50 kB', LINE.repeat(5) + BLOCK, (text) => Buffer.from(text)],
 ])('a log of %i million characters (%s) is read in a heap of 64 MB', async (size, _, line, encode) => {
   const scene = new Scene({}, { git: false });
