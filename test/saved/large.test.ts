@@ -12,17 +12,17 @@ const BLOCK = readFileSync(SAMPLE, 'utf8');
 // Reading takes time for each line, and memory for each character.
 const LINE = `2031-01-02T03:04:05Z the total of the cart is 3 € ${'='.repeat(200)}${'x'.repeat(10_000)}\n`;
 const ASCII = LINE.replace('€', 'e');
-const HEAP = { NODE_OPTIONS: '--max-old-space-size=64' };
+const HEAP = { NODE_OPTIONS: '--max-old-space-size=48' };
 const UNCLOSED = '{\n  "format": "JSON that is never closed",\n';
 
-// V8 keeps text with a € in two bytes a character, so each of these would take 80 MB of the heap or more.
+// V8 keeps text with a € in two bytes a character, so each of these would take more than the whole heap.
 test.each<[number, string, string, (text: string) => Buffer]>([
   [200, 'gzip', ASCII, (text) => gzipSync(text)],
-  [40, 'UTF-16', LINE, (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
-  [80, 'one line', '.'.repeat(100), (text) => Buffer.from(text)],
-  [80, 'a JSON object a line', `${JSON.stringify({ log: ASCII })}\n`, (text) => Buffer.from(text)],
-  [40, 'a block after every 50 kB', LINE.repeat(5) + BLOCK, (text) => Buffer.from(text)],
-])('a log of %i million characters (%s) is read in a heap of 64 MB', async (size, _, line, encode) => {
+  [26, 'UTF-16', LINE, (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
+  [52, 'one line', '.'.repeat(100), (text) => Buffer.from(text)],
+  [52, 'a JSON object a line', `${JSON.stringify({ log: ASCII })}\n`, (text) => Buffer.from(text)],
+  [26, 'a block after every 50 kB', LINE.repeat(5) + BLOCK, (text) => Buffer.from(text)],
+])('a log of %i million characters (%s) is read in a heap of 48 MB', async (size, _, line, encode) => {
   const scene = new Scene({}, { git: false });
   const megabyte = encode(line.repeat(1e6 / line.length));
   const file = openSync(join(scene.root, 'ci.log'), 'w');
@@ -62,20 +62,20 @@ test('wherever a file is cut into pieces, its text is the same', async () => {
   await fc.assert(property, { seed: 4, numRuns: 300 });
 });
 
-test('8,000 failures with long tracebacks are read in a heap of 64 MB', async () => {
-  const names = Array.from({ length: 8000 }, (_, index) => `test_total[€-${index}]`);
+test('5,000 failures with long tracebacks are read in a heap of 48 MB', async () => {
+  const names = Array.from({ length: 5000 }, (_, index) => `test_total[€-${index}]`);
   const source = `${'    assert total(cart) == 3\n'.repeat(3)}cart = ${'€'.repeat(5000)}\n`;
   const log = [
     `${BLOCK.slice(0, BLOCK.indexOf('\n...'))}\n=== test session starts ===\n=== FAILURES ===\n`,
     ...names.map((name) => `___ ${name} ___\n${source}E   assert 2 == 3\n\ntest_cart.py:3: AssertionError\n`),
     '=== short test summary info ===\n',
     ...names.map((name) => `FAILED test_cart.py::${name} - assert 2 == 3\n`),
-    '=== 8000 failed in 9.00s ===\n',
+    '=== 5000 failed in 9.00s ===\n',
   ];
   const scene = new Scene(
     { 'ci.log': log.join(''), 'block.txt': BLOCK.slice(0, BLOCK.indexOf('\n...')) },
     { git: false },
   );
   const result = await scene.json(['diff', 'block.txt', 'ci.log'], { env: HEAP });
-  expect(result.sides[1]?.counts).toEqual({ failed: 8000 });
+  expect(result.sides[1]?.counts).toEqual({ failed: 5000 });
 });
