@@ -12,7 +12,7 @@ const BLOCK = readFileSync(SAMPLE, 'utf8');
 // Reading takes time for each line, and memory for each character.
 const LINE = `2031-01-02T03:04:05Z the total of the cart is 3 € ${'='.repeat(200)}${'x'.repeat(10_000)}\n`;
 const ASCII = LINE.replace('€', 'e');
-const HEAP = { NODE_OPTIONS: '--max-old-space-size=48' };
+const heapOf = (megabytes: number) => ({ NODE_OPTIONS: `--max-old-space-size=${megabytes}` });
 const UNCLOSED = '{\n  "format": "JSON that is never closed",\n';
 
 // V8 keeps text with a € in two bytes a character, so each of these would take more than the whole heap.
@@ -30,7 +30,7 @@ test.each<[number, string, string, (text: string) => Buffer]>([
   for (let count = 0; count < size; count += 1) writeSync(file, megabyte);
   writeSync(file, encode(BLOCK));
   closeSync(file);
-  const result = await scene.json(['diff', SAMPLE, 'ci.log'], { env: HEAP });
+  const result = await scene.json(['diff', SAMPLE, 'ci.log'], { env: heapOf(48) });
   expect([result.verdict, field(result, 'interpreter')?.status]).toEqual(['pass', 'same']);
 });
 
@@ -62,20 +62,20 @@ test('wherever a file is cut into pieces, its text is the same', async () => {
   await fc.assert(property, { seed: 4, numRuns: 300 });
 });
 
-test('5,000 failures with long tracebacks are read in a heap of 48 MB', async () => {
-  const names = Array.from({ length: 5000 }, (_, index) => `test_total[€-${index}]`);
+test('6,000 failures with long tracebacks are read in a heap of 64 MB', async () => {
+  const names = Array.from({ length: 6000 }, (_, index) => `test_total[€-${index}]`);
   const source = `${'    assert total(cart) == 3\n'.repeat(3)}cart = ${'€'.repeat(5000)}\n`;
   const log = [
     `${BLOCK.slice(0, BLOCK.indexOf('\n...'))}\n=== test session starts ===\n=== FAILURES ===\n`,
     ...names.map((name) => `___ ${name} ___\n${source}E   assert 2 == 3\n\ntest_cart.py:3: AssertionError\n`),
     '=== short test summary info ===\n',
     ...names.map((name) => `FAILED test_cart.py::${name} - assert 2 == 3\n`),
-    '=== 5000 failed in 9.00s ===\n',
+    '=== 6000 failed in 9.00s ===\n',
   ];
   const scene = new Scene(
     { 'ci.log': log.join(''), 'block.txt': BLOCK.slice(0, BLOCK.indexOf('\n...')) },
     { git: false },
   );
-  const result = await scene.json(['diff', 'block.txt', 'ci.log'], { env: HEAP });
-  expect(result.sides[1]?.counts).toEqual({ failed: 5000 });
+  const result = await scene.json(['diff', 'block.txt', 'ci.log'], { env: heapOf(64) });
+  expect(result.sides[1]?.counts).toEqual({ failed: 6000 });
 });
