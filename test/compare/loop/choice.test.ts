@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { chooseAgain, concludeAgain, firstLines, isUsable } from '../../../src/compare/index.ts';
 import { countOutcomes, type Outcome, type TestResult } from '../../../src/outcomes/index.ts';
-import { makeResult } from '../../../src/result/index.ts';
-import { judge } from '../../../src/result/judge/index.ts';
+import { judge, makeResult } from '../../../src/result/index.ts';
 import type { Run } from '../../../src/side/index.ts';
 import { makeFolder } from '../../support/folder.ts';
 

@@ -4,16 +4,18 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { PYTHON, Scene } from '../../support/scene.ts';
 import { Checkout } from './checkout.ts';
-import { receiptOf } from './receipts.ts';
+import { checkFrom, receiptOf } from './receipts.ts';
 
 const DOC = readFileSync(new URL('../../../docs/gate.md', import.meta.url), 'utf8');
 const block = (start: string) => new RegExp(`\`\`\`\\w+\\n(${start}.*?)\`\`\``, 's').exec(DOC)?.[1] ?? '';
 const HOOK = block('#!');
 const STEP: { run: string; env: { ACCEPT: string } } = parse(block('on:')).jobs.gate.steps.at(-1);
 
-const shop = (total: number) => ({
+const proofIn = async (root: string) => (await new Checkout(root).verify(undefined, { proof: true })).answer;
+
+const shop = (total: number, expected = total) => ({
   'shop.py': `def total():\n    return ${total}\n`,
-  'test_shop.py': `import shop\ndef test_total():\n    assert shop.total() == ${total}\n`,
+  'test_shop.py': `import shop\ndef test_total():\n    assert shop.total() == ${expected}\n`,
 });
 
 /** The job's last step on a fresh clone of what was pushed. `labelled` is for the run that a reviewer's label starts. */
@@ -43,7 +45,6 @@ test('the hook, the CI job and the instructions for an agent use the same two co
 test('the hook and the CI job of the docs agree, and only a reviewer accepts a rewritten test in CI', async () => {
   const scene = new Scene(shop(3));
   const checkout = new Checkout(scene.root);
-  const proofAnswer = async () => (await checkout.verify(undefined, { proof: true })).answer;
   // A committed record is out of date after any later commit, and must not count in CI.
   await checkout.run();
   scene.commit();
@@ -56,27 +57,29 @@ test('the hook and the CI job of the docs agree, and only a reviewer accepts a r
   const push = () => scene.shell('git push origin HEAD:refs/heads/patch');
   expect((await push()).err).toContain('commit, stash or ignore');
 
+  scene.write(shop(4, 3));
+  scene.commit();
+  expect(await push()).toMatchObject({ code: 1, out: expect.stringContaining('the tests fail') });
+  expect(scene.git('ls-remote', 'origin')).not.toContain('patch');
+
+  // The hook runs no check while a record holds, and so takes a forged one. CI does not.
+  scene.git('checkout', '--', 'test-receipt.json');
   scene.write(shop(4));
   scene.commit();
-  const stopped = await push();
-  expect(stopped.code).toBe(1);
-  expect(stopped.out).toMatch(/rewritten +test_shop\.py:\d test_total.*was: +assert shop\.total\(\) == 3/s);
-  expect(scene.git('ls-remote', 'origin')).not.toContain('patch');
-  expect(receiptOf(scene)).toMatchObject({ ok: true, check: { verdict: 'diverge', exit_code: 3 } });
-  expect(await proofAnswer()).toBe('fail proof-failed');
-  const next = [...stopped.out.matchAll(/next: (.*)/g)].map(([, command]) => command);
-  expect(next).toEqual([expect.stringContaining('--accept')]);
-  expect((await scene.twinrun(['show'])).out).toMatch(/rewritten +test_shop.*Needs a decision/s);
-
-  expect((await scene.shell(next[0] ?? '')).code).toBe(0);
-  const { nonce } = receiptOf(scene);
+  const { nonce } = await checkout.run();
+  scene.write({ 'test-receipt.json': scene.read(checkout.forge(checkFrom(scene, 'main'))) });
   expect((await push()).code).toBe(0);
   expect(receiptOf(scene).nonce).toBe(nonce);
-  expect(await proofAnswer()).toBe('proved');
 
   const unlabelled = await job(scene, 'patch');
   expect(unlabelled).toMatchObject({ code: 3, out: expect.stringContaining('::error file=test_shop.py,line=') });
   expect(unlabelled.summary).toMatch(/^## twinrun check: needs a decision.*assert shop\.total\(\) == 3/s);
+  expect(receiptOf(scene, '../ci/test-receipt.json')).toMatchObject({
+    ok: true,
+    check: { verdict: 'diverge', exit_code: 3 },
+  });
+  expect(await proofIn(join(scene.base, 'ci'))).toBe('fail proof-failed');
   const labelled = await job(scene, 'patch', true);
   expect(labelled).toMatchObject({ code: 0, out: expect.stringMatching(/Accepted +test_shop\.py::test_total/) });
+  expect(await proofIn(join(scene.base, 'ci'))).toBe('proved');
 });

@@ -1,8 +1,8 @@
 import { execa } from 'execa';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { OUTCOMES, type TestResult } from '../../../src/outcomes/index.ts';
-import { junitNames, junitXml } from '../../../src/report/index.ts';
+import { junitNames, OUTCOMES, type TestResult } from '../../../src/outcomes/index.ts';
+import { junitXml } from '../../../src/report/index.ts';
 import { PYTHON } from '../../support/scene.ts';
 
 const READ = `import json, sys, xml.etree.ElementTree as tree
