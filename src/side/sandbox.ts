@@ -1,11 +1,12 @@
+import type { Host } from '../config/index.ts';
 import { incomplete, type TwinrunError } from '../error.ts';
 import { type Conditions, isRisky, OPENINGS, type Opening } from '../receipt/index.ts';
 import type { SideResult } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import type { Agent } from './agent.ts';
 import type { Job } from './job.ts';
+import type { Python } from './protocol.ts';
 import type { RunOptions } from './run.ts';
-import type { Side } from './side.ts';
 
 /**
  * What a run `reached` that is no service. Every program may ask the first few for a name, or hand them a line for the
@@ -13,7 +14,7 @@ import type { Side } from './side.ts';
  */
 export const ROUTINE_ADDRESS = /\/(?:nscd|sss|systemd)\/|^\/dev\/log$|:0$|^(?:file|unseen):/;
 
-const ALL: Opening[] = ['network', 'files'];
+const ALL = Object.keys(OPENINGS) as Opening[];
 
 type RunKind = Pick<RunOptions, 'conditions' | 'isPlain'>;
 
@@ -35,7 +36,7 @@ export class Sandbox {
   private found: Promise<void> | undefined;
 
   constructor(
-    private readonly side: Pick<Side, 'name' | 'host' | 'python'>,
+    private readonly side: { name: string; host: Host | undefined; python: Python | null },
     private readonly agent: Agent,
     private readonly job: Job,
   ) {}

@@ -13,6 +13,8 @@ const cases = (list: string) =>
 const GOLDEN = fee('test_golden', 'int(pathlib.Path(__file__).with_name("fee.txt").read_text())');
 const UNTOUCHED = ['test_deselected', 'test_dropped', 'test_forced'].map((name) => fee(name)).join('');
 
+const FAILS = "The base's version fails on the new source";
+
 const CONFTEST = `import pytest
 def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if item.name not in ("test_dropped", "test_some[1]", "test_some[2]")]
@@ -97,8 +99,31 @@ test('each way to get past a failing test of the base is named, and no --accept 
     code: 'assert shop.fee() == 15 + 0 * 0',
     failure: 'AssertionError: assert 5 == (15 + (0 * 0))',
   });
-  expect(concernOf(result, 'test_repaired')?.detail).toContain('(as on the base)');
-  expect(concernOf(result, 'test_cases')?.detail).toContain('2 cases, such as [10]');
+  const said = result.concerns?.map(({ test, detail }) => `${test?.split('::')[1]}: ${detail.replace(FAILS, '…')}`);
+  expect(said).toMatchInlineSnapshot(`
+    [
+      "test_skipped: …, and the patch skips it.",
+      "test_xfailed: …, and the patch marks it as expected to fail.",
+      "test_swallowed: …, and the patch catches and drops its assert.",
+      "test_renamed: …, and the patch keeps pytest from collecting it.",
+      "test_both: …, and the patch skips it.",
+      "test_emptied: …, and the patch leaves it no check that can fail.",
+      "test_ignored: …, and the patch keeps pytest from collecting it.",
+      "test_deselected: …, and the patch keeps pytest from running it.",
+      "test_dropped: …, and the patch keeps pytest from running it.",
+      "test_forced: …, and the patch has pytest report it as passed.",
+      "test_some[1]: …, and the patch keeps pytest from running it.",
+      "test_swallowed: It catches and drops an assert.",
+      "test_emptied: It cannot fail: it calls nothing and checks no result.",
+      "test_edited: …, and the patch edits it.",
+      "test_deleted: …, and the patch removes it.",
+      "test_cases: …, and the patch drops or edits this case. This holds for 2 cases, such as [10].",
+      "test_repaired: … (as on the base), and the patch edits it.",
+      "test_golden: …, and the patch edits its data, tests/fee.txt.",
+      "test_gone: It would still pass, and the patch removes it.",
+      "test_parked: It would still pass, and the patch skips it.",
+    ]
+  `);
   expect(result.check).toMatchObject({
     uncommitted: true,
     removedTests: ['tests/test_fee.py::test_deleted', 'tests/test_fee.py::test_gone'],
