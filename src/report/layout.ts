@@ -10,9 +10,8 @@ export interface Style {
   verbose: boolean;
   /** A person reads it there, and not a program. */
   isTerminal?: boolean;
-  /** Neither has any effect. cli/terminal.ts still sets the one, and findings.ts reads the other. */
+  /** Has no effect. cli/terminal.ts still sets it. */
   taken?: number;
-  room?: undefined;
 }
 
 /** Where the text beside a heading or a field's name begins. */
