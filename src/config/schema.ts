@@ -3,7 +3,10 @@ import * as z from 'zod';
 export const FORMAT = 1;
 
 const NO_NUL = /^[^\0]*$/;
-const word = z.string().regex(NO_NUL, 'must not hold a NUL character');
+const word = z
+  .string()
+  .regex(NO_NUL, 'must not hold a NUL character')
+  .refine((value) => !value.includes('\uFFFD'), 'holds a byte that is not UTF-8, so save the file as UTF-8');
 const text = word.min(1, 'must not be empty');
 
 const env = z.record(
