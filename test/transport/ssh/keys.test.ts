@@ -9,6 +9,17 @@ import { failure, OK, privateHome, run, sshRoute } from '../../support/link.ts';
 import { authorize, keygen, publicKeyOf, startAgent } from '../../support/ssh-keys.ts';
 import { available, forTest, SERVERS, startOpenSsh, startSsh2Server } from '../../support/ssh-servers.ts';
 
+let rsaPair: Buffer[] | undefined;
+
+/** An RSA key is slow to make, so the tests share one. */
+function rsaKey(path: string): string {
+  const files = [path, `${path}.pub`];
+  if (!rsaPair) keygen(path, '-t', 'rsa', '-b', '2048');
+  rsaPair ??= files.map((file) => readFileSync(file));
+  for (const [index, file] of files.entries()) writeFileSync(file, rsaPair[index] ?? '', { mode: 0o600 });
+  return path;
+}
+
 describe.each(SERVERS)('ssh2 to $name', ({ available: canRun, start }) => {
   const it = test.runIf(canRun && available.openssh);
 
@@ -16,7 +27,8 @@ describe.each(SERVERS)('ssh2 to $name', ({ available: canRun, start }) => {
     const home = privateHome();
     const server = await forTest(start());
     keygen(join(home, '.ssh/id_ed25519'));
-    authorize(server, keygen(join(home, `.ssh/id_${type}`), '-t', type, '-b', type === 'rsa' ? '2048' : '384'));
+    const path = join(home, `.ssh/id_${type}`);
+    authorize(server, type === 'rsa' ? rsaKey(path) : keygen(path, '-t', type, '-b', '384'));
     expect(await run(sshRoute(server.host, { identityFile: undefined }))).toEqual(OK);
   });
 
@@ -24,7 +36,7 @@ describe.each(SERVERS)('ssh2 to $name', ({ available: canRun, start }) => {
     const home = privateHome();
     const server = await forTest(start());
     const wrong = Array.from({ length: 11 }, (_, index) => keygen(join(home, `wrong${index}`)));
-    const right = keygen(join(home, 'right'), '-t', 'rsa', '-b', '2048');
+    const right = rsaKey(join(home, 'right'));
     await startAgent(...wrong, authorize(server, right));
     expect(await run(sshRoute(server.host, { identityFile: undefined }))).toEqual(OK);
   });
@@ -97,7 +109,7 @@ describe.runIf(available.openssh)('with OpenSSH', () => {
 
   test('a host with several keys is known by the one that is recorded, also after new key exchanges', async () => {
     const home = privateHome();
-    const rsa = keygen(join(home, 'host_rsa'), '-t', 'rsa', '-b', '2048');
+    const rsa = rsaKey(join(home, 'host_rsa'));
     const server = await forTest(startOpenSsh({ config: [`HostKey ${rsa}`, 'RekeyLimit 256K'] }));
     writeFileSync(server.host.knownHostsFile, `[127.0.0.1]:${server.port} ${publicKeyOf(rsa)}\n`);
     const { output } = await run(sshRoute(server.host), 'head -c 2000000 /dev/zero');
