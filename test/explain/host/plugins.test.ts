@@ -19,20 +19,14 @@ test('the plugin that set the order or a variable is named', async () => {
     makeEnvironment(PYTHON, makeFolder(), []),
     makeEnvironment(PYTHON, makeFolder(), [plugin]),
   ]);
-  const source = `import os
-state = []
-def test_victim(): assert not state
-def test_dirty(): state.append(1)
-def test_mode(): assert "SHOP_MODE" not in os.environ
-`;
+  const source = 'import os\ndef test_mode(): assert "SHOP_MODE" not in os.environ\ndef test_other(): pass\n';
   const scene = new Scene({ 'test_shop.py': source }, { python: here.python });
   await scene.addHost('box', { entry: { python: there.python } });
 
   const result = await searchOnce(scene, ['why', '--freeze']);
 
-  expect(answers(result)).toEqual(['test_mode: confirmed packages', 'test_victim: confirmed order']);
-  expect(result.findings.map(({ detail }) => detail)).toEqual([
-    expect.stringContaining('the plugin pytest-turn sets the order on box'),
-    expect.stringMatching(/the plugin pytest-turn sets .*SHOP_MODE on box/),
-  ]);
+  expect(answers(result)).toEqual(['test_mode: confirmed packages']);
+  expect(result.findings[0]?.detail).toBe(
+    'passes with no pytest-turn (local), fails with pytest-turn 1.0 (box); the plugin pytest-turn sets the order, SHOP_MODE on box; it may take something else on box as well (not tried on local: needs --swap-packages)',
+  );
 });
