@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { incomplete, TwinrunError } from '../error.ts';
 import { timerMs } from '../limits.ts';
 import { type TestResult, translateId } from '../outcomes/index.ts';
-import type { Conditions, Opening, Receipt } from '../receipt/index.ts';
+import type { Conditions, Receipt } from '../receipt/index.ts';
 import type { Progress, Run } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';
 import { duration, listed } from '../text/words.ts';
@@ -68,8 +68,6 @@ export function unlessStopped<T>(work: Promise<T>): Promise<T | undefined> {
 export class Runner {
   runs = 0;
   stopped: Stopped | undefined;
-  /** What the sandbox leaves open in experiments that do not say. */
-  open: Opening[] = [];
   /** The default budget for tests that vary ran out. Other tests are still worked on. */
   private ranLong: Stopped | undefined;
   private longSearchEnd: number | undefined;
@@ -164,7 +162,7 @@ export class Runner {
   /** The same for experiments that do the same. */
   keyOf({ side, conditions: { select, listing, patch, ...rest }, args, line, probe }: Experiment): string {
     const long = [this.watchedIds, select, listing, patch, probe].map((part) => part && this.digest(part));
-    return JSON.stringify([side.name, rest, args, line, long, this.open]);
+    return JSON.stringify([side.name, rest, args, line, long]);
   }
 
   /** A test that crashes or hangs must not hide those after it, so they are run again without it. */
@@ -198,8 +196,7 @@ export class Runner {
 
   /** One whole run, which is not remembered. Gives the reason if this experiment cannot be made, though others can. */
   async run(experiment: Experiment, notes: Trial['notes'] = new Map()): Promise<Run | string> {
-    const conditions = { open: this.open, ...experiment.conditions };
-    const { side, label, probe, args, line, readNote, timeout = this.options.timeout } = experiment;
+    const { side, conditions, label, probe, args, line, readNote, timeout = this.options.timeout } = experiment;
     if (this.stopped || this.deadline?.aborted) throw this.stop();
     if (this.isAtLength && performance.now() > (this.longSearchEnd ?? Infinity)) {
       this.ranLong ??= new Stopped(

@@ -22,13 +22,12 @@ test('a clean suite is cleared in eight varied runs, and is given counts, not a 
 test('finds each hidden dependence, with a command that reproduces it', async () => {
   const scene = new Scene({
     'test_shop.py': `
-import os, time
 state = []
 def test_victim(): assert not state
 def test_dirty(): state.append(1)
 def test_listing(tmp_path):
-    for name in "abcdef": (tmp_path / name).touch()
-    assert [path.name for path in tmp_path.iterdir()] != list("fedcba") or os.listdir.__name__ == "listdir"
+    for name in "cafebdjhig": (tmp_path / name).touch()
+    assert [path.name for path in tmp_path.iterdir()] != list("jihgfedcba")
 def test_path(): assert " " not in __file__
 `,
   });
