@@ -1,4 +1,4 @@
-import { vi } from 'vitest';
+import { expect, vi } from 'vitest';
 import { optionsOf, parseArgv } from '../../src/cli/parse.ts';
 import { type Caller, runCommand } from '../../src/commands/index.ts';
 import { Runner } from '../../src/experiment/index.ts';
@@ -29,5 +29,6 @@ export async function searchOnce(scene: Scene, argv: string[], { env, openFiles 
     progress: { ...progress, pytestOutput: quiet, receipts: quiet },
     program: () => ['twinrun'],
   }).finally(() => once.mockRestore());
+  if (!argv.includes('--budget')) expect(result.experiments?.stopped ?? null).toBeNull();
   return resultSchema.parse(JSON.parse(JSON.stringify(result)));
 }
