@@ -33,32 +33,21 @@ def events(*items):
     send(frame(b"E", "".join(json.dumps(item) + "\n" for item in items).encode()))
 
 
-def beat_forever():
-    while True:
-        send(frame(b"B"))
-        time.sleep(0.2)
-
-
 def spoiled(value, key=""):
     if isinstance(value, dict):
         return {name: spoiled(item, name) for name, item in value.items()}
     return value + CONTROL if isinstance(value, str) and key in TEXT_KEYS else value
 
 
-def at_first_event():
-    if MODE == "endless-tests":
-        for start in range(0, 10**9, 20000):
-            tests = [[f"t{n}", 0] for n in range(start, start + 20000)]
-            events({"kind": "items", "session": "1", "selected": True, "tests": tests})
-    elif MODE == "bad-event":
+def at_first_event(agent):
+    if MODE == "bad-event":
         events({"kind": "report", "id": 7})
     elif MODE == "flood":
-        for _ in range(300):
-            send(frame(b"O", b"x" * 1023 + b"\n") * 256)
         send((frame(b"O") + frame(b"O", b"y")) * 200_000 + frame(b"J", b'{"waiting":true}') * 1000)
     elif MODE == "no-tests-run":
         tell({"reply": {"ended": "exited", "code": 0, "leftovers": 0}})
-        beat_forever()
+        # Nothing more is passed on.
+        agent.read()
 
 
 def relay(agent):
@@ -89,7 +78,7 @@ def relay(agent):
             send(frame(kind, payload))
         if kind == b"E" and first and b'"receipt"' in payload:
             first = False
-            at_first_event()
+            at_first_event(agent)
 
 
 try:

@@ -1,14 +1,24 @@
-import { expect, test } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { LIMITS } from '../../src/limits.ts';
 import { Recording } from '../../src/side/recording.ts';
 import { Secrets } from '../../src/text/secrets.ts';
+import { makeFolder } from '../support/folder.ts';
 
 const SECRET = 'walrus quince marble';
 const ENDING = { ended: 'exited', exitCode: 0, leftovers: 0 } as const;
 
-function recordingWithSecret(): Recording {
+function lowerLimits(lower: Partial<Record<keyof typeof LIMITS, number>>): void {
+  const usual = { ...LIMITS };
+  onTestFinished(() => void Object.assign(LIMITS, usual));
+  Object.assign(LIMITS, lower);
+}
+
+function recordingWithSecret(log?: string): Recording {
   const secrets = new Secrets();
   secrets.add([SECRET]);
-  return new Recording(secrets, {}, async () => {});
+  return new Recording(secrets, { log }, async () => {});
 }
 
 test('the end of a long output shows no part of a secret that its start cuts through', async () => {
@@ -38,4 +48,34 @@ test('an event that never ends is refused before it fills the memory', () => {
   for (let sent = 0; sent < 16; sent += 1) onEvents(megabyte);
 
   expect(() => onEvents(megabyte)).toThrow('a report on a test of over 16 MB');
+});
+
+test('a log keeps the start and the end of a flood, within its limit', async () => {
+  lowerLimits({ logBytes: 3 << 20 });
+  const log = join(makeFolder(), 'box.log');
+  const recording = recordingWithSecret(log);
+  for (let piece = 0; piece < 64; piece += 1) recording.onOutput(Buffer.alloc(1 << 16, `piece ${piece + 100000000}\n`));
+
+  await recording.finish(ENDING);
+
+  const lines = readFileSync(log, 'utf8').trimEnd().split('\n');
+  expect(lines.join('\n').length).toBeLessThanOrEqual(3 << 20);
+  expect([lines[0], ...lines.filter((line) => line.startsWith('[')), lines.at(-1)]).toEqual([
+    'piece 100000000',
+    `[twinrun: ${31 << 16} bytes of output were left out here]`,
+    'piece 100000063',
+  ]);
+});
+
+test('a run with more tests than the limit is refused', () => {
+  lowerLimits({ tests: 3 });
+  const { onEvents } = recordingWithSecret();
+  const list = (...ids: string[]) => {
+    const event = { kind: 'items', session: '1', selected: true, tests: ids.map((id) => [id, 0]) };
+    onEvents(Buffer.from(`${JSON.stringify(event)}\n`));
+  };
+
+  list('a', 'b', 'c');
+
+  expect(() => list('d')).toThrow('more than 3 tests');
 });

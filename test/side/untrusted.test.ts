@@ -1,7 +1,6 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../src/limits.ts';
 import { frame, KIND } from '../../src/side/frames.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { allText } from '../support/watch.ts';
@@ -58,7 +57,7 @@ test('a bad message ends that host alone, with no pass and no control character'
     'other-file': 'protocol-error',
     'bad-event': 'protocol-error',
     'no-tests-run': 'no-tests',
-    honest: 'pass',
+    flood: 'pass',
   };
   addFakes(scene, Object.keys(expected));
   const { code, out, err } = await scene.twinrun(['--json', '--verbose'], { env: SMALL_HEAP });
@@ -67,6 +66,13 @@ test('a bad message ends that host alone, with no pass and no control character'
     expected,
   );
   expect(code).toBe(5);
+  const own = [
+    'asked.json',
+    'result.json',
+    'tests.json',
+    ...['local', ...Object.keys(expected)].map((name) => `${name}.log`),
+  ];
+  expect(own).toEqual(expect.arrayContaining(readdirSync(dirname(JSON.parse(out).sides[0].log))));
   expect(controlCharacters(out + err)).toEqual([]);
 });
 
@@ -79,16 +85,4 @@ test('control characters in a receipt, a test id, a failure or the output reach 
   expect(live.out).toContain('said');
   const kept = Buffer.from(allText(join(scene.root, '.twinrun/runs')), 'latin1').toString();
   expect(controlCharacters(out + err + live.out + live.err + kept)).toEqual([]);
-});
-
-test('floods are cut short', async () => {
-  const scene = new Scene(PASSING);
-  addFakes(scene, ['flood', 'endless-tests']);
-
-  const [, flood, endless] = (await scene.json([], { env: SMALL_HEAP })).sides;
-  expect(flood?.counts).toEqual({ passed: 1 });
-  expect(statSync(flood?.log ?? '').size).toBeLessThanOrEqual(LIMITS.logBytes);
-  const kept = ['asked.json', 'endless-tests.log', 'flood.log', 'local.log', 'result.json', 'tests.json'];
-  expect(readdirSync(dirname(flood?.log ?? '')).sort()).toEqual(kept);
-  expect(endless?.error?.message).toContain('more than 500,000 tests');
 });
