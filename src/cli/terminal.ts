@@ -1,13 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CommandProgress } from '../commands/index.ts';
-import { earlyText, indented, rowsOf, type Style, unbroken } from '../report/index.ts';
+import { earlyText, indented, type Style, unbroken } from '../report/index.ts';
 import type { Result } from '../result/index.ts';
 import { oneLine, printable } from '../text/printable.ts';
 import { prompt } from '../transport/index.ts';
 
 const REDRAW_MS = 100;
-/** More than this is no longer one screen, and squeezing the result would not make it one. */
-const MOST_NOTICE_ROWS = 6;
 const CLEAR_LINE = '\r\x1b[K';
 const LINE_UP = '\x1b[A';
 
@@ -25,7 +23,6 @@ export class Terminal implements CommandProgress {
   private lent = false;
   private prompts: Promise<unknown> = Promise.resolve();
   private shown = '';
-  private noticeRows = 0;
   private failure: Error | undefined;
 
   /** Under --json, stdout is kept for the document and all other text goes to stderr. */
@@ -45,7 +42,6 @@ export class Terminal implements CommandProgress {
     this.askYesOrNo = async (question, signal) => {
       const style = this.style(process.stderr);
       const text = indented(style, 0, `${question} [y/N]`).join('\n');
-      this.noticeRows += rowsOf(`${text} y`, style);
       const answer = await this.lend(() => prompt(`${text} `, { echo: true, signal })).catch(() => '');
       return /^y(?:es)?$/i.test(answer?.trim() ?? '');
     };
@@ -56,8 +52,7 @@ export class Terminal implements CommandProgress {
     const forced = !!FORCE_COLOR && !['0', 'false'].includes(FORCE_COLOR);
     const color = !NO_COLOR && (forced || (!!stream.isTTY && TERM !== 'dumb'));
     const width = Math.max(60, stream.columns || Number(COLUMNS) || 80);
-    const taken = stream.isTTY && this.live ? Math.min(this.noticeRows, MOST_NOTICE_ROWS) : 0;
-    return { width, color, verbose: this.verbose, taken, isTerminal: !!stream.isTTY };
+    return { width, color, verbose: this.verbose, isTerminal: !!stream.isTTY };
   }
 
   get color(): boolean {
@@ -74,7 +69,7 @@ export class Terminal implements CommandProgress {
   printResult(text: string): void {
     this.endProgress();
     const rest = text.startsWith(this.shown) ? text.slice(this.shown.length) : `\n${text}`;
-    [this.shown, this.noticeRows] = ['', 0];
+    this.shown = '';
     // Node says nothing of a write that fills the disk half-way, only of the next. So the last newline goes alone.
     for (const part of rest.split(/(?=\n$)/)) this.write(process.stdout, part);
   }
@@ -118,7 +113,6 @@ export class Terminal implements CommandProgress {
     }
     const style = this.style(process.stderr);
     const lines = printable(text).replace(/.+/g, (line) => unbroken(style, line));
-    this.noticeRows += rowsOf(lines, style);
     this.write(process.stderr, `${lines}\n`);
   }
 

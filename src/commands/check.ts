@@ -2,10 +2,10 @@ import { badInput } from '../error.ts';
 import { builtFiles, type CheckOptions, check, hiddenCode, type TrustedConfig, trustedConfig } from '../merge/index.ts';
 import { changesSince, findBase, git } from '../project/index.ts';
 import { CONCERN_KINDS, type Concern } from '../result/index.ts';
-import { type Run, readLastFailed } from '../side/index.ts';
+import type { Run } from '../side/index.ts';
 import { listed } from '../text/words.ts';
 import { commandLine } from './command-line.ts';
-import { runComparison } from './compare.ts';
+import { runComparison } from './comparison.ts';
 import type { Context, Output, Part } from './context.ts';
 import type { Session } from './session.ts';
 import { configFile } from './settings.ts';
@@ -28,9 +28,7 @@ export default function checkCommand(context: Context): Promise<Output<Own>> {
     await refuseHiddenCode(session, base);
     const head = await headOf(session);
     await refuseUnknownStart(session, base, head);
-    // What this run creates must be missing from the copy, or a test could pass there on an earlier run's output.
-    const probe = { keepOutput: true, lastFailed: readLastFailed(session.job), watch: true };
-    const { result: compared, tests, compared: records } = await runComparison(session, { keepOpen: true, probe });
+    const { result: compared, tests, compared: records } = await runComparison(session, { keepOpen: true });
     const runs = records.flatMap(({ run }) => run ?? []);
     const result = await check(session.sides, compared, {
       base,

@@ -3,8 +3,6 @@ import { runComparison } from './comparison.ts';
 import type { Context, Output } from './context.ts';
 import { withStamping } from './stamping.ts';
 
-export { runComparison };
-
 export default async function compare(
   given: Context,
 ): Promise<Output<'next' | 'withheld' | 'gate' | 'couldMiss' | 'again'>> {

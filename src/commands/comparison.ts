@@ -26,7 +26,13 @@ export async function runComparison(session: Session, more: Partial<CompareOptio
     repeat: options.repeat,
     serial: options.serial || (options.parallel ? false : undefined),
     jobs: options.jobs ?? DEFAULT_JOBS,
-    probe: { keepOutput: true, lastFailed: readLastFailed(job), watch: command === 'why', onlySelect: !!again },
+    // What a run creates must be missing from the copies, or a test could pass there on an earlier run's output.
+    probe: {
+      keepOutput: true,
+      lastFailed: readLastFailed(job),
+      watch: command === 'why' || command === 'check',
+      onlySelect: !!again,
+    },
     conditions: again && conditionsOf(again),
     logFor: session.folder.logFor,
     onReceipts: (early) => progress.receipts(early),

@@ -1,5 +1,5 @@
 import { resultText } from '../report/index.ts';
-import { runComparison } from './compare.ts';
+import { runComparison } from './comparison.ts';
 import type { Context, Output } from './context.ts';
 import { withSession } from './session.ts';
 

@@ -1,7 +1,7 @@
 import { interrupted } from '../error.ts';
 import { watchEdits } from '../experiment/index.ts';
 import type { Printer } from '../explain/index.ts';
-import { type Fact, type FindingFacts, factsText, wordFinding } from '../report/facts.ts';
+import { type Fact, type FindingFacts, factsText, wordFinding } from '../report/index.ts';
 import { type Finding, type Result, withError } from '../result/index.ts';
 import type { Run } from '../side/index.ts';
 import { commandLine } from './command-line.ts';

@@ -18,7 +18,7 @@ export default async function init(context: Context): Promise<Output<'wrote' | '
   const earlier = statsOf(file) ? undefined : loadConfig({ root, env: context.env });
   const unconfigured = { local: { env: {} }, hosts: [], include: [], exclude: [] };
   const named = await selectHosts(unconfigured, options.host);
-  const hosts = hostEntries(named, {});
+  const hosts = hostEntries(named);
   if (!earlier) {
     const edit = 'Edit it, or remove it and run twinrun init again.';
     const hint = options.host.length > 0 ? `Put this under "hosts" in it:\n${asEntries(hosts)}` : edit;

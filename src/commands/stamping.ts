@@ -4,12 +4,10 @@ import { badInput, incomplete, interrupted, type TwinrunError } from '../error.t
 import {
   clearReceipt,
   type Demands,
-  keepSourceStill,
   makeReceipt,
   mayReplace,
   notApproved,
   RECEIPT_FILE,
-  type RecordCommand,
   readEarlierCheck,
   rungOf,
   runNotes,
@@ -19,7 +17,7 @@ import {
   whyReplaced,
   writeReceipt,
 } from '../merge/index.ts';
-import { junitXml } from '../report/index.ts';
+import { junitXml, keepSourceStill, type RecordCommand } from '../report/index.ts';
 import { type Gate, type Result, withError } from '../result/index.ts';
 import type { Run, Side } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';

@@ -8,13 +8,13 @@ import {
   planRerun,
   RECEIPT_FILE,
   Rejected,
-  rejectionProblem,
   subsetOfRun,
   type Verified,
   verifyRecord,
   watchSource,
 } from '../merge/index.ts';
 import { secretsInArguments, wordsOf } from '../project/index.ts';
+import { rejectionProblem } from '../report/index.ts';
 import { type Gate, makeResult, type Result } from '../result/index.ts';
 import { listed } from '../text/words.ts';
 import type { Context, Output } from './context.ts';

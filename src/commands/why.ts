@@ -2,7 +2,7 @@ import { badInput } from '../error.ts';
 import { why as explainAll } from '../explain/index.ts';
 import { withLastRun } from './again.ts';
 import { commandLine } from './command-line.ts';
-import { runComparison } from './compare.ts';
+import { runComparison } from './comparison.ts';
 import type { Context, Output } from './context.ts';
 import { announceExperiments, unlessInterrupted, whyOptions, worded } from './experiments.ts';
 import { withSession } from './session.ts';

@@ -4,14 +4,14 @@ import type { Host } from './host.ts';
 import type { HostSettings } from './schema.ts';
 import { SECOND } from './select.ts';
 
-/** Entries for hosts.json, for hosts that were named on the command line. Each SSH host gets `setup`. */
-export function hostEntries(hosts: Host[], setup: HostSettings): Record<string, HostSettings> {
+/** Entries for hosts.json, for hosts that were named on the command line. */
+export function hostEntries(hosts: Host[]): Record<string, HostSettings> {
   const entries = new Map<string, HostSettings>();
   for (const { name, route } of hosts) {
     const short = route.kind === 'ssh' ? shortName(route.destination) : name;
     let unique = short;
     for (let count = 2; entries.has(unique); count += 1) unique = `${short}-${count}`;
-    entries.set(unique, route.kind === 'ssh' ? { ssh: route.destination, ...setup } : {});
+    entries.set(unique, route.kind === 'ssh' ? { ssh: route.destination } : {});
   }
   return Object.fromEntries(entries);
 }

@@ -1,7 +1,7 @@
 import type { Experiment, Needs, Selection, Trial } from '../experiment/index.ts';
 import type { Swaps } from '../packages/index.ts';
 import type { Conditions, Move, Receipt } from '../receipt/index.ts';
-import type { Fact, FindingFacts } from '../report/facts.ts';
+import type { Fact, FindingFacts } from '../report/index.ts';
 import type { Side } from '../side/index.ts';
 import type { Recipe } from './reproduce.ts';
 import type { Cause, Direction, Search, SearchSpace, Target } from './search/index.ts';

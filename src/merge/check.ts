@@ -1,7 +1,7 @@
 import { TwinrunError } from '../error.ts';
 import { unlessStopped } from '../experiment/index.ts';
 import { isFailure } from '../outcomes/index.ts';
-import { changeReason } from '../report/grounds.ts';
+import { changeReason } from '../report/index.ts';
 import { type Check, makeResult, type Result, withError } from '../result/index.ts';
 import type { Job, Sides } from '../side/index.ts';
 import { printable } from '../text/printable.ts';
@@ -9,7 +9,7 @@ import { listed, plural } from '../text/words.ts';
 import { runBase } from './base/evidence.ts';
 import { breakerOf, breakFunctions } from './breaks/evidence.ts';
 import { breakLines } from './breaks/lines.ts';
-import { subsetOfRun } from './gate/index.ts';
+import { subsetOfRun } from './gate/subset.ts';
 import { type Evidence, isOutsideSubset, raiseConcerns } from './judge/concerns.ts';
 import { sortFailures } from './judge/old-tests.ts';
 import { judgeProof, rerunMaySettle } from './judge/proof.ts';

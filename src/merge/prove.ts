@@ -1,6 +1,6 @@
 import { runAlone } from '../compare/index.ts';
 import { incomplete, type TwinrunError } from '../error.ts';
-import { changeReason, testReason } from '../report/grounds.ts';
+import { changeReason, testReason } from '../report/index.ts';
 import { asProblem, makeResult, type ProvedChange, type ProvedTest, type Result, withError } from '../result/index.ts';
 import type { Run, Side, Sides } from '../side/index.ts';
 import { oneLine } from '../text/printable.ts';

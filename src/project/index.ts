@@ -24,9 +24,7 @@ export {
   withTestSettingsOf,
 } from './pytest/config.ts';
 export { findProject, type Project } from './root.ts';
-export { suggestSetup } from './setup.ts';
-export { setupInputs } from './setup-inputs.ts';
-export { onlyInstalls, SETUP_PROGRAMS, type SetupTarget } from './setup-tools.ts';
+export { onlyInstalls, setupInputs } from './setup-line.ts';
 export {
   type Change,
   codeOrTrackedTest,

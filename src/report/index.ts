@@ -1,9 +1,21 @@
-export { junitNames } from '../outcomes/index.ts';
 export { annotations, defuser } from './annotations.ts';
+export { type Fact, type FindingFacts, factsText, wordFinding } from './facts.ts';
+export {
+  type ChangeGrounds,
+  type ConcernGrounds,
+  changeReason,
+  concernSentence,
+  type Doubt,
+  type Fault,
+  type TestGrounds,
+  type Treatment,
+  testReason,
+} from './grounds.ts';
 export { junitXml } from './junit.ts';
-export { indented, labelled, page, paint, rowsOf, type Style, unbroken } from './layout.ts';
+export { indented, labelled, page, paint, type Style, unbroken } from './layout.ts';
 export { resultMarkdown } from './markdown.ts';
 export { problemsOf, problemText } from './problems.ts';
+export { keepSourceStill, type RecordCommand, type Rejection, rejectionProblem, type StaleFile } from './rejections.ts';
 export { testsOn } from './sides.ts';
 export { resultJunit } from './suites.ts';
 export { closingText, earlyText, resultText, storedText } from './text.ts';

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import Table from 'cli-table3';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { functionOfTest } from '../outcomes/index.ts';
@@ -10,8 +11,6 @@ export interface Style {
   verbose: boolean;
   /** A person reads it there, and not a program. */
   isTerminal?: boolean;
-  /** Has no effect. cli/terminal.ts still sets it. */
-  taken?: number;
 }
 
 /** Where the text beside a heading or a field's name begins. */
@@ -32,20 +31,24 @@ const CODES = {
 } as const;
 export type Ink = keyof typeof CODES;
 
+const BORDERS =
+  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle';
+const NO_BORDERS = Object.fromEntries(BORDERS.split(' ').map((name) => [name, '']));
+
 export function paint(style: Style, ink: Ink | undefined, text: string): string {
   return style.color && ink && text ? `\x1b[${CODES[ink][0]}m${text}\x1b[${CODES[ink][1]}m` : text;
 }
 
 /** Rows beside a label, in columns of fixed widths, so that rows printed later still line up. Cells wrap, uncut. */
 export function columns(label: string, widths: number[], rows: string[][]): string[] {
-  const rooms = widths.map((width, index) => (index < widths.length - 1 ? width - 2 : width));
-  const lines = rows.flatMap((row) => {
-    const cells = rooms.map((room, index) => wrap(row[index] ?? '', room));
-    const line = (at: number) => cells.map((cell, index) => pad(cell[at] ?? '', widths[index] ?? 0)).join('');
-    const height = Math.max(...cells.map((cell) => cell.length));
-    return Array.from({ length: height }, (_, at) => (' '.repeat(LABEL_WIDTH) + line(at)).trimEnd());
+  const table = new Table({
+    chars: NO_BORDERS,
+    colWidths: [LABEL_WIDTH, ...widths],
+    style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [], compact: true },
   });
-  return withLabel(label, lines);
+  const rooms = widths.map((width, index) => (index < widths.length - 1 ? width - 2 : width));
+  table.push(...rows.map((row) => ['', ...rooms.map((room, index) => wrap(row[index] ?? '', room).join('\n'))]));
+  return withLabel(label, table.toString().replace(/ +$/gm, '').split('\n'));
 }
 
 /** The first row of such columns. */
@@ -161,11 +164,6 @@ export function shortId(style: Style, id: string, indent: number): string {
   if (left >= FEWEST_FOR_PARAMETERS) return name + cutMiddle(id.slice(name.length), left);
   const parameters = cutMiddle(id.slice(name.length), FEWEST_FOR_PARAMETERS);
   return cutMiddle(name, style.width - indent - widthOf(parameters)) + parameters;
-}
-
-/** How many rows a terminal needs for some lines. */
-export function rowsOf(text: string, { width }: Pick<Style, 'width'>): number {
-  return text.split('\n').reduce((rows, line) => rows + Math.max(1, Math.ceil(widthOf(line) / width)), 0);
 }
 
 /** Sections with a blank line between them. */

@@ -1,9 +1,9 @@
 import type { TestResult } from '../outcomes/index.ts';
 import type { Result } from '../result/index.ts';
 import { checkVerdictSection } from './check-verdict.ts';
-import { checkSection, readinessSection } from './checks.ts';
 import { concernSection } from './concerns.ts';
 import { decisionSection } from './decisions.ts';
+import { checkSection, readinessSection } from './doctor.ts';
 import { failureLines } from './failure.ts';
 import { findingSection, findingText } from './findings.ts';
 import { gateSection } from './gate.ts';

@@ -1,6 +1,5 @@
 import type { Host } from '../config/index.ts';
 import { incomplete, type TwinrunError } from '../error.ts';
-import { suggestSetup } from '../project/index.ts';
 import type { Mirror } from '../result/index.ts';
 import { shellLine } from '../text/quote.ts';
 import type { Job } from './job.ts';
@@ -42,15 +41,8 @@ function installHint(side: OpenedSide, job: Job): string {
     const check = 'check that its "setup" line installs pytest, and that "python" names the interpreter that it makes.';
     return afterMirrorOffer(side, job, check);
   }
-  if (side.host && !side.borrowsPython) {
-    const { setup, python, needs } = suggestSetup(job.project.root, { minor: side.localPython?.version.join('.') });
-    const entry = `\n  "setup": ${JSON.stringify(setup)},\n  "python": ${JSON.stringify(python)}`;
-    return afterMirrorOffer(
-      side,
-      job,
-      `give it ${needs.join(' and ')}, and add this to "${side.name}" in hosts.json:${entry}`,
-    );
-  }
+  if (side.host && !side.borrowsPython)
+    return afterMirrorOffer(side, job, 'name an interpreter that has pytest as its "python" in hosts.json.');
   const install = shellLine([side.python?.executable ?? 'python3', '-m', 'pip', 'install', 'pytest']);
   return `Activate the project's environment, or set "local": { "python": … } in hosts.json, or install it: ${install}`;
 }

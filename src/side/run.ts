@@ -36,7 +36,10 @@ export interface Run extends Located {
   trace?: Trace;
   /** How many processes the tests left running, all since stopped. */
   leftovers: number;
-  /** The outside addresses that a sandboxed run tried, as `host:port` or a socket's path. */
+  /**
+   * What a sandboxed run tried outside: `host:port`, a socket's path, `file:PATH` for a refused write, or `unseen:…`
+   * for what its sandbox refuses without seeing.
+   */
   reached: string[];
   seconds: number;
   log?: string;
@@ -77,8 +80,8 @@ export interface RunOptions {
     /** Keep what passing tests print. */
     keepOutput?: boolean;
     tryLocales?: string[];
-    /** Python source with a class `Plugin(plan, channel)`, to register beside the probe. */
-    plugin?: { source: string; [key: string]: unknown };
+    /** A module of twinrun_prove with a class `Plugin(plan, channel)`, to register beside the probe. */
+    plugin?: { module: string; [key: string]: unknown };
   };
   /** Nothing more will be asked of the side, so its agent may leave as the run ends. */
   isLast?: boolean;

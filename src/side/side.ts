@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Host } from '../config/index.ts';
 import { TwinrunError } from '../error.ts';
-import { isCacheOrEnvironment, onlyInstalls, STATE_FOLDER, type Tree } from '../project/index.ts';
+import { isCacheOrEnvironment, onlyInstalls, STATE_FOLDER, STATE_NAMES, type Tree } from '../project/index.ts';
 import type { Mirror } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import type { Agent } from './agent.ts';
@@ -131,7 +131,7 @@ export class Side implements SideState {
     const search = { searchLogin: !this.onThisMachine, needPytest: job.settings.command === undefined };
     const found = await this.agent.request('python', { python: python ?? null, env: envChanges(job, host), ...search });
     this.python = found.python;
-    const store = host ? null : join(job.project.root, STATE_FOLDER, 'packages');
+    const store = host ? null : join(job.project.root, STATE_FOLDER, STATE_NAMES.packages);
     const own = found.python && {
       python: found.python.executable,
       env: envChanges(job, host),

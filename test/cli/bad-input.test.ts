@@ -56,11 +56,11 @@ test('a host that cannot be used gets its cause and next step, and is sent nothi
   expectOneMessage(await scene.twinrun(['-H', 'auth-failed']), 5, /twinrun: .*key.*\n {2}\S/s);
 });
 
-test('a host without pytest gets the setup line that fits the project', async () => {
-  const scene = new Scene({ ...PASSING, 'uv.lock': 'name = "pytest"\n' });
+test('a host without pytest is told of --mirror', async () => {
+  const scene = new Scene(PASSING);
   await scene.addHost('box', { entry: { python: await barePython(scene) } });
   const ran = await scene.twinrun();
-  const hint = /pytest is not installed.*Add --mirror.*give it uv \(curl .*"setup": "uv sync --frozen --python /s;
+  const hint = /pytest is not installed.*Add --mirror.*Or name an interpreter that has pytest/s;
   expectOneMessage({ ...ran, out: '' }, 5, hint);
   expect(ran.out.trim()).toBe('next: twinrun --mirror');
 });

@@ -1,9 +1,7 @@
 import { expect, test } from 'vitest';
 import { simulatedSide, TEST } from '../../scripts/simulation/sides.ts';
 import { Runner, type RunnerOptions, type Trial, tiersOf } from '../../src/experiment/index.ts';
-import { Breaker } from '../../src/merge/prove/reactions.ts';
 import type { Move } from '../../src/receipt/index.ts';
-import type { Run } from '../../src/side/index.ts';
 
 const OPTIONS = { progress: { stage() {} }, timeout: 1 };
 const failed = ({ results }: Trial) => results.get(TEST.id)?.outcome === 'failed';
@@ -66,27 +64,4 @@ test('moves that rebuild the copy are tried after those that are free', () => {
   const [hide, mask] = [{ copy: { hide: ['a'] } }, { umask: 0 }].map((conditions) => ({ conditions }) as Move);
 
   expect(tiersOf([hide, mask])).toEqual([[mask], [mask, hide]]);
-});
-
-test.each([
-  ['dependent', () => true],
-  ['caught', (source: string) => source === 'broken'],
-])('prove calls a failure %s by its control run', async (reaction, fails) => {
-  const [red, green] = [true, false].map((outcome) => simulatedSide('local', {}, () => outcome).side);
-  const run = (options) => (fails(options.conditions.patch['shop.py']) ? red : green).run(options);
-  const breaker = new Breaker(new Runner(OPTIONS), { ...green, run }, { tests: new Map(), seconds: 0 } as Run, 1);
-  const broken = { kind: 'old' as const, label: 'old body', first: 1, last: 1, lines: ['broken'] };
-  const unit = {
-    kind: 'function' as const,
-    name: 'f',
-    file: 'shop.py',
-    lines: ['whole'],
-    first: 1,
-    last: 1,
-    breaks: [],
-  };
-
-  const reactions = await breaker.try(unit, broken, [{ ...TEST, trace: undefined, newness: 'new' }]);
-
-  expect([...reactions.values()]).toEqual([reaction]);
 });

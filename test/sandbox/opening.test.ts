@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { simulatedSide, TEST, target } from '../../scripts/simulation/sides.ts';
+import { explainSides, simulatedSide, TEST, target } from '../../scripts/simulation/sides.ts';
 import { needsOfEach, Runner } from '../../src/experiment/index.ts';
-import { explain } from '../../src/explain/host/explain.ts';
 import type { Opening } from '../../src/receipt/index.ts';
 
 type Fails = (open: Opening[], run: number) => boolean | string;
@@ -52,6 +51,6 @@ test('a test that fails outside too leaves it once, and gets nothing', async () 
 
 test('a failure that the sandbox cures, as on a port that is taken, is not called flaky', async () => {
   const [failing, passing] = [sideWith((open) => open.includes('network')), simulatedSide('local', {}, () => false)];
-  const answer = await explain({ target: target(), failing, passing, selections: [{ suite: false }] });
+  const answer = await explainSides(target(), failing, passing);
   expect([answer.kind, answer.causes[0]]).toEqual(['narrowed', 'service']);
 });

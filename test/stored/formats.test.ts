@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { readResult, readTests } from '../../src/cli/stored-run.ts';
 import { loadConfig } from '../../src/config/index.ts';
 import { readReplay } from '../../src/experiment/index.ts';
-import { readReceipt } from '../../src/merge/gate/index.ts';
+import { readReceipt } from '../../src/merge/index.ts';
 import { readSaved } from '../../src/saved/index.ts';
 import { makeFolder } from '../support/folder.ts';
 import { schemaFaults } from '../support/schemas.ts';

@@ -3,7 +3,6 @@ import { isFailure, type TestResult } from '../../outcomes/index.ts';
 import type { Conditions } from '../../receipt/index.ts';
 import type { Run } from '../../side/index.ts';
 import { type Break, sourceWith, type Unit } from '../patch/edits.ts';
-import { program } from '../prove/python.ts';
 import { isOpaque, isVacuous, type Test } from '../survey/inventory.ts';
 import { caseKey } from '../survey/traces.ts';
 
@@ -27,7 +26,7 @@ const WRONG_TYPE = /^(?:TypeError|AttributeError)$/;
 
 /** Runs tests against broken code. */
 export class Breaker {
-  private readonly probe = { plugin: { source: program('trial', 'Plugin') } };
+  private readonly probe = { plugin: { module: 'trial' } };
   private readonly startUp: number;
 
   constructor(

@@ -1,5 +1,4 @@
 import { functionOfTest, isFailure, parseTestId, type TestResult } from '../../outcomes/index.ts';
-import { program } from '../prove/python.ts';
 import { readsSource, type Test } from '../survey/inventory.ts';
 import { cleanCopy, reverted, type Survey } from '../survey/survey.ts';
 import { type Breaker, NOT_LOADED } from './breaker.ts';
@@ -17,7 +16,7 @@ export async function forgetOldCases(survey: Survey): Promise<void> {
   const digests = new Map<string, unknown>();
   const step = "listing the base's cases";
   const conditions = { ...cleanCopy(survey), patch: texts, select: { tests: [], ordered: true } };
-  const probe = { plugin: { source: program('cases', 'Plugin'), names } };
+  const probe = { plugin: { module: 'cases', names } };
   await runner.run({ side, conditions, probe, step, label: step, readNote: String }, digests);
   const known = new Set([...digests].map(([id, digest]) => `${functionOfTest(id)} ${digest}`));
   for (const test of cases) if (known.has(`${functionOfTest(test.id)} ${test.trace?.case}`)) test.newness = undefined;

@@ -1,9 +1,9 @@
 import type { Counts } from '../../outcomes/index.ts';
 import type { Project } from '../../project/index.ts';
 import type { Rules } from '../../receipt/index.ts';
+import type { Rejection } from '../../report/index.ts';
 import type { Gate, Problem, Verdict } from '../../result/index.ts';
 import { Rejected } from './rejection.ts';
-import type { Rejection } from './rejection-text.ts';
 import type { StampedReceipt } from './schema.ts';
 
 /** What the verifier asks of a test record. */

@@ -2,13 +2,13 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { realPathInside, statsOf } from '../../files.ts';
 import { type Counts, countOutcomes, junitTests } from '../../outcomes/index.ts';
 import { afterPytest, isCode, readArguments, readTree, wordsOf } from '../../project/index.ts';
+import type { Rejection } from '../../report/index.ts';
 import { decodeText } from '../../text/decode.ts';
 import { oneLine } from '../../text/printable.ts';
 import { type Demands, requireNonce, unmetDemand, type Verified } from './demands.ts';
 import { clip } from './outcomes.ts';
 import { readJunit } from './read.ts';
 import { Rejected } from './rejection.ts';
-import type { Rejection } from './rejection-text.ts';
 import type { PlainReceipt } from './schema.ts';
 import { DESELECTING, subsetOf } from './subset.ts';
 

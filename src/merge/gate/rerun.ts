@@ -2,13 +2,13 @@ import { resolve } from 'node:path';
 import { realPathInside } from '../../files.ts';
 import { type Counts, OUTCOMES, stableId } from '../../outcomes/index.ts';
 import { type Entry, type Project, readArguments } from '../../project/index.ts';
+import type { Rejection } from '../../report/index.ts';
 import type { Run } from '../../side/index.ts';
 import type { Secrets } from '../../text/secrets.ts';
 import type { Claim } from './demands.ts';
 import { holdsSource } from './links.ts';
 import { clip, outcomesOf } from './outcomes.ts';
 import { Rejected } from './rejection.ts';
-import type { Rejection } from './rejection-text.ts';
 
 export interface RerunPlan {
   subfolder: string;

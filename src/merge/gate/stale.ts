@@ -11,10 +11,10 @@ import {
   sourceEntries,
   type Tree,
 } from '../../project/index.ts';
+import type { Rejection, StaleFile } from '../../report/index.ts';
 import { asInGit, differingFrom, readGitView } from './git-view.ts';
 import { codeBehind, linksOut } from './links.ts';
 import { clip } from './outcomes.ts';
-import type { Rejection, StaleFile } from './rejection-text.ts';
 import type { Source } from './schema.ts';
 import { createdData, isReceipt, sourceDigest } from './source.ts';
 import { readLedger } from './store.ts';

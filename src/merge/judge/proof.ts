@@ -1,4 +1,4 @@
-import type { ChangeGrounds } from '../../report/grounds.ts';
+import type { ChangeGrounds } from '../../report/index.ts';
 import type { BreakResults } from '../breaks/functions.ts';
 import { type Change, isOpaque, type Test, unprovedName } from '../survey/inventory.ts';
 import type { Survey } from '../survey/survey.ts';

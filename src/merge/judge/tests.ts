@@ -1,4 +1,4 @@
-import type { Doubt, Fault, TestGrounds } from '../../report/grounds.ts';
+import type { Doubt, Fault, TestGrounds } from '../../report/index.ts';
 import type { ProvedTest } from '../../result/index.ts';
 import type { BreakResults } from '../breaks/functions.ts';
 import {

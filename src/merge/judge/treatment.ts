@@ -1,5 +1,5 @@
 import type { Outcome, TestResult } from '../../outcomes/index.ts';
-import type { Treatment } from '../../report/grounds.ts';
+import type { Treatment } from '../../report/index.ts';
 import { isQuiet } from '../base/on-new-source.ts';
 import { isUntouched } from '../patch/patch.ts';
 import { fromRoot } from '../survey/ids.ts';

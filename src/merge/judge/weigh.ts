@@ -3,9 +3,8 @@ import { pathInside } from '../../files.ts';
 import { groupBy } from '../../group-by.ts';
 import { fileOfTest, formatTestId, functionOfTest, parseTestId } from '../../outcomes/index.ts';
 import type { Project } from '../../project/index.ts';
-import { type ConcernGrounds, concernSentence } from '../../report/grounds.ts';
-import { CONCERN_EXITS } from '../../result/check.ts';
-import { CONCERN_KINDS, type Concern, type Verdict } from '../../result/index.ts';
+import { type ConcernGrounds, concernSentence } from '../../report/index.ts';
+import { CONCERN_EXITS, CONCERN_KINDS, type Concern, type Verdict } from '../../result/index.ts';
 
 /** With more tests than this to accept, the suggested command names their files. */
 const MOST_NAMED = 4;

@@ -1,8 +1,7 @@
-import { execa } from 'execa';
 import * as z from 'zod';
 import { incomplete, interrupted } from '../../error.ts';
+import { PYTHON_FOLDER } from '../../side/index.ts';
 import { lastLines } from '../../text/words.ts';
-import { program } from '../prove/python.ts';
 
 const span = { first: z.number(), last: z.number() };
 const strings = z.array(z.string());
@@ -79,7 +78,13 @@ export async function readEdits(
 ): Promise<Edit[]> {
   if (versions.length === 0) return [];
   const files = versions.map((each) => ({ ...each, new: each.new.toString('base64') }));
-  const output = await runPython(python, `${program('edits', 'main')}main(${JSON.stringify(files)})\n`, signal);
+  // JSON of strings is a Python literal too.
+  const program = `import sys
+sys.path.append(${JSON.stringify(PYTHON_FOLDER)})
+from twinrun_prove.edits import main
+main(${JSON.stringify(files)})
+`;
+  const output = await runPython(python, program, signal);
   return z.array(editSchema).parse(JSON.parse(output));
 }
 
@@ -92,6 +97,8 @@ export function sourceWith({ lines }: Unit, broken?: Break): string {
 
 async function runPython(python: string, input: string, cancelSignal: AbortSignal): Promise<string> {
   const options = { input, cancelSignal, maxBuffer: 400 * 1024 * 1024, reject: false };
+  // Loaded here, since every other command would pay for it at its start.
+  const { execa } = await import('execa');
   const { failed, stdout, stderr, shortMessage = '' } = await execa(python, ['-ISB', '-X', 'utf8', '-'], options);
   if (!failed) return stdout;
   const message = `${python} could not read the change: ${lastLines(stderr || shortMessage, 1)}`;

@@ -5,7 +5,6 @@ import type { RunOptions } from '../../side/index.ts';
 import { oneLine } from '../../text/printable.ts';
 import type { Edit } from '../patch/edits.ts';
 import type { Patch } from '../patch/patch.ts';
-import { program } from '../prove/python.ts';
 
 const MOST_LISTED = 20_000;
 /** Of places in all notes together, as a host could send them without end. */
@@ -76,8 +75,7 @@ export class Traces {
   constructor({ files: all, changed, edits, testFolders }: Patch) {
     const files = all.filter((path) => path.endsWith('.py'));
     const lines = Object.fromEntries(edits.map(({ file, units }) => [file, units.flatMap(linesToWatch)]));
-    const source = program('observe', 'Plugin');
-    this.plugin = { source, files, changed: changed.map(({ path }) => path), lines, testFolders };
+    this.plugin = { module: 'observe', files, changed: changed.map(({ path }) => path), lines, testFolders };
   }
 
   onNote: NonNullable<RunOptions['onNote']> = ({ id, data }) => {

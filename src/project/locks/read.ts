@@ -19,7 +19,7 @@ export const LOCK_FILES: string[] = [
 /** Each normalised package name, with every version that is pinned for it. */
 export type Pins = Map<string, string[]>;
 
-export const LARGEST_LOCK = 64 * 1024 * 1024;
+const LARGEST_LOCK = 64 * 1024 * 1024;
 
 /** `files` may be named by a host, so nothing outside `root` is read. */
 export async function readLock(root: string, files: string[]): Promise<{ pins: Pins; unreadable: string[] }> {

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from . import files, interpreter, probe, processes, scratch, variables
 from .placing import place_and_run
+from .snapshot import noting_what_is_made
 from .wire import JSON, LEAVE, Gone, Message, Refusal, Wire
 from .workspace import STATE, Workspace, holds
 
@@ -220,7 +221,7 @@ class Agent:
         # On the client's machine, what a login drops may be the user's active environment, which setup must not change.
         env["PATH"] = interpreter.login_path(env, first=True) if self.origins else interpreter.setup_path(env)
         self._record_setup(None)
-        with self.workspace.noting_what_is_made() if self.workspace else nullcontext():
+        with noting_what_is_made(self.root, self.workspace) if self.workspace else nullcontext():
             command = processes.Command(self.wire, ["/bin/sh", "-c", request["line"]], self.root, env, {})
             deadline = time.monotonic() + request["timeout"]
             ended = command.follow(lambda: "timeout" if time.monotonic() > deadline else None)

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from . import files, interpreter, scratch, variables
-from .run import created_by_tests, run_pytest
+from .run import run_pytest
+from .snapshot import noting_what_is_made
 from .wire import Message
 
 if TYPE_CHECKING:
@@ -28,22 +29,17 @@ def place_and_run(agent: Agent, request: Message) -> Message:
         request["plan"]["stateFolder"] = workspace.folder
     is_watched = workspace or (request["plan"].get("watch") and not request["copy"])
     with ExitStack() as stack:
-        if workspace:
-            before = stack.enter_context(workspace.noting_what_is_made())
-        else:
-            before = {path: entry.inode() for path, entry in files.walk(root)} if is_watched else {}
+        started = os.path.join(agent.scratch, "run", "started")
+        created = stack.enter_context(noting_what_is_made(root, workspace, started)) if is_watched else []
         if request["environment"]:
             enter_environment(agent, request, root, origins, env)
         make_links(root, request["links"])
-        made = files.make_folders(root, [request["subfolder"], *request["folders"]])
+        folders = files.make_folders(root, [request["subfolder"], *request["folders"]])
+        if is_watched:
+            created += folders
         if request["ownTemp"]:
             request["hiddenEnv"]["TMPDIR"] = stack.enter_context(scratch.temp_folder(agent.scratch, env))
-        try:
-            ending = run_pytest(agent, request, root, env, origins)
-        finally:
-            created = made + created_by_tests(root, before, agent.scratch) if is_watched else []
-            if workspace:
-                workspace.note_leftovers(created)
+        ending = run_pytest(agent, request, root, env, origins)
     known = set(created)
     return {**ending, "created": [path for path in created if os.path.dirname(path) not in known][:2000]}
 

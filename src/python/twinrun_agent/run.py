@@ -6,7 +6,7 @@ import json
 import os
 import re
 import time
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from . import bytecode, files, interpreter, probe
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from .sandbox import Sandbox
 
 PLAN_VARIABLE = "TWINRUN_PLAN"
-PYTESTS_OWN = re.compile(r"(^|/)\.pytest_cache(/[^/]*|/v/cache(/.*)?)?$")
 
 
 def run_pytest(agent: Agent, request: Message, root: str, env: dict[str, str], origins: list[str]) -> Message:
@@ -141,16 +140,3 @@ def lingers(folder: str, patience: float) -> bool:
     except (OSError, ValueError):
         return False
     return True
-
-
-def created_by_tests(root: str, before: dict[str, int], scratch: str) -> list[str]:
-    """The new paths, less what was only renamed, what a wrapper built first and what pytest keeps for --lf."""
-    started = files.signature(os.path.join(scratch, "run", "started"))
-    created, inodes = [], set(before.values())
-    for path, entry in files.walk(root) if started else []:
-        is_new = path not in before and entry.inode() not in inodes
-        if is_new and entry.name not in files.TOOL_FOLDERS and not PYTESTS_OWN.search(path):
-            with suppress(OSError):
-                if started and entry.stat(follow_symlinks=False).st_ctime_ns >= started[1]:
-                    created.append(path)
-    return created

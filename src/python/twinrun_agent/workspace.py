@@ -9,11 +9,10 @@ import fcntl
 import json
 import os
 import time
-from contextlib import contextmanager
-from typing import Callable, Iterator
+from typing import Callable
 
 from . import files
-from .removal import is_cache, remove_caches, remove_synced, remove_unchanged
+from .removal import remove_caches, remove_synced, remove_unchanged
 from .wire import DATA, Message, Refusal, Wire
 
 STATE = ".twinrun-workspace"
@@ -47,31 +46,8 @@ class Workspace:
             if record is None or record[1] != files.signature(prefix + path)
         ]
 
-    @contextmanager
-    def noting_what_is_made(self) -> Iterator[dict[str, int]]:
-        """Around a command of twinrun's, so that `clean` can remove what that made. Gives the inodes before it."""
-        before = {path: entry.inode() for path, entry in files.walk(self.root)}
-        known = self.state.get("made", {})
-        intact = [path for path, signature in known.items() if files.signature(f"{self.root}/{path}") == signature]
-        try:
-            yield before
-        finally:
-            inodes = set(before.values())
-            new = [path for path, entry in files.walk(self.root) if path not in before and entry.inode() not in inodes]
-            # Noting caches would cost most runs a write of the record.
-            made = {path: files.signature(f"{self.root}/{path}") for path in [*intact, *new] if not is_cache(path)}
-            if made != known:
-                self.state["made"] = made
-                self.save()
-
-    def note_leftovers(self, paths: list[str]) -> None:
-        """They stay until the next run, so that people can look at them."""
-        if paths:
-            self.state["leftovers"] = {path: files.signature(f"{self.root}/{path}") for path in paths}
-            self.save()
-
     def remove_leftovers(self) -> None:
-        """Removes what the last run's tests created."""
+        """Removes what the last run's tests created. It stays until now, so that people can look at it."""
         leftovers = self.state.pop("leftovers", {})
         if leftovers:
             remove_unchanged(self.root, leftovers)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+from importlib import import_module
 from typing import Any
 
 from . import runtime
@@ -19,7 +20,7 @@ def pytest_addoption(pluginmanager: Any) -> None:
         return
     if plan.get("plugin"):
         # Its modules can then be imported though the probe's folder has left sys.path.
-        __import__("twinrun_prove")
+        import_module("twinrun_prove")
     rearm = disarm(plan)
     leave_coverage()
     channel = Channel(plan)
@@ -61,9 +62,8 @@ def pytest_addoption(pluginmanager: Any) -> None:
         pluginmanager.register(tracer, "twinrun-tracer")
         tracer.install()
     if plan.get("plugin"):
-        scope: dict[str, Any] = {"__name__": "twinrun_plugin"}
-        exec(compile(plan["plugin"]["source"], "<twinrun plugin>", "exec"), scope)
-        pluginmanager.register(scope["Plugin"](plan, channel), "twinrun-plugin")
+        module = import_module("twinrun_prove." + plan["plugin"]["module"])
+        pluginmanager.register(module.Plugin(plan, channel), "twinrun-plugin")
 
 
 def moved_clock(plan: Plan) -> runtime.Facts:

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { whyReplaced } from '../../../src/merge/gate/index.ts';
+import { whyReplaced } from '../../../src/merge/index.ts';
 import { findProject } from '../../../src/project/index.ts';
 import { isolateGit } from '../../project/repository.ts';
 import { Scene } from '../../support/scene.ts';

@@ -1,16 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { type StampedReceipt, stampOf } from '../../../src/merge/gate/schema.ts';
 import {
   type Demands,
   makeReceipt,
   Rejected,
-  rejectionProblem,
   verifyRecord,
   watchSource,
   writeReceipt,
-} from '../../../src/merge/gate/index.ts';
-import { type StampedReceipt, stampOf } from '../../../src/merge/gate/schema.ts';
+} from '../../../src/merge/index.ts';
 import { findProject, readTree } from '../../../src/project/index.ts';
+import { rejectionProblem } from '../../../src/report/index.ts';
 import { makeResult } from '../../../src/result/index.ts';
 import type { Job, Run } from '../../../src/side/index.ts';
 import { Secrets } from '../../../src/text/secrets.ts';

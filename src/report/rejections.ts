@@ -1,8 +1,8 @@
-import { type Counts, OUTCOMES } from '../../outcomes/index.ts';
-import { EXIT_CODES, type Problem, type Verdict } from '../../result/index.ts';
-import { oneLine } from '../../text/printable.ts';
-import { shellLine } from '../../text/quote.ts';
-import { listed, plural } from '../../text/words.ts';
+import { type Counts, OUTCOMES } from '../outcomes/index.ts';
+import { EXIT_CODES, type Problem, type Verdict } from '../result/index.ts';
+import { oneLine } from '../text/printable.ts';
+import { shellLine } from '../text/quote.ts';
+import { listed, plural } from '../text/words.ts';
 
 /** Why `verify` does not accept a test record. */
 export type Rejection =

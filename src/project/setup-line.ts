@@ -26,6 +26,13 @@ const INCLUDED = /\.(?:txt|in|pip|(?:ba)?sh|mk|tar\.gz|zip)$/;
 const WORD =
   /(?<=^|\s|["'])(-[rc]\s*|--(?:requirement|constraint)[\s=]+)?([^\s"'`;&|<>()[\]{},=:]+)|[^\s"'`;&|<>()[\]{},=:]+/g;
 const LARGEST_READ = 1024 * 1024;
+const INSTALLING_STEP =
+  /^(?:\S+ -m (?:venv|ensurepip|pip install)|\S*pip3? install|uv (?:sync|venv|pip (?:install|sync))|(?:poetry|pdm|pipenv|pixi) (?:install|sync)|\. \S+\/activate)(?: [^;&|`$\n]*)?$/;
+
+/** Whether a `setup` line does nothing but make an environment, so that a mirror can take its place. */
+export function onlyInstalls(line: string): boolean {
+  return line.split('&&').every((step) => INSTALLING_STEP.test(step.trim()));
+}
 
 /** Every file that a `setup` line may install from, in the tree's order. It is due again when one of them changes. */
 export function setupInputs(line: string, tree: Tree): Entry[] {

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { setupInputs } from '../../src/project/index.ts';
+import { onlyInstalls, setupInputs } from '../../src/project/index.ts';
 import { makeFolder } from '../support/folder.ts';
 import { empty, treeOf } from './repository.ts';
 
@@ -36,4 +36,17 @@ test('a link counts with its target', async () => {
   const root = makeFolder(empty('ci/pins'));
   symlinkSync('ci/pins', join(root, 'requirements.txt'));
   expect(await inputsOf('true', root)).toEqual(['ci/pins', 'requirements.txt']);
+});
+
+test.each([
+  ['uv sync --frozen && uv pip install --python .venv pytest', true],
+  ["python3 -m venv .venv && .venv/bin/python -m pip install -e '.[test]'", true],
+  ['python3 -m venv .venv && . .venv/bin/activate && poetry install --no-interaction', true],
+  ['uv sync && make messages', false],
+  ['uv sync; ./start-db', false],
+  ['uv sync\nmake', false],
+  ['sh setup.sh', false],
+  ['uv run build.py', false],
+])('%j does nothing but install: %s', (line, expected) => {
+  expect(onlyInstalls(line)).toBe(expected);
 });

@@ -1,1 +1,0 @@
-export { Breaker } from '../breaks/breaker.ts';
