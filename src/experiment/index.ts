@@ -15,7 +15,6 @@ export {
   needsOf,
   needsOfEach,
   opened,
-  reachesOut,
   servicesAmong,
   servicesOf,
   union,

@@ -115,7 +115,7 @@ export function opened(open: Opening[] = []): Conditions {
   return open.length > 0 ? { open } : {};
 }
 
-export function reachesOut(reached: Iterable<string>): boolean {
+function reachesOut(reached: Iterable<string>): boolean {
   return [...reached].some((address) => !ROUTINE_ADDRESS.test(address));
 }
 

@@ -116,7 +116,7 @@ export function endsOf({ reported }: Pick<Problem, 'reported'>, baselines: Basel
   return failing && passing && { failing, passing };
 }
 
-export function endOf({ side, receipt, swaps }: Start): End {
+function endOf({ side, receipt, swaps }: Start): End {
   return { name: side.name, receipt, swaps };
 }
 

@@ -1,12 +1,12 @@
 import { compare, explain } from '@renovatebot/pep440';
 import type { Experiment } from '../experiment/index.ts';
-import { type Installed, isConsistent, isRelease, PYTHON, type Swaps } from '../packages/index.ts';
-import { combine, versionOf } from '../receipt/index.ts';
+import { type Installed, isConsistent, isRelease, PYTHON, type Swaps, versionIn } from '../packages/index.ts';
+import { combine } from '../receipt/index.ts';
 import type { Finding } from '../result/index.ts';
 import type { Source } from '../side/index.ts';
 import type { Baselines, Ends } from './problem.ts';
 import { type Cause, confirm, experimentOf, observe, type Reading, type Target } from './search/index.ts';
-import { differingSwaps, packagesOf, versionIn } from './swaps.ts';
+import { differingSwaps, packagesOf } from './swaps.ts';
 
 type Release = NonNullable<Finding['releases']>[number];
 
@@ -69,7 +69,7 @@ async function findRelease(
   if (!packages || !isRelease(name, good) || !isRelease(name, bad) || !(await consent.toSwap())) return undefined;
   const label = `listing the releases of ${name} for ${own.side.name}`;
   const source = await target.runner.prepare(label, () => consent.indexes.sourceOf(name, own.side, other.side));
-  if (typeof source === 'string' || (await consent.indexes.againstLookingUp(name, [other.side]))) return undefined;
+  if (typeof source === 'string' || (await consent.indexes.againstLookingUp(name, other.side ?? own.side))) return undefined;
   const direction = compare(bad, good) > 0 ? 1 : -1;
   const [oldest, newest] = direction > 0 ? [good, bad] : [bad, good];
   const { versions: all, wheelsOnly } = await target.runner.prepare(label, () =>
@@ -126,7 +126,7 @@ async function tryRelease(
     const step = `looking for the release of ${name} that changed it`;
     const experiment = { ...start, conditions, label: `with ${name} ${version}`, step };
     const { reading, receipt } = await observe(target, experiment);
-    if (versionOf(receipt?.packages?.versions ?? {}, name) === version) results.set(reading, experiment);
+    if (receipt && versionIn(receipt, name).version === version) results.set(reading, experiment);
     if (reading === 'bad' || differingSwaps({ failing, passing }).every((each) => each === name)) break;
   }
   const [bad, good] = [results.get('bad'), results.get('good')];

@@ -1,7 +1,10 @@
-import { PYTHON, pythonOf } from '../packages/index.ts';
-import { type Move, type Receipt, versionOf } from '../receipt/index.ts';
+import { PYTHON, pythonOf, type Swaps, versionIn } from '../packages/index.ts';
+import type { Move } from '../receipt/index.ts';
 import type { Baseline, End, Ends, Fact } from './problem.ts';
 import { type Cause, experimentOf, observe, STARTS_AS, type Target } from './search/index.ts';
+
+/** The ids of the tests to which a side's unchanged throwaway environment gave another outcome. */
+const unfaithfulFor = new WeakMap<Swaps, Set<string>>();
 
 /** The other end's packages and interpreter, as tiers of a search. */
 export function packageTiers(target: Target, own: Baseline): (() => Promise<Move[]>)[] {
@@ -10,10 +13,12 @@ export function packageTiers(target: Target, own: Baseline): (() => Promise<Move
 
 /** A throwaway environment is only evidence if, unchanged, it gives the outcome that the side's own does. */
 export async function swapMoves(target: Target, own: Baseline, names: string[]): Promise<Move[]> {
+  const { swaps } = own;
+  if (!swaps) return [];
   const control = experimentOf({ ...own, base: { ...own.base, packages: {} } }, []);
   const { reading } = await observe(target, { ...control, label: 'in a throwaway environment, unchanged' });
-  if (reading === STARTS_AS[own.direction]) return (await own.swaps?.movesFor(names)) ?? [];
-  own.swaps?.unfaithfulFor.add(target.test.id);
+  if (reading === STARTS_AS[own.direction]) return swaps.movesFor(names);
+  unfaithfulFor.set(swaps, new Set(unfaithfulFor.get(swaps)).add(target.test.id));
   return [];
 }
 
@@ -50,17 +55,7 @@ export function differingSwaps({ failing, passing }: Pick<Cause, 'failing' | 'pa
 
 /** What kept a side from trying the other's version. */
 export function obstacleTo({ test }: Target, { swaps }: Pick<End, 'swaps'>, name: string): Fact | undefined {
-  if (swaps?.unfaithfulFor.has(test.id)) return { kind: 'unfaithful-environment' };
+  if (swaps && unfaithfulFor.get(swaps)?.has(test.id)) return { kind: 'unfaithful-environment' };
   const text = swaps?.obstacles.get(name);
   return text ? { kind: 'quoted', text } : undefined;
-}
-
-/** Without a `version`, it is not installed. */
-export function versionIn(receipt: Receipt, name: string): { name: string; version?: string } {
-  if (name !== PYTHON) return { name, version: versionOf(receipt.packages?.versions ?? {}, name) };
-  const { interpreter, python_build: build } = receipt;
-  return {
-    name: interpreter?.implementation ?? 'Python',
-    version: build?.version ?? interpreter?.version ?? 'unknown',
-  };
 }

@@ -12,7 +12,7 @@ export interface ConsentOptions {
   ask?(question: string): Promise<boolean>;
 }
 
-/** Whether packages may be copied and installed for a comparison with one host. Nothing is asked twice. */
+/** Whether packages may be copied and installed for a comparison with one host or log. Nothing is asked twice. */
 export class Consent {
   /** It was needed, and not given. */
   wasMissing = false;
@@ -23,20 +23,20 @@ export class Consent {
 
   constructor(
     private readonly job: Job,
-    private readonly host: Omit<Place, 'packages'>,
+    private readonly other: Pick<Place, 'name'> & Partial<Pick<Place, 'host' | 'onThisMachine'>>,
     private readonly options: ConsentOptions,
   ) {
     this.indexes = new Indexes(job, (question) => this.askOnce(question));
   }
 
   get isGiven(): boolean {
-    return this.options.swapPackages || !!this.host.host?.swapPackages || this.host.onThisMachine;
+    return this.options.swapPackages || !!this.other.host?.swapPackages || !!this.other.onThisMachine;
   }
 
   async toSwap(): Promise<boolean> {
-    const what = this.host.host
-      ? `copy installed packages to ${this.host.name}, and install other releases from each side's own index`
-      : `install the releases that ${this.host.name} names, from your own index`;
+    const what = this.other.host
+      ? `copy installed packages to ${this.other.name}, and install other releases from each side's own index`
+      : `install the releases that ${this.other.name} names, from your own index`;
     const question = `Packages differ. To try them, may twinrun ${what}? Only throwaway environments get them.`;
     const given = this.isGiven || (await this.askOnce(question));
     this.wasMissing ||= !given;
@@ -47,11 +47,11 @@ export class Consent {
   async againstSwapping([name, version]: Release, side: Place): Promise<string | undefined> {
     if (!isRelease(name, version)) return 'that is no name and version of a release';
     if (!(await this.toSwap())) return 'needs --swap-packages';
-    if (side.host || this.host.onThisMachine) return undefined;
+    if (side.host || this.other.onThisMachine) return undefined;
     // A host may pick the version of a package that runs on this machine, but not bring in another package.
-    const against = await this.indexes.againstLookingUp(name, [side]);
+    const against = await this.indexes.againstLookingUp(name, side);
     if (against || (await this.isInUse(name, side))) return against;
-    const question = `${this.host.name} has ${name} ${version}, which is not installed here and which your project does not name. Install it in a throwaway environment, and run its code here?`;
+    const question = `${this.other.name} has ${name} ${version}, which is not installed here and which your project does not name. Install it in a throwaway environment, and run its code here?`;
     if (await this.askOnce(question)) return undefined;
     return 'it is not installed here or named by the project, so it needs a yes on a terminal';
   }

@@ -2,4 +2,4 @@ export { type Installed, isConsistent, PYTHON } from './companions.ts';
 export { Consent, type ConsentOptions } from './consent.ts';
 export { isMirrorCurrent, provideMirror } from './mirror/provide.ts';
 export { isRelease } from './supply.ts';
-export { pythonOf, Swaps } from './swaps.ts';
+export { pythonOf, Swaps, versionIn } from './swaps.ts';

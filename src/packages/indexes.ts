@@ -31,7 +31,7 @@ export class Indexes {
   ) {}
 
   /** Why no index may be asked for a name. */
-  async againstLookingUp(name: string, sides: Place[]): Promise<string | undefined> {
+  async againstLookingUp(name: string, ...sides: Place[]): Promise<string | undefined> {
     for (const side of sides)
       if ((await installedOn(side, name))?.fromIndex === false)
         return `it was not installed from an index on ${side.name}`;
@@ -39,9 +39,9 @@ export class Indexes {
     return file && `${file} takes it from a source of its own`;
   }
 
-  /** Where `side` may install it from, or why it may not. `other` is the side that it is compared with. */
-  async sourceOf(name: string, side: Place, other: Place, how: How = {}): Promise<Source | string> {
-    const against = await this.againstLookingUp(name, [side, ...(other.host ? [] : [other])]);
+  /** Where `side` may install it from, or why it may not. `other` is the side that it is compared with, if any. */
+  async sourceOf(name: string, side: Place, other = side, how: How = {}): Promise<Source | string> {
+    const against = await this.againstLookingUp(name, side, other.host ? side : other);
     const choice = against ?? (await this.choose(name, side, other, how));
     if (typeof choice === 'string') return choice;
     for (const doubt of choice.doubts) {

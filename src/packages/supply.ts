@@ -11,8 +11,8 @@ export type Release = [name: string, version: string];
 /** Where packages are to go, for a swap or a mirror. */
 export interface Destination {
   side: Place & { packages: Packages };
-  /** The side whose versions they are. Its files are copied only if it is the user's own. */
-  other: Place;
+  /** The side whose versions they are, unless they are a log's. Its files are copied only if it is the user's own. */
+  other?: Place;
   indexes: Indexes;
   /** Whether the user's installed files would work on `side`. Without it, nothing is copied. */
   fitOf?(installed: Package): Fit;
@@ -58,7 +58,7 @@ const SOURCES: PackageSource[] = [
 
 /** Gets releases into a side's store. The caller must have the user's consent. */
 export async function supply(wanted: Release[], to: Destination): Promise<Delivery[]> {
-  const installed = (to.fitOf && !to.other.host && (await to.other.packages?.installed())) || [];
+  const installed = (to.fitOf && !to.other?.host && (await to.other?.packages?.installed())) || [];
   const deliveries = wanted.map(([name, version]): Delivery => {
     const local = installed.find((each) => each.name === name && each.version === version);
     return { name, version, local, fit: (local && to.fitOf?.(local)) ?? 'no' };
@@ -82,7 +82,7 @@ function copyOnce(deliveries: Delivery[], to: Destination): Promise<void> {
 async function copy(deliveries: Delivery[], to: Destination, once = false): Promise<void> {
   to.onStage?.(`copying ${plural(deliveries.length, 'package')}`);
   const names = deliveries.map(({ name }) => name);
-  await to.side.packages.copyFrom(to.other.packages as Packages, names, once);
+  await to.side.packages.copyFrom(to.other?.packages as Packages, names, once);
   for (const each of deliveries) each.wasCopied = true;
   await fromStore(deliveries, to);
 }

@@ -9,12 +9,6 @@ import { fits } from './fit.ts';
 import type { Place } from './indexes.ts';
 import { type Delivery, type Destination, type Release, supply } from './supply.ts';
 
-/** One of two sides that were compared. A log is a side with neither a host nor packages: it gives only versions. */
-interface SwapSide {
-  side: Place;
-  receipt: Receipt;
-}
-
 type Fetched = Pick<Delivery, 'name' | 'got' | 'reason'>;
 
 interface Graph {
@@ -28,16 +22,15 @@ export class Swaps {
   readonly differing: string[];
   /** Why each of those cannot be had on this side. */
   readonly obstacles = new Map<string, string>();
-  /** The tests to which an unchanged throwaway environment gave another outcome. */
-  readonly unfaithfulFor = new Set<string>();
   private readonly moves = new Map<string, Move>();
   private graph: Graph | undefined;
   /** The release of the other side's Python that this machine has. */
   private interpreter: string | undefined;
 
+  /** Versions that were read from a log have no side. */
   constructor(
-    readonly own: SwapSide,
-    readonly other: SwapSide,
+    readonly own: { receipt: Receipt; side: Place },
+    readonly other: { receipt: Receipt; side?: Place },
     readonly consent: Consent,
     private readonly runner: Runner,
   ) {
@@ -50,7 +43,7 @@ export class Swaps {
   get tiers(): string[][] {
     const imported = [this.own, this.other].flatMap(({ receipt }) => receipt.packages?.imported ?? []);
     const isFirst = (name: string) =>
-      (this.other.side.onThisMachine && this.own.side.onThisMachine) ||
+      (this.other.side?.onThisMachine && this.own.side.onThisMachine) ||
       name === PYTHON ||
       imported.includes(name) ||
       !this.wanted(name);
@@ -90,32 +83,28 @@ export class Swaps {
     return this.graph?.sides ?? [];
   }
 
-  private get isLog(): boolean {
-    return !this.other.side.packages && !this.other.side.host;
-  }
-
   private async readGraph(): Promise<Graph> {
     const { own, other } = this;
-    const lists = [(await own.side.packages?.installed()) ?? [], (await other.side.packages?.installed()) ?? []];
+    const lists = [(await own.side.packages?.installed()) ?? [], (await other.side?.packages?.installed()) ?? []];
     for (const [index, { side, receipt }] of [own, other].entries()) {
       for (const name of this.differing.filter((each) => each !== PYTHON)) {
         const found = lists[index]?.find((each) => each.name === name);
         if (!PACKAGE_NAME.test(name)) this.obstacles.set(name, 'that is no name of a package');
-        else if (found?.editable && this.wanted(name))
+        else if (side && found?.editable && this.wanted(name))
           this.obstacles.set(name, `it is an editable install on ${side.name}`);
-        else if (side === own.side && found?.version !== versionOf(receipt.packages?.versions ?? {}, name))
+        else if (side === own.side && found?.version !== versionIn(receipt, name).version)
           this.obstacles.set(name, 'the command uses another environment than "python" names');
       }
     }
     if (!own.side.packages)
       for (const name of this.differing) this.obstacles.set(name, 'no interpreter was found there');
-    if (own.side.onThisMachine && other.side.onThisMachine && other.side.packages)
+    if (own.side.onThisMachine && other.side?.onThisMachine && other.side.packages)
       await own.side.packages?.borrowFrom(other.side.packages);
     const [mine, theirs] = [own, other].map(({ receipt }, index) =>
       installedWith(lists[index] ?? [], receipt.python_build?.version ?? ''),
     ) as Graph['sides'];
     // What a log's package requires is known so far only where this machine has that version.
-    for (const [name, version] of Object.entries((this.isLog && other.receipt.packages?.versions) || {})) {
+    for (const [name, version] of Object.entries((!other.side && other.receipt.packages?.versions) || {})) {
       const same = mine.get(name)?.version === version ? mine.get(name) : undefined;
       theirs.set(name, this.asLogged(same ?? { version, requires: [], requiresPython: '' }));
     }
@@ -126,7 +115,7 @@ export class Swaps {
     if (names.includes(PYTHON)) await this.obtainInterpreter();
     const wanted = releasesOf(names, this.other.receipt);
     const graph = this.graph as Graph;
-    const forOwn = await (this.isLog ? this.fetchLogged(wanted, graph) : this.fetch(wanted));
+    const forOwn = await (this.other.side ? this.fetch(wanted) : this.fetchLogged(wanted, graph));
     // Trials mix the two interpreters with the two versions. One that has neither build is passed over.
     const forOther = this.interpreter ? await this.fetch(wanted, this.interpreter) : [];
     for (const { name, reason } of forOwn) {
@@ -213,23 +202,30 @@ export class Swaps {
         ...(interpreter && { interpreter }),
       },
       took: (receipt) =>
-        names.every((name) => versionOf(receipt.packages?.versions ?? {}, name) === this.wanted(name)) &&
+        names.every((name) => versionIn(receipt, name).version === this.wanted(name)) &&
         (!interpreter || pythonOf(receipt) === interpreter),
     };
   }
 
   private wanted(name: string): string | undefined {
-    return versionOf(this.other.receipt.packages?.versions ?? {}, name);
+    return versionIn(this.other.receipt, name).version;
   }
 
   private label(name: string): string {
-    if (name === PYTHON) return pythonOf(this.other.receipt);
-    return this.wanted(name) ? `${name} ${this.wanted(name)}` : `no ${name}`;
+    const wanted = versionIn(this.other.receipt, name);
+    return wanted.version ? `${wanted.name} ${wanted.version}` : `no ${name}`;
   }
 }
 
-export function pythonOf({ interpreter, python_build: build }: Receipt): string {
-  return `${interpreter?.implementation ?? 'Python'} ${build?.version ?? interpreter?.version ?? 'unknown'}`;
+/** Of a package, or of `PYTHON`. Without a `version`, it is not installed. */
+export function versionIn({ packages, interpreter, python_build: build }: Receipt, name: string) {
+  if (name !== PYTHON) return { name, version: versionOf(packages?.versions ?? {}, name) };
+  return { name: interpreter?.implementation ?? 'Python', version: build?.version ?? interpreter?.version ?? 'unknown' };
+}
+
+export function pythonOf(receipt: Receipt): string {
+  const { name, version } = versionIn(receipt, PYTHON);
+  return `${name} ${version}`;
 }
 
 /** Those of `names` that the receipt has a version of. */

@@ -5,7 +5,7 @@ import { Consent, Swaps } from '../../src/packages/index.ts';
 import { supplyHostNeeds } from '../../src/packages/mirror/host-needs.ts';
 import { type Destination, supply } from '../../src/packages/supply.ts';
 import type { Receipt } from '../../src/receipt/index.ts';
-import type { Job, Package, Side } from '../../src/side/index.ts';
+import type { Job, Package } from '../../src/side/index.ts';
 import { type Files, makeFolder } from '../support/folder.ts';
 
 type Made = Partial<Package>;
@@ -64,7 +64,7 @@ function pair(here: Machine, there: Machine, { files = {} as Files, swapPackages
     return answer;
   };
   const [local, box] = [sideOf('local', here), sideOf('box', there)];
-  const consentFor = (side: Side | Destination['side']) => new Consent(job, side, { swapPackages, ask });
+  const consentFor = (other: { name: string }) => new Consent(job, other, { swapPackages, ask });
   const toBox: Destination = { side: box.side, other: local.side, indexes: consentFor(box.side).indexes };
   return { local, box, steps, consentFor, toBox };
 }
@@ -159,8 +159,7 @@ test.each([
 test('a log may bring in what a known package requires, and no other name', async () => {
   const logged = [{ ...needing('levy', 'core'), ...NEW }, { name: 'core' }, { name: 'stranger' }];
   const { local, box, steps, consentFor } = pair({ has: [{}], index: logged }, { has: logged });
-  const log = { side: { name: 'ci.log', onThisMachine: false } as Side, receipt: box.receipt };
-  const swaps = new Swaps(local, log, consentFor(log.side), RUNNER);
+  const swaps = new Swaps(local, { receipt: box.receipt }, consentFor({ name: 'ci.log' }), RUNNER);
 
   const moves = await swaps.movesFor(['core', 'stranger', 'levy']);
 

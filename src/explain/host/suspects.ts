@@ -1,7 +1,7 @@
 import { servicesOf } from '../../experiment/index.ts';
 import { groupBy } from '../../group-by.ts';
-import { PYTHON, pythonOf } from '../../packages/index.ts';
-import { compareReceipts, differingPackages, type Move, type Receipt, versionOf } from '../../receipt/index.ts';
+import { PYTHON, pythonOf, versionIn } from '../../packages/index.ts';
+import { compareReceipts, differingPackages, type Move, type Receipt } from '../../receipt/index.ts';
 import { sharedSeed, startsClean } from '../baselines.ts';
 import { usedBy, usesOf } from '../leads.ts';
 import type { Answer, Attempt, Fact, Pair } from '../problem.ts';
@@ -16,7 +16,7 @@ import {
   namesOf,
   type Target,
 } from '../search/index.ts';
-import { obstacleTo, versionIn } from '../swaps.ts';
+import { obstacleTo } from '../swaps.ts';
 import { missingModule } from './missing-module.ts';
 import { type Slowness, tookLonger } from './speed.ts';
 import { leadFact, openLeads, pluginFacts } from './traces.ts';
@@ -113,7 +113,7 @@ export function suspectsAfter(attempt: Attempt & Pair) {
 
   const imported = [failing, passing].flatMap(({ receipt }) => receipt.packages?.imported ?? []);
   const packages = differingPackages(passing.receipt.packages?.versions ?? {}, failing.receipt.packages?.versions ?? {})
-    .filter((name) => !wasAlike((receipt) => versionOf(receipt.packages?.versions ?? {}, name)))
+    .filter((name) => !wasAlike((receipt) => versionIn(receipt, name).version))
     .sort((a, b) => Number(imported.includes(b)) - Number(imported.includes(a)));
 
   // All that a receipt shows of these has been moved, so nothing points at them any more.

@@ -1,12 +1,12 @@
 import { opened, servicesOf } from '../../experiment/index.ts';
 import { groupBy } from '../../group-by.ts';
-import { PYTHON } from '../../packages/index.ts';
+import { PYTHON, versionIn } from '../../packages/index.ts';
 import { compareReceipts, type Move } from '../../receipt/index.ts';
 import { usedBy } from '../leads.ts';
 import type { Answer, Attempt, Baseline, Fact } from '../problem.ts';
 import { missedRate } from '../rates/statistics.ts';
 import type { Target } from '../search/index.ts';
-import { obstacleTo, versionIn } from '../swaps.ts';
+import { obstacleTo } from '../swaps.ts';
 import type { LogEvidence } from './job.ts';
 
 const UNMOVABLE = ['platform', 'user', 'filesystem', 'cpu_count'];
@@ -63,7 +63,7 @@ function gapsOf(target: Target, evidence: LogEvidence, made: Move[], read: strin
   for (const names of groupBy(here.swaps?.differing ?? [], (name) => obstacleTo(target, here, name))) {
     const obstacle = obstacleTo(target, here, names[0]);
     const versions = names.map((name) => versionIn(job.receipt, name));
-    if (obstacle) gaps.push([{ kind: 'gap-versions', versions, obstacle }, versionStep(target, evidence, names)]);
+    if (obstacle) gaps.push([{ kind: 'gap-versions', versions, obstacle }, versionStep(obstacle, evidence, names)]);
   }
   if (dropped.length > 0) gaps.push([{ kind: 'gap-arguments', args: dropped }, { kind: 'give-arguments' }]);
   const [commit] = ci.commits;
@@ -83,8 +83,8 @@ function gapsOf(target: Target, evidence: LogEvidence, made: Move[], read: strin
   return gaps;
 }
 
-function versionStep({ test }: Target, { job, here }: LogEvidence, names: string[]): Fact | undefined {
-  if (here.swaps?.unfaithfulFor.has(test.id)) return undefined;
+function versionStep(obstacle: Fact, { job, here }: LogEvidence, names: string[]): Fact | undefined {
+  if (obstacle.kind === 'unfaithful-environment') return undefined;
   if (here.swaps?.consent.wasMissing && names.some((name) => name !== PYTHON)) return { kind: 'swap-packages' };
   const isOtherMinor = job.ci.receipt.interpreter?.version !== here.receipt.interpreter?.version;
   return names.includes(PYTHON) && isOtherMinor ? { kind: 'use-python', ...versionIn(job.receipt, PYTHON) } : undefined;

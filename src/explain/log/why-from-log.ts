@@ -23,9 +23,8 @@ export async function whyFromLog(
   const { name, order, shuffle, workers = 0 } = job.ci;
   const receipt = run.receipt ?? {};
   const runner = new Runner(options);
-  const logged = { name, host: undefined, onThisMachine: false, packages: undefined };
-  const consent = new Consent(options.printer.job, logged, options);
-  const swaps = new Swaps({ side, receipt }, { side: logged, receipt: job.receipt }, consent, runner);
+  const consent = new Consent(options.printer.job, { name }, options);
+  const swaps = new Swaps({ side, receipt }, { receipt: job.receipt }, consent, runner);
   const { config, settings } = options.printer.job;
   const pinned = Object.keys({ ...config.local.env, ...settings.env }).map(fieldOfVariable);
   const evidence: LogEvidence = {
