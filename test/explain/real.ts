@@ -23,7 +23,8 @@ export async function searchOnce(scene: Scene, argv: string[], { env, openFiles 
   const line = parseArgv(argv);
   const { result } = await runCommand(line.command, optionsOf(line), {
     cwd: scene.root,
-    env: { ...scene.env, ...env },
+    // No run here is meant to hang, and one that a busy machine held up would stand for all its repeats.
+    env: { ...scene.env, TWINRUN_PATIENCE: '300', ...env },
     openFiles,
     signal: new AbortController().signal,
     progress: { ...progress, pytestOutput: quiet, receipts: quiet },
