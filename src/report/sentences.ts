@@ -4,18 +4,10 @@ import type { Rate } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 
 /** What an explainer has to say: the `kind` of one of the sentences below, with the values that it takes. */
-export type Fact = { [Kind in keyof Flat]: { kind: Kind } & ValuesOf<Flat[Kind]> }[keyof Flat] | NestedFact;
+export type Fact = { [Kind in keyof Table]: { kind: Kind } & ValuesOf<Table[Kind]> }[keyof Table];
 
-type Flat = typeof SENTENCES;
+type Table = typeof SENTENCES;
 type ValuesOf<Sentence> = Sentence extends (values: infer Values, fails: string) => string ? Values : unknown;
-
-/** Those that hold other facts. A type cannot be derived from a table that mentions it. */
-type NestedFact =
-  | { kind: 'suspects'; facts: Fact[] }
-  | { kind: 'untraced'; test: string; facts: Fact[] }
-  | { kind: 'may-take-more'; side: string; untriedOn: string; obstacle: Fact }
-  | { kind: 'untried-versions'; sides: (SideVersions & { obstacle?: Fact })[] }
-  | { kind: 'gap-versions'; versions: Version[]; obstacle: Fact };
 
 /** Without a `version`, it is not installed. */
 type Version = { name: string; version?: string };
@@ -26,6 +18,9 @@ type Lead = { name: string; has: string; lacks: string };
 type Names = { names: string[] };
 type Fields = { fields: string[] };
 type Labels = { labels: string[] };
+/** `Fact` is derived from the sentences. So one that holds a fact takes these whole, and declares its return type. */
+type Facts = { facts: Fact[] };
+type Hindered = { obstacle: Fact };
 
 const VERBS: Partial<Record<Outcome, string>> = {
   failed: 'fails',
@@ -74,8 +69,11 @@ const SENTENCES = {
     `it takes something else on ${side} as well${candidates.length > 0 ? `: ${listed(candidates, 5)}` : ''}`,
   'may-only-lead': ({ side, candidates }: { side: string; candidates: string[] }) =>
     `both sides set it, so it may only lead to something else on ${side}: ${listed(candidates, 5)}`,
+  'may-take-more': (fact: Hindered & { side: string; untriedOn: string }): string =>
+    `it may take something else on ${fact.side} as well (not tried on ${fact.untriedOn}: ${sentence(fact.obstacle)})`,
 
   // What a cause or a suspect is.
+  suspects: (fact: Facts): string => `possible causes, not confirmed: ${factsText(fact.facts)}`,
   'other-build': ({ name, has, lacks, places }: Lead & { places?: (string | undefined)[] }) =>
     `${name} is another build on each side${places ? `: ${places[0]} on ${has}, ${places[1]} on ${lacks}` : ''}`,
   'other-content': ({ name }: { name: string }) => `${name} has other content on each side`,
@@ -110,6 +108,7 @@ const SENTENCES = {
   withheld: ({ fields }: Fields) => `not tried without --allow-side-effects: ${listed(fields)}`,
 
   // Why a version was not tried.
+  'untried-versions': untriedText,
   'unfaithful-environment': 'an unchanged throwaway environment gives another outcome',
   quoted: ({ text }: { text: string }) => text,
 
@@ -157,6 +156,8 @@ const SENTENCES = {
   'gap-consent': ({ moves }: { moves: Move[] }) =>
     `${listed([...movesText(moves), 'guesses that take something away'], 6)} (needs --allow-side-effects)`,
   'gap-read-variables': ({ names }: Names) => `${listed(names, 6)}, which the job sets and the test reads`,
+  'gap-versions': (fact: Hindered & { versions: Version[] }): string =>
+    `${listed(fact.versions.map(versionText))} (${sentence(fact.obstacle)})`,
   'gap-arguments': ({ args }: { args: string[] }) => `these arguments of its command: ${listed(args, 5)}`,
   'gap-commit': ({ commit, isMerge }: { commit: string; isMerge: boolean }) =>
     `its commit ${commit.slice(0, 7)}${isMerge ? ', a merge' : ''}`,
@@ -199,6 +200,7 @@ const SENTENCES = {
     const why = needs ? `for ${listed(tests, 2)}, the sandbox must leave open ${needs}` : `${side} has no sandbox`;
     return `${listed(what, 6)}: not tried without --allow-side-effects, as ${why}`;
   },
+  untraced: (fact: Facts & { test: string }): string => `${fact.test}: ${factsText(fact.facts)}`,
   'ended-early': ({ tests }: { tests: string[] }) => `a varied run ended before ${listed(tests)}`,
   'did-not-start': ({ error }: { error?: string }) =>
     `pytest did not start in one varied run, and a rerun did not show why: ${error}`,
@@ -208,7 +210,7 @@ const SENTENCES = {
 };
 
 /** `outcome` is the one that the facts explain. */
-export function factsText(facts: Fact[], outcome: Outcome = 'failed'): string {
+export function factsText(facts: Fact[], outcome?: Outcome): string {
   return facts.map((fact) => sentence(fact, outcome)).join('; ');
 }
 
@@ -234,28 +236,16 @@ export function percent(chance: number): string {
   return `${chance > 0 && chance < 0.01 ? (100 * chance).toPrecision(1) : Math.round(100 * chance)}%`;
 }
 
-function sentence(fact: Fact, outcome: Outcome): string {
-  switch (fact.kind) {
-    case 'suspects':
-      return `possible causes, not confirmed: ${factsText(fact.facts, outcome)}`;
-    case 'untraced':
-      return `${fact.test}: ${factsText(fact.facts)}`;
-    case 'may-take-more':
-      return `it may take something else on ${fact.side} as well (not tried on ${fact.untriedOn}: ${factsText([fact.obstacle])})`;
-    case 'untried-versions':
-      return untriedText(fact.sides);
-    case 'gap-versions':
-      return `${listed(fact.versions.map(versionText))} (${factsText([fact.obstacle])})`;
-  }
+function sentence(fact: Fact, outcome: Outcome = 'failed'): string {
   const words = SENTENCES[fact.kind] as string | ((values: Fact, fails: string) => string);
   return typeof words === 'string' ? words : words(fact, VERBS[outcome] ?? `is ${outcome}`);
 }
 
-function untriedText(sides: (SideVersions & { obstacle?: Fact })[]): string {
+function untriedText({ sides }: { sides: (SideVersions & Partial<Hindered>)[] }): string {
   const pairs = sides[0]?.versions.map((_, index) =>
     sides.map(({ side, versions }) => `${versionText(versions[index] as Version)} on ${side}`).join(' against '),
   );
-  const reasons = sides.flatMap(({ side, obstacle }) => (obstacle ? [[side, factsText([obstacle])]] : []));
+  const reasons = sides.flatMap(({ side, obstacle }) => (obstacle ? [[side, sentence(obstacle)]] : []));
   const [one, other] = reasons.map(([, reason]) => reason);
   const apart = reasons.map(([side, reason]) => `not tried on ${side}: ${reason}`).join('; ');
   const why = !one ? 'swapping it changes the test in another way' : one === other ? `not tried: ${one}` : apart;

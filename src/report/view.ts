@@ -4,6 +4,7 @@ import { pathInside } from '../files.ts';
 import { formatTestId, parseTestId } from '../outcomes/index.ts';
 import { STATE_FOLDER } from '../project/index.ts';
 import type { Result } from '../result/index.ts';
+import { factsText } from './sentences.ts';
 
 /** How far opening a side got. */
 export interface SideCheck {
@@ -45,7 +46,13 @@ export function viewOf(result: Result, checks?: View['checks']): View {
     if (each) each.id = id(each.id);
   for (const each of view.sides) each.passedOnRerun &&= each.passedOnRerun.map(id);
   for (const each of view.sides.flatMap(({ changed = [] }) => changed)) each.by &&= id(each.by);
-  for (const each of view.findings) [each.test, each.detail] = [id(each.test), sentence(each.detail)];
+  for (const each of view.findings) each.test = id(each.test);
+  for (const cause of view.findings.flatMap((each) => [each, ...(each.alternatives ?? [])])) {
+    const { polluters = [], needs = [] } = cause;
+    const order = (spell: typeof id) =>
+      factsText([{ kind: 'order', polluters: polluters.map(spell), needs: needs.map(spell) }]);
+    cause.detail = cause.detail.replace(order(String), () => order(id));
+  }
   for (const each of view.changes) [each.file, each.reason] = [place(each.file), sentence(each.reason)];
   for (const each of view.concerns ?? [])
     [each.test, each.file] = [each.test && id(each.test), each.file && place(each.file)];
@@ -78,7 +85,7 @@ export function speller({ sides }: Result, cwd = '.', from: 'here' | 'root' = 'h
     return formatTestId({ ...test, file: find(test.file, rootdirs) ?? test.file });
   };
   const place = (stored: string) => stored.replace(/^.*?(?=(?::\d+)?$)/, (file) => find(file, ['.']) ?? file);
-  /** A path may hold spaces, so in a sentence it is the longest run of words before `::` that names a file. */
+  /** For a message whose ids are not stored. A path may hold spaces, so it is the most words before `::` that name a file. */
   const sentence = (stored: string) =>
     stored.replace(/[^:]{1,1000}(?=::)/g, (words) => {
       const starts = [...words.matchAll(/(?<!\S)\S/g)].map(({ index }) => index);

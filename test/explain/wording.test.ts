@@ -1,5 +1,9 @@
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { type FindingFacts, wordFinding } from '../../src/report/facts.ts';
+import { viewOf } from '../../src/report/view.ts';
+import { makeResult } from '../../src/result/index.ts';
+import { sideOf } from '../report/results.ts';
 
 const FINDING: FindingFacts = {
   ...{ test: 't.py::test_a', host: 'box', side: 'box', kind: 'confirmed', causes: ['env:MODE'], outcome: 'failed' },
@@ -31,4 +35,21 @@ test('every sentence of a finding is masked', () => {
   const json = JSON.stringify(wordFinding(finding, (text) => text.replaceAll('hunter2', '***')));
 
   expect([json.includes('hunter2'), json.match(/\*{3}/g)?.length]).toEqual([false, 5]);
+});
+
+test('the tests that an order names are spelt from the current folder, in each cause', () => {
+  const [id, rootdir] = ['test_shop.py::test_day', 'test/stored/project'];
+  const order = (polluters: string[], needs: string[]): Pick<FindingFacts, 'polluters' | 'needs' | 'detail'> => ({
+    polluters,
+    needs,
+    detail: [{ kind: 'order', polluters, needs }],
+  });
+  const finding = { ...FINDING, ...order([id], []), alternatives: [{ causes: ['order'], ...order([], [id]) }] };
+  const sides = [sideOf('local', { rootdir, log: resolve('.twinrun/runs/1/local.log') })];
+
+  const { findings } = viewOf(makeResult('why', 'diverge', { sides, findings: [wordFinding(finding, String)] }));
+
+  expect(findings).toMatchObject([
+    { detail: `after ${rootdir}/${id}`, alternatives: [{ detail: `unless it runs after ${rootdir}/${id}` }] },
+  ]);
 });
