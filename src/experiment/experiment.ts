@@ -31,17 +31,6 @@ export async function permitted(side: Experiment['side'], base: Conditions, move
   return allowed;
 }
 
-/** The cheapest moves, then those together with the next costlier ones, and so on until all are in. */
-export function tiersOf(moves: Move[]): Move[][] {
-  const sorted = moves.toSorted((a, b) => costOf(a) - costOf(b));
-  return [...new Set(sorted.map(costOf))].map((most) => sorted.filter((move) => costOf(move) <= most));
-}
-
-/** A variable or a limit is free. Another path or other files rebuild the copy, and its bytecode. */
-function costOf({ conditions }: Move): number {
-  return conditions.copy ? 1 : 0;
-}
-
 export function hasRandomSeed(receipt: Receipt | null | undefined): boolean {
   return receipt?.hashseed?.effective === null;
 }

@@ -5,7 +5,6 @@ export {
   permitted,
   type Selection,
   selectionOf,
-  tiersOf,
   withRootdir,
 } from './experiment.ts';
 export {

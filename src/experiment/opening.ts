@@ -50,7 +50,8 @@ export async function needsOf(
   for (const control of controls) {
     const closed = await likeness(control, []);
     if (closed === LIKENESS.same || control.side.sandbox?.kind === 'none') return needing();
-    if (reachesOut(reached) && (await helps(control, ['network']))) return needing('network');
+    const reachesOut = [...reached].some((address) => !ROUTINE_ADDRESS.test(address));
+    if (reachesOut && (await helps(control, ['network']))) return needing('network');
     if (closed === LIKENESS.known) return needing();
   }
   const first = controls[0] as Experiment;
@@ -113,10 +114,6 @@ export function union(...all: (Opening[] | undefined)[]): Opening[] {
 /** Says nothing where nothing is open, so that like experiments have like conditions. */
 export function opened(open: Opening[] = []): Conditions {
   return open.length > 0 ? { open } : {};
-}
-
-function reachesOut(reached: Iterable<string>): boolean {
-  return [...reached].some((address) => !ROUTINE_ADDRESS.test(address));
 }
 
 export function servicesAmong(reached: Iterable<string>): string[] {

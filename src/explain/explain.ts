@@ -7,7 +7,7 @@ import { explainByRates } from './rates/measure.ts';
 import { causeFields, confirmCause, unlessItVaries } from './search/index.ts';
 
 /** How far to go with a test that varies: only say so, also measure it and look for a cause, or also make it fail more. */
-export type Depth = 'notice' | 'measure' | 'provoke';
+type Depth = 'notice' | 'measure' | 'provoke';
 
 /** How far the work has got. */
 interface Known {

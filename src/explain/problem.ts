@@ -112,12 +112,10 @@ export type Ends = Record<'failing' | 'passing', End>;
 
 /** Undefined where the second outcome came from no other place, as in `shake`. */
 export function endsOf({ reported }: Pick<Problem, 'reported'>, baselines: Baselines): Ends | undefined {
-  const [failing, passing] = [baselines.failing, baselines.passing].map((own) => (own ? endOf(own) : reported));
+  const [failing, passing] = [baselines.failing, baselines.passing].map((own) =>
+    own ? { name: own.side.name, receipt: own.receipt, swaps: own.swaps } : reported,
+  );
   return failing && passing && { failing, passing };
-}
-
-function endOf({ side, receipt, swaps }: Start): End {
-  return { name: side.name, receipt, swaps };
 }
 
 export async function spaceOf(problem: Problem, baselines: Baselines, own: Baseline): Promise<SearchSpace> {

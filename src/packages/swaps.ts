@@ -220,7 +220,10 @@ export class Swaps {
 /** Of a package, or of `PYTHON`. Without a `version`, it is not installed. */
 export function versionIn({ packages, interpreter, python_build: build }: Receipt, name: string) {
   if (name !== PYTHON) return { name, version: versionOf(packages?.versions ?? {}, name) };
-  return { name: interpreter?.implementation ?? 'Python', version: build?.version ?? interpreter?.version ?? 'unknown' };
+  return {
+    name: interpreter?.implementation ?? 'Python',
+    version: build?.version ?? interpreter?.version ?? 'unknown',
+  };
 }
 
 export function pythonOf(receipt: Receipt): string {

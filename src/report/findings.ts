@@ -63,11 +63,7 @@ function sameness(finding: Finding) {
 }
 
 /** Confirmed packages go by their own names. */
-function causeText({
-  kind = 'confirmed',
-  causes,
-  packages,
-}: Pick<Finding, 'causes' | 'packages'> & { kind?: string }): string {
+function causeText({ kind, causes = [], packages }: Partial<Finding>): string {
   if (kind === 'narrowed') return causes.join(' or ');
   return causes.flatMap((cause) => (cause === 'packages' && packages) || cause).join(' + ');
 }

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { simulatedSide, TEST } from '../../scripts/simulation/sides.ts';
-import { Runner, type RunnerOptions, type Trial, tiersOf } from '../../src/experiment/index.ts';
-import type { Move } from '../../src/receipt/index.ts';
+import { Runner, type RunnerOptions, type Trial } from '../../src/experiment/index.ts';
 
 const OPTIONS = { progress: { stage() {} }, timeout: 1 };
 const failed = ({ results }: Trial) => results.get(TEST.id)?.outcome === 'failed';
@@ -58,10 +57,4 @@ test('a run during which the source was edited is thrown away, and ends the expe
   await expect(runner.trial({ side, conditions: {}, label: '' })).rejects.toThrow(
     'shop.py changed during the experiments',
   );
-});
-
-test('moves that rebuild the copy are tried after those that are free', () => {
-  const [hide, mask] = [{ copy: { hide: ['a'] } }, { umask: 0 }].map((conditions) => ({ conditions }) as Move);
-
-  expect(tiersOf([hide, mask])).toEqual([[mask], [mask, hide]]);
 });

@@ -41,11 +41,8 @@ export async function why(
     const [bad, good] = isLocalWorse(divergence) ? (['local', 'remote'] as const) : (['remote', 'local'] as const);
     const target = targetOf(runner, row, divergence, bad);
     const problem = hostProblem(target, starts[bad], starts[good], scopesOf(divergence));
-    answers.push({
-      target,
-      side: starts[bad].side.name,
-      answer: await explain({ ...problem, hasVaried: !!row.flaky }),
-    });
+    const answer = await explain({ ...problem, hasVaried: !!row.flaky });
+    answers.push({ target, side: starts[bad].side.name, answer });
   }
   const findings = await toFindings(answers, host.side.name, options.printer, local.run, 2 * options.repeat);
   const needsConsent = consent.wasMissing && findings.some(({ kind }) => kind === 'narrowed');

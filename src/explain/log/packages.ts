@@ -6,7 +6,7 @@ import type { Package } from '../../side/index.ts';
 /** `pip freeze` leaves these out, and no installer is asked for them. */
 const UNLISTED = ['pip', 'setuptools', 'wheel'];
 
-export interface JobPackages {
+interface JobPackages {
   /** This machine's, with all that the log says of them. */
   versions: Record<string, string>;
   /** Those that the run imported here and that the log is silent on. The job may have lacked any. */

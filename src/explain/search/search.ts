@@ -1,4 +1,4 @@
-import { type Experiment, permitted, type Selection, tiersOf } from '../../experiment/index.ts';
+import { type Experiment, permitted, type Selection } from '../../experiment/index.ts';
 import { type Conditions, combine, isRisky, type Move, type Receipt } from '../../receipt/index.ts';
 import { listed } from '../../text/words.ts';
 import { minimise } from './minimise.ts';
@@ -62,8 +62,10 @@ export async function search(target: Target, space: SearchSpace): Promise<Search
   // Nobody is asked for consent while moves that need none may still give the answer.
   const { side, base } = space;
   const risky = space.moves.filter(({ conditions }) => isRisky(conditions) && side.sandbox?.needsConsent(base.open));
-  const cheap = [...tiersOf(space.moves.filter((move) => !risky.includes(move))), ...(risky.length > 0 ? [risky] : [])];
-  const tiers = [...cheap.map((tier) => async () => tier), ...(space.lazyTiers ?? [])];
+  const safe = space.moves.filter((move) => !risky.includes(move));
+  // A variable or a limit is free. Another path or other files rebuild the copy, and its bytecode.
+  const free = safe.filter(({ conditions }) => !conditions.copy);
+  const tiers = [...[free, safe, risky].map((tier) => async () => tier), ...(space.lazyTiers ?? [])];
   let found: Search = { space, made: [], setAside: [] };
   let added: Move[] = [];
   const seen = new Set<Move>();

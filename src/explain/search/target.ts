@@ -33,11 +33,7 @@ export async function observe(target: Target, experiment: Experiment): Promise<T
   const { runner, sampling } = target;
   const reads = (wanted: Reading) => (trial: Trial) => readingIn(target, trial) === wanted;
   const trials = await runner.sample(experiment, reads('bad'), sampling);
-  const [bad, good, other] = (['bad', 'good', 'other'] as const).map((each) => trials.filter(reads(each))) as [
-    Trial[],
-    Trial[],
-    Trial[],
-  ];
+  const [bad, good, other] = [trials.filter(reads('bad')), trials.filter(reads('good')), trials.filter(reads('other'))];
   const isFailing = sampling ? sampling.isFailing(bad.length, trials.length) : true;
   const trial = ((isFailing && bad[0]) || (other.length > good.length ? other[0] : good[0])) ?? (trials[0] as Trial);
   return { ...trial, reading: readingIn(target, trial) };

@@ -11,7 +11,7 @@ import { gotWorse, type Round } from './rounds.ts';
 const NO_CAUSE: Answer = { kind: 'unexplained', causes: [], detail: [] };
 
 /** A shaken side, once the varied runs are done. */
-export interface Shaken {
+interface Shaken {
   runner: Runner;
   start: Start;
   /** What the unvaried run ran. */
@@ -22,7 +22,7 @@ export interface Shaken {
 }
 
 /** What became of one test: its causes, or else the answer that ended the search, with its problem. */
-export interface Traced {
+interface Traced {
   causes: Answered[];
   ending?: { answer: Answer; problem: Problem };
 }
