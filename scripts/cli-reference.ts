@@ -68,7 +68,7 @@ export function cliReference(): string {
         ],
         [
           '`verify`',
-          '1 for a true receipt of a run that did not pass; 2 if it is missing, unstamped, altered or stale',
+          '1 for a true record of a run that did not pass; 2 if it is missing, unstamped, altered or stale',
         ],
         ['`check`', 'The code of `compare`; then 1 on a concern that blocks, or 3 if only `--accept` is missing'],
         ['`prove`', '1 on a `theater` test, or on a change that no test notices'],

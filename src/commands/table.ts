@@ -74,7 +74,7 @@ const CARRIED_OPTIONS = {
 /** Every option. Parsing, the help, completion and docs/cli.md all come from this table and the next. */
 export const OPTIONS = {
   ...CARRIED_OPTIONS,
-  receipt: one(TEXT, 'FILE', 'Where to write the stamped receipt'),
+  receipt: one(TEXT, 'FILE', 'Where to write the test record'),
   budget: one(SECONDS, 'SECONDS', 'Stop experimenting after this long, and report what is known'),
   again: flag('Run only the tests that differed or failed last time'),
   watch: flag('Stay connected, and run again on each save'),
@@ -84,7 +84,7 @@ export const OPTIONS = {
   'require-full': flag('Reject a run of a subset of the tests'),
   'require-proof': flag('Reject a receipt without a passing result of prove'),
   'require-check': flag('Reject a receipt that is not from a check that exited 0'),
-  'allow-plain': flag('Accept the unstamped receipt of a hand-written wrapper'),
+  'allow-plain': flag('Accept the unstamped record of a hand-written wrapper'),
   script: flag('Print a standalone Python file that prints the receipt anywhere'),
   markdown: one(TEXT, 'FILE', 'Write a Markdown report as well'),
   junit: one(TEXT, 'FILE', 'Write a JUnit report as well'),
@@ -166,7 +166,7 @@ const SPECS = {
     examples: [['twinrun doctor -H me@box', 'Check a new server']],
   },
   run: {
-    describe: "Run one side with pytest's own output, and write a stamped test-receipt.json",
+    describe: "Run one side with pytest's own output, and write a test record, test-receipt.json",
     args: true,
     options: [...SIDE, 'mirror', 'repeat', 'receipt', 'nonce', 'replay', 'allow-side-effects', ...OUTPUT],
     examples: [

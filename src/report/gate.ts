@@ -10,8 +10,8 @@ const FAILURES_SHOWN = 5;
 const RUNGS: Record<Gate['rung'], [step: number, shown: string, ran: string, meaning: string]> = {
   none: [1, 'no valid receipt of a passing run', 'Not shown', 'Not shown'],
   plain: [1, "a wrapper's own word, with no stamp", 'Perhaps', 'Not yet'],
-  stamped: [2, 'a stamped receipt with exit 0', 'Yes', 'Not yet'],
-  proved: [3, 'a stamped receipt, and tests that call the patch', 'Yes', 'Maybe'],
+  stamped: [2, 'a test record with exit 0', 'Yes', 'Not yet'],
+  proved: [3, 'a test record, and tests that call the patch', 'Yes', 'Maybe'],
   repeated: [4, 'green again on a second host or in a rerun', 'Yes', 'Better'],
 };
 
