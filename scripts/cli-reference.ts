@@ -66,10 +66,7 @@ export function cliReference(): string {
           '`doctor`, `diff`',
           '0 on mere drift, and 4 where `compare` would refuse. `diff` also judges outcomes, if given',
         ],
-        [
-          '`verify`',
-          '1 for a true record of a run that did not pass; 2 if it is missing, unstamped, altered or stale',
-        ],
+        ['`verify`', '1 for a true record of a run that did not pass; 2 if it is missing, unstamped, altered or stale'],
         ['`check`', 'The code of `compare`; then 1 on a concern that blocks, or 3 if only `--accept` is missing'],
         ['`prove`', '1 on a `theater` test, or on a change that no test notices'],
         ['`show`', 'The code of the run that it shows; 2 if there is no such run or test'],

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { orNothing } from '../error.ts';
 import { readSmallFile } from '../files.ts';
@@ -55,10 +55,12 @@ function dotenvsAbove(folder: string): string[] {
   return parent === folder ? [] : [...FOUND_ABOVE.map((name) => join(parent, name)), ...dotenvsAbove(parent)];
 }
 
-/** Loaders disagree on comments, escapes and repeated names, so every reading of a value counts. */
+/** Loaders disagree on encodings, comments, escapes and repeated names, so every reading of a value counts. */
 function secretsInDotenv(file: string): string[] {
   const text = readSmallFile(file, SNIFFED_BYTES) ?? '';
-  return [...text.matchAll(ASSIGNMENT)].flatMap(([, name = '', double, single, bare]) => {
+  const asLatin1 = text.includes('\ufffd') ? orNothing(() => readFileSync(file, 'latin1')) : '';
+  const assignments = [text, asLatin1 ?? ''].flatMap((each) => [...each.matchAll(ASSIGNMENT)]);
+  return assignments.flatMap(([, name = '', double, single, bare]) => {
     const unescaped = double?.replace(/\\(.)/g, (_, char) => (char === 'n' ? '\n' : char));
     const readings = [double, unescaped, single, bare?.trim(), bare?.split(/\s#/)[0]?.trim()];
     return readings.flatMap((value) => secretsIn({ [name]: value }));

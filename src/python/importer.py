@@ -28,4 +28,5 @@ class Importer:
 
 
 def install(sources: "dict[str, str]") -> None:
-    sys.meta_path.append(Importer(sources))
+    # First, so that no file of the same name is taken for one of these, not even the receipt script's own.
+    sys.meta_path.insert(0, Importer(sources))

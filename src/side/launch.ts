@@ -27,8 +27,9 @@ export function launcher(preferred: string[], onThisMachine: boolean): { script:
 
 function fromInstalledFiles() {
   // JSON of a string is a Python literal too.
-  const program = `sys.path.append(${JSON.stringify(PYTHON_FOLDER)})
-sys.dont_write_bytecode = False
+  const program = `import os
+sys.path.append(${JSON.stringify(PYTHON_FOLDER)})
+sys.dont_write_bytecode = bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))
 from twinrun_agent.main import serve
 serve(None)
 `;
@@ -41,7 +42,11 @@ let packed: Buffer | undefined;
 function fromSentSource() {
   packed ??= deflateSync(JSON.stringify(Object.fromEntries(PACKAGES.flatMap(sourcesIn))), { level: 4 });
   const program = `${pythonSource('importer.py')}
-import json, signal, zlib
+import json, signal
+try:
+    import zlib
+except ImportError:
+    sys.exit("twinrun needs a Python with zlib, which " + sys.executable + ' lacks. Name another as "python" in hosts.json.')
 signal.alarm(600)
 sources = json.loads(zlib.decompress(sys.stdin.buffer.read(${packed.length})).decode())
 signal.alarm(0)

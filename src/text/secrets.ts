@@ -151,6 +151,8 @@ function spellingsOf(value: string): string[] {
   const url = bytes.replace(/[^\w.~-]/g, (char) => `%${hex(char, 2).toUpperCase()}`);
   return [
     value,
+    // As it reads in a log that was saved in Latin-1.
+    Buffer.from(value, 'latin1').toString(),
     ...reprs.flatMap((repr) => [repr, repr.replaceAll("'", "\\'")]),
     json,
     json.replace(/[^ -~]/g, (char) => `\\u${hex(char, 4)}`),

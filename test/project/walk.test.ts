@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
-import { mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
@@ -184,6 +184,12 @@ describe('secrets', () => {
     };
     const { secrets } = await treeOf(makeRepository({ '.gitignore': '.env' }, untracked));
     expect(secrets.sort()).toEqual(['in-url', 'one\ntwo', 'one\\ntwo', 'quoted # not a comment']);
+  });
+
+  test('are known in a file that was saved as Latin-1', async () => {
+    const root = makeFolder();
+    writeFileSync(join(root, '.env'), 'DB_PASSWORD=Zq81äxv7Kw\r\n', 'latin1');
+    expect((await treeOf(root)).secrets).toContain('Zq81äxv7Kw');
   });
 
   test('are read through links, deep in folders that are not sent, and above the project', async () => {

@@ -38,7 +38,7 @@ test('PyPy can be the agent, and run the tests', async (context) => {
 
 test.each([
   ['is too old', 'sys.version_info = (3, 6)', 'agent-failed', 'twinrun needs Python 3.8 or newer'],
-  ['lacks zlib', "sys.modules['zlib'] = None", 'agent-failed', 'zlib'],
+  ['lacks zlib', "sys.modules['zlib'] = None", 'agent-failed', 'twinrun needs a Python with zlib'],
   ['breaks the agent', 'import select, selectors; del select.select', 'agent-error', "no attribute 'select'"],
 ])("a host's Python that %s is not taken for a lost connection", async (_, change, code, reason) => {
   const scene = new Scene(PASSING);

@@ -6,11 +6,11 @@ import { type Files, makeFolder } from '../support/folder.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 
-const project = (files: Files) => makeFolder({ 'pytest.ini': '', 'ci/receipt.py': receiptScript(), ...files });
+const project = (files: Files) => makeFolder({ 'pytest.ini': '', 'ci/twinrun_receipt.py': receiptScript(), ...files });
 
 async function run(cwd: string, args: string[], { python = PYTHON, env = {}, flags = [] as string[] } = {}) {
   const options = { cwd, env: { PATH: process.env.PATH, ...env }, extendEnv: false, reject: false };
-  const { stdout, stderr, exitCode } = await execa(python, [...flags, 'ci/receipt.py', '--', ...args], options);
+  const { stdout, stderr, exitCode } = await execa(python, [...flags, 'ci/twinrun_receipt.py', '--', ...args], options);
   // Without pytest's own text, which could stand in for it.
   const section = /^=== test run ===.*/ms.exec(stdout)?.[0];
   const found = section ? await readLog(section) : undefined;

@@ -188,3 +188,9 @@ describe('stream', () => {
     expect(held).toBeLessThan(2000);
   });
 });
+
+test('a secret is masked in a log that was saved as Latin-1', () => {
+  const secrets = new Secrets();
+  secrets.add(['Zq81äxv7Kw']);
+  expect(secrets.mask(Buffer.from('got Zq81äxv7Kw here', 'latin1').toString())).toBe('got *** here');
+});
