@@ -69,8 +69,7 @@ async function findRelease(
   if (!packages || !isRelease(name, good) || !isRelease(name, bad) || !(await consent.toSwap())) return undefined;
   const label = `listing the releases of ${name} for ${own.side.name}`;
   const source = await target.runner.prepare(label, () => consent.indexes.sourceOf(name, own.side, other.side));
-  if (typeof source === 'string' || (await consent.indexes.againstLookingUp(name, other.side ?? own.side)))
-    return undefined;
+  if ('kind' in source || (await consent.indexes.againstLookingUp(name, other.side ?? own.side))) return undefined;
   const direction = compare(bad, good) > 0 ? 1 : -1;
   const [oldest, newest] = direction > 0 ? [good, bad] : [bad, good];
   const { versions: all, wheelsOnly } = await target.runner.prepare(label, () =>

@@ -56,6 +56,5 @@ export function differingSwaps({ failing, passing }: Pick<Cause, 'failing' | 'pa
 /** What kept a side from trying the other's version. */
 export function obstacleTo({ test }: Target, { swaps }: Pick<End, 'swaps'>, name: string): Fact | undefined {
   if (swaps && unfaithfulFor.get(swaps)?.has(test.id)) return { kind: 'unfaithful-environment' };
-  const text = swaps?.obstacles.get(name);
-  return text ? { kind: 'quoted', text } : undefined;
+  return swaps?.obstacles.get(name);
 }

@@ -1,4 +1,5 @@
 import { normaliseName } from '../project/index.ts';
+import type { Fact } from '../report/index.ts';
 import type { Job } from '../side/index.ts';
 import type { Requirements } from './companions.ts';
 import { declaredNames } from './declared-names.ts';
@@ -44,16 +45,15 @@ export class Consent {
   }
 
   /** Why `side` may not get that release, if it may not. */
-  async againstSwapping([name, version]: Release, side: Place): Promise<string | undefined> {
-    if (!isRelease(name, version)) return 'that is no name and version of a release';
-    if (!(await this.toSwap())) return 'needs --swap-packages';
+  async againstSwapping([name, version]: Release, side: Place): Promise<Fact | undefined> {
+    if (!isRelease(name, version)) return { kind: 'no-release' };
+    if (!(await this.toSwap())) return { kind: 'needs-consent' };
     if (side.host || this.other.onThisMachine) return undefined;
     // A host may pick the version of a package that runs on this machine, but not bring in another package.
     const against = await this.indexes.againstLookingUp(name, side);
     if (against || (await this.isInUse(name, side))) return against;
     const question = `${this.other.name} has ${name} ${version}, which is not installed here and which your project does not name. Install it in a throwaway environment, and run its code here?`;
-    if (await this.askOnce(question)) return undefined;
-    return 'it is not installed here or named by the project, so it needs a yes on a terminal';
+    return (await this.askOnce(question)) ? undefined : { kind: 'needs-yes' };
   }
 
   /** It is installed here, the project names it, or a trusted package requires it. */

@@ -1,3 +1,4 @@
+import { type Fact, factsText } from '../report/index.ts';
 import type { Job, Packages, Side, Source } from '../side/index.ts';
 import { type DeclaredSources, declaredSources } from './declared-sources.ts';
 import { addressOf, type Index, isPublic, readSettings, type Settings } from './installer-settings.ts';
@@ -13,7 +14,7 @@ interface How {
 }
 
 /** An index, and each reason to think that the package is another index's. Or why the side has none for it. */
-type Choice = { index: Index; doubts: string[] } | string;
+type Choice = { index: Index; doubts: Fact[] } | Fact;
 
 /**
  * Works out the one index that a package comes from on a side. An installer is never given two, since a stranger may
@@ -21,7 +22,7 @@ type Choice = { index: Index; doubts: string[] } | string;
  */
 export class Indexes {
   private sources: Promise<DeclaredSources> | undefined;
-  private readonly settings = new Map<Packages, Promise<Settings | string>>();
+  private readonly settings = new Map<Packages, Promise<Settings | Fact>>();
   private readonly answers = new Map<string, ReturnType<Packages['releases']>>();
 
   /** `confirm` puts a question on a terminal, once. */
@@ -31,30 +32,29 @@ export class Indexes {
   ) {}
 
   /** Why no index may be asked for a name. */
-  async againstLookingUp(name: string, ...sides: Place[]): Promise<string | undefined> {
+  async againstLookingUp(name: string, ...sides: Place[]): Promise<Fact | undefined> {
     for (const side of sides)
-      if ((await installedOn(side, name))?.fromIndex === false)
-        return `it was not installed from an index on ${side.name}`;
+      if ((await installedOn(side, name))?.fromIndex === false) return { kind: 'not-from-index', side: side.name };
     const file = (await this.ofProject()).notFromIndex.get(name);
-    return file && `${file} takes it from a source of its own`;
+    return file ? { kind: 'own-source', file } : undefined;
   }
 
   /** Where `side` may install it from, or why it may not. `other` is the side that it is compared with, if any. */
-  async sourceOf(name: string, side: Place, other = side, how: How = {}): Promise<Source | string> {
+  async sourceOf(name: string, side: Place, other = side, how: How = {}): Promise<Source | Fact> {
     const against = await this.againstLookingUp(name, side, other.host ? side : other);
     const choice = against ?? (await this.choose(name, side, other, how));
-    if (typeof choice === 'string') return choice;
+    if ('kind' in choice) return choice;
     for (const doubt of choice.doubts) {
       const which = isPublic(choice.index.address) ? 'the public index' : `an index of its ${choice.index.source.tool}`;
-      const question = `${doubt}. May twinrun install such packages on ${side.name} from ${which}? A stranger may have published a private name there.`;
-      if (how.quick || !(await this.confirm(question))) return `${doubt}; run this in a terminal to approve an index`;
+      const question = `${factsText([doubt])}. May twinrun install such packages on ${side.name} from ${which}? A stranger may have published a private name there.`;
+      if (how.quick || !(await this.confirm(question))) return { kind: 'unapproved', obstacle: doubt };
     }
     return choice.index.source;
   }
 
   private async choose(name: string, side: Place, other: Place, how: How): Promise<Choice> {
     const settings = await this.settingsOf(side);
-    if (typeof settings === 'string') return settings;
+    if ('kind' in settings) return settings;
     const { pinned, general } = await this.ofProject();
     const listed = (address: string) => {
       // A folder of the project has another path in a workspace.
@@ -73,23 +73,23 @@ export class Indexes {
       const { own, public: index } = settings;
       if (index && (own.length === 0 || (await this.reaches(side, index, name)))) return { index, doubts: [] };
       const choice = await this.search(name, side, how);
-      return typeof choice === 'string' ? choice : { ...choice, doubts: [] };
+      return 'kind' in choice ? choice : { ...choice, doubts: [] };
     }
 
     const choice = await this.search(name, side, how);
-    if (typeof choice === 'string') return choice;
+    if ('kind' in choice) return choice;
     const unused = [...pins, ...general].find(({ address }) => !listed(address));
-    if (unused) choice.doubts.push(`${unused.file} names an index of its own, which pip and uv are not set up for`);
+    if (unused) choice.doubts.push({ kind: 'unused-index', file: unused.file });
     // The side that has the package knows best where it is from. No stranger can publish into a folder.
     const [here, there] = side.host ? [other, side] : [side, other];
     const witness = !(await installedOn(here, name)) && (await installedOn(there, name)) ? there : here;
     if (witness !== side && !choice.index.address.startsWith('file:')) {
       const theirs = await this.settingsOf(witness);
-      const hasOwn = typeof theirs === 'string' || theirs.own.length > 0;
+      const hasOwn = 'kind' in theirs || theirs.own.length > 0;
       const origin = hasOwn ? await this.search(name, witness, how) : undefined;
-      const address = typeof origin === 'object' && origin.doubts.length === 0 ? origin.index.address : 'unknown:';
+      const address = origin && 'index' in origin && origin.doubts.length === 0 ? origin.index.address : 'unknown:';
       if (origin && !isPublic(address) && address !== choice.index.address)
-        choice.doubts.push(`${witness.name} has an index of its own, which ${side.name} does not use`);
+        choice.doubts.push({ kind: 'other-index', has: witness.name, lacks: side.name });
     }
     return choice;
   }
@@ -97,24 +97,24 @@ export class Indexes {
   /** The side's own index that has the name. The public one counts only once each of those has said that it has not. */
   private async search(name: string, side: Place, { quick }: How): Promise<Choice> {
     const settings = await this.settingsOf(side);
-    if (typeof settings === 'string') return settings;
+    if ('kind' in settings) return settings;
     const [first, second] = [...settings.own, ...(settings.public ? [settings.public] : [])];
-    if (!first) return `its ${settings.closed} has no index`;
+    if (!first) return { kind: 'no-index', tool: settings.closed };
     if (!second) return { index: first, doubts: [] };
-    const doubts: string[] = [];
+    const doubts: Fact[] = [];
     let found: Index | undefined;
     for (const index of settings.own) {
       const { tool } = index.source;
       // uv takes the first index that has a name. pip has no order, and takes any.
       if (found?.ofProject || (found && tool === 'uv')) continue;
-      if (quick && (tool === 'pip' || !settings.hasUv)) return 'pip is slow to ask';
+      if (quick && (tool === 'pip' || !settings.hasUv)) return { kind: 'slow-pip' };
       const { isKnown, obstacle } = await this.ask(side, index.source, name);
-      if (obstacle) doubts.push(`${side.name} could not ask all of its indexes: ${obstacle}`);
-      if (isKnown && found) doubts.push(`${side.name} has several indexes with a package of the same name`);
+      if (obstacle) doubts.push({ kind: 'unasked-index', side: side.name, text: obstacle });
+      if (isKnown && found) doubts.push({ kind: 'several-indexes', side: side.name });
       if (isKnown) found ??= index;
     }
     const index = found ?? settings.public;
-    return index ? { index, doubts } : (doubts[0] ?? 'none of its indexes has it');
+    return index ? { index, doubts } : (doubts[0] ?? { kind: 'in-no-index' });
   }
 
   /** Asked only once for each index, with whichever name comes first. */
@@ -129,11 +129,11 @@ export class Indexes {
     return answer;
   }
 
-  private settingsOf(side: Place): Promise<Settings | string> {
+  private settingsOf(side: Place): Promise<Settings | Fact> {
     const packages = side.packages as Packages;
-    const read = async () => {
+    const read = async (): Promise<Settings | Fact> => {
       const reported = await packages.installerSettings(this.job.project.subfolder);
-      return typeof reported === 'string' ? reported : readSettings(reported);
+      return typeof reported === 'string' ? { kind: 'installer-says', text: reported } : readSettings(reported);
     };
     const settings = this.settings.get(packages) ?? read();
     this.settings.set(packages, settings);

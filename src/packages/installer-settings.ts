@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { parse, stringify } from 'smol-toml';
 import * as z from 'zod';
 import { orNothing } from '../error.ts';
+import type { Fact } from '../report/index.ts';
 import type { InstallerSettings, Source } from '../side/index.ts';
 
 /** What uv needs to reach an index and log in. No other key gets through, apart from the user's own cooldown. */
@@ -58,14 +59,15 @@ export interface Settings {
 }
 
 /** Gives a reason instead if a file cannot be parsed. No reason quotes a setting, which may hold a password. */
-export function readSettings({ hasUv, root, folder, home, variables, files }: InstallerSettings): Settings | string {
+export function readSettings({ hasUv, root, folder, home, variables, files }: InstallerSettings): Settings | Fact {
   const layers = [layerOf(variables, 'UV', folder)];
   let access = {};
   let hasNearer = false;
   for (const { path, text, level } of files) {
     if (level === 'above' && hasNearer) continue;
     const sections = orNothing(() => sectionsOf(path, text));
-    if (!sections) return `its ${basename(path) === 'pyproject.toml' ? 'pyproject.toml' : 'uv.toml'} cannot be parsed`;
+    if (!sections)
+      return { kind: 'unparsable', file: basename(path) === 'pyproject.toml' ? 'pyproject.toml' : 'uv.toml' };
     for (const section of sections) {
       layers.push({ ...section.indexes, folder: dirname(path), ofProject: level === 'project' });
       const kept = section.entries.filter(

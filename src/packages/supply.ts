@@ -1,6 +1,7 @@
 import { valid } from '@renovatebot/pep440';
 import { groupBy } from '../group-by.ts';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../receipt/index.ts';
+import type { Fact } from '../report/index.ts';
 import type { Package, Packages, Source } from '../side/index.ts';
 import { plural } from '../text/words.ts';
 import type { Fit } from './fit.ts';
@@ -27,7 +28,7 @@ export interface Destination {
   onStage?(text: string): void;
 }
 
-/** One wanted package. It ends with `got`, or else with a `reason`. */
+/** One wanted package. It ends with `got`, or else with an `obstacle`. */
 export interface Delivery {
   name: string;
   version: string;
@@ -36,7 +37,7 @@ export interface Delivery {
   fit: Fit;
   got?: Package;
   wasCopied?: boolean;
-  reason?: string;
+  obstacle?: Fact;
 }
 
 interface PackageSource {
@@ -91,10 +92,10 @@ async function fromIndex(deliveries: Delivery[], to: Destination, quick = false)
   const allowed: [Delivery, Source][] = [];
   for (const each of deliveries) {
     const isValid = to.newest ? PACKAGE_NAME.test(each.name) : isRelease(each.name, each.version);
-    const source = isValid
+    const source: Source | Fact = isValid
       ? await to.indexes.sourceOf(each.name, to.side, to.other, { quick, isPublic: to.isPublic })
-      : 'no index has such a version';
-    if (typeof source === 'string') each.reason = source;
+      : { kind: 'no-such-version' };
+    if ('kind' in source) each.obstacle = source;
     else allowed.push([each, source]);
   }
   if (allowed.length > 0) to.onStage?.(`asking its index for ${plural(allowed.length, 'package')}`);
@@ -109,11 +110,11 @@ async function fromStore(deliveries: Delivery[], to: Destination, source?: Sourc
   const wanted = deliveries.map(({ name, version }): Release => [name, version]);
   const how = { quick, newest: !!to.newest };
   const { packages, obstacle } = await to.side.packages.fetch(wanted, source, to.interpreter, how);
-  const wheel = to.newest ? 'that fits' : 'of that version for this platform and Python';
+  const lack: Fact = obstacle ? { kind: 'installer-says', text: obstacle } : { kind: 'no-wheel', isRange: how.newest };
   for (const each of deliveries) {
     // A release can be built again under the same version. Where the user's files fit, no other code will do.
     const code = each.fit === 'yes' && each.local?.code;
     each.got = packages.find((found) => found.name === each.name && (!code || found.code === code));
-    each.reason = each.got ? undefined : (obstacle ?? `its index has no wheel ${wheel}`);
+    each.obstacle = each.got ? undefined : lack;
   }
 }

@@ -1,6 +1,7 @@
 import type { Runner } from '../experiment/index.ts';
 import { normaliseName } from '../project/index.ts';
 import { differingPackages, INTERPRETER, type Move, PACKAGE_NAME, type Receipt, versionOf } from '../receipt/index.ts';
+import type { Fact } from '../report/index.ts';
 import type { Package } from '../side/index.ts';
 import { listed } from '../text/words.ts';
 import { companionsOf, type Installed, installedWith, isRoot, PYTHON, type Requirements } from './companions.ts';
@@ -9,7 +10,7 @@ import { fits } from './fit.ts';
 import type { Place } from './indexes.ts';
 import { type Delivery, type Destination, type Release, supply } from './supply.ts';
 
-type Fetched = Pick<Delivery, 'name' | 'got' | 'reason'>;
+type Fetched = Pick<Delivery, 'name' | 'got' | 'obstacle'>;
 
 interface Graph {
   sides: [own: Installed, other: Installed];
@@ -21,7 +22,7 @@ export class Swaps {
   /** The names of all that differs, with `PYTHON`. */
   readonly differing: string[];
   /** Why each of those cannot be had on this side. */
-  readonly obstacles = new Map<string, string>();
+  readonly obstacles = new Map<string, Fact>();
   private readonly moves = new Map<string, Move>();
   private graph: Graph | undefined;
   /** The release of the other side's Python that this machine has. */
@@ -72,7 +73,7 @@ export class Swaps {
     for (const name of fresh.filter((each) => !this.obstacles.has(each))) {
       const together = companions.get(name) ?? [];
       const blocked = together.find((each) => this.obstacles.has(each));
-      if (blocked) this.obstacles.set(name, `it cannot go without ${this.label(blocked)}`);
+      if (blocked) this.obstacles.set(name, { kind: 'blocked-by', ...versionIn(this.other.receipt, blocked) });
       else this.moves.set(name, this.moveOf(name, together));
     }
     return all.flatMap((name) => (isRoot(name, companions, sides) && this.moves.get(name)) || []);
@@ -89,15 +90,14 @@ export class Swaps {
     for (const [index, { side, receipt }] of [own, other].entries()) {
       for (const name of this.differing.filter((each) => each !== PYTHON)) {
         const found = lists[index]?.find((each) => each.name === name);
-        if (!PACKAGE_NAME.test(name)) this.obstacles.set(name, 'that is no name of a package');
+        if (!PACKAGE_NAME.test(name)) this.obstacles.set(name, { kind: 'no-release' });
         else if (side && found?.editable && this.wanted(name))
-          this.obstacles.set(name, `it is an editable install on ${side.name}`);
+          this.obstacles.set(name, { kind: 'editable', side: side.name });
         else if (side === own.side && found?.version !== versionIn(receipt, name).version)
-          this.obstacles.set(name, 'the command uses another environment than "python" names');
+          this.obstacles.set(name, { kind: 'other-environment' });
       }
     }
-    if (!own.side.packages)
-      for (const name of this.differing) this.obstacles.set(name, 'no interpreter was found there');
+    if (!own.side.packages) for (const name of this.differing) this.obstacles.set(name, { kind: 'no-interpreter' });
     if (own.side.onThisMachine && other.side?.onThisMachine && other.side.packages)
       await own.side.packages?.borrowFrom(other.side.packages);
     const [mine, theirs] = [own, other].map(({ receipt }, index) =>
@@ -118,10 +118,10 @@ export class Swaps {
     const forOwn = await (this.other.side ? this.fetch(wanted) : this.fetchLogged(wanted, graph));
     // Trials mix the two interpreters with the two versions. One that has neither build is passed over.
     const forOther = this.interpreter ? await this.fetch(wanted, this.interpreter) : [];
-    for (const { name, reason } of forOwn) {
+    for (const { name, obstacle } of forOwn) {
       const goesWithPython = graph.companions.get(name)?.includes(PYTHON);
       const hasOtherBuild = goesWithPython && forOther.some((each) => each.name === name && each.got);
-      if (reason && !hasOtherBuild) this.obstacles.set(name, reason);
+      if (obstacle && !hasOtherBuild) this.obstacles.set(name, obstacle);
     }
   }
 
@@ -130,8 +130,8 @@ export class Swaps {
     const { side, receipt } = this.own;
     const [allowed, refused]: [Release[], Fetched[]] = [[], []];
     for (const release of wanted) {
-      const reason = await this.consent.againstSwapping(release, side);
-      if (reason) refused.push({ name: release[0], reason });
+      const obstacle = await this.consent.againstSwapping(release, side);
+      if (obstacle) refused.push({ name: release[0], obstacle });
       else allowed.push(release);
     }
     const [implementation, version] = (interpreter ?? pythonOf(receipt)).split(' ');
@@ -175,17 +175,12 @@ export class Swaps {
     const search = INTERPRETER.test(wanted) ? await own.side.packages?.findInterpreter(wanted) : undefined;
     const isOtherMinor = own.receipt.interpreter?.version !== other.receipt.interpreter?.version;
     if (!search?.found || !INTERPRETER.test(search.found) || (search.found !== wanted && !isOtherMinor)) {
-      const install = `uv python install ${wanted.replace(' ', '@').toLowerCase()}`;
-      this.obstacles.set(
-        PYTHON,
-        `none was found on PATH or with uv, pyenv or conda${INTERPRETER.test(wanted) ? ` (try: ${install})` : ''}`,
-      );
+      this.obstacles.set(PYTHON, { kind: 'no-python', python: INTERPRETER.test(wanted) ? wanted : undefined });
       return;
     }
     const imported = search.misfits.filter((name) => own.receipt.packages?.imported?.includes(name));
-    const stuck = (await this.fetch(releasesOf(imported, own.receipt), search.found)).find(({ reason }) => reason);
-    if (stuck)
-      this.obstacles.set(PYTHON, `${stuck.name} is compiled, and another build of it cannot be had: ${stuck.reason}`);
+    const stuck = (await this.fetch(releasesOf(imported, own.receipt), search.found)).find(({ obstacle }) => obstacle);
+    if (stuck?.obstacle) this.obstacles.set(PYTHON, { kind: 'compiled', name: stuck.name, obstacle: stuck.obstacle });
     else this.interpreter = search.found;
   }
 

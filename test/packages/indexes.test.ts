@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Indexes } from '../../src/packages/indexes.ts';
+import { factsText } from '../../src/report/index.ts';
 import type { InstallerSettings, Job, Side, Source } from '../../src/side/index.ts';
 import { makeFolder } from '../support/folder.ts';
 
@@ -62,7 +63,7 @@ async function outcomeOf({ files = {}, here = {}, box = {}, on, agrees = false }
   const job = { project: { root, subfolder: '' }, tree: async () => ({ entries }) } as Job;
   const indexes = new Indexes(job, async () => agrees);
   const source = await (on ? indexes.sourceOf('levy', host, local) : indexes.sourceOf('levy', local, host));
-  return typeof source === 'string' ? source : `${source.tool} ${urlOf(source)}`;
+  return 'kind' in source ? factsText([source]) : `${source.tool} ${urlOf(source)}`;
 }
 
 const pip = (url: string): Machine => ({ variables: { PIP_INDEX_URL: url } });

@@ -9,6 +9,7 @@ import { expect, onTestFinished, type TestContext, test } from 'vitest';
 import { type MadeUp, makeEnvironment, moduleOf, writePackages } from '../../scripts/packages/index.ts';
 import { orNothing } from '../../src/error.ts';
 import { Indexes } from '../../src/packages/indexes.ts';
+import { factsText } from '../../src/report/index.ts';
 import type { Agent } from '../../src/side/agent.ts';
 import type { Job, Source } from '../../src/side/index.ts';
 import type { OwnEnvironment } from '../../src/side/package-protocol.ts';
@@ -81,13 +82,13 @@ async function agentOn({ files, proxy, uv, python = PYTHON, subfolder = '', vari
   const side = { name: 'local', host: undefined, onThisMachine: true, packages };
   const job = { project: { root: join(home, 'shop'), subfolder }, tree: async () => ({ entries: [] }) };
   const source = await new Indexes(job as unknown as Job, async () => false).sourceOf('levy', side, side);
-  return { home, packages, source: source as Source };
+  return { home, packages, source: source as Source, refusal: 'kind' in source && factsText([source]) };
 }
 
 /** Gets `levy 1`. Gives its code, or the reason. */
 async function fetchLevy(machine: Machine): Promise<string> {
-  const { home, packages, source } = await agentOn(machine);
-  if (typeof source === 'string') return source;
+  const { home, packages, source, refusal } = await agentOn(machine);
+  if (refusal) return refusal;
   const fetched = await packages.fetch([['levy', '1']], source);
   if (fetched.packages.length === 0) return fetched.obstacle ?? 'no wheel';
   const [entry = ''] = readdirSync(join(home, 'store'));

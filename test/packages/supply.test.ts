@@ -5,6 +5,7 @@ import { Consent, Swaps } from '../../src/packages/index.ts';
 import { supplyHostNeeds } from '../../src/packages/mirror/host-needs.ts';
 import { type Destination, supply } from '../../src/packages/supply.ts';
 import type { Receipt } from '../../src/receipt/index.ts';
+import { type Fact, factsText } from '../../src/report/index.ts';
 import type { Job, Package } from '../../src/side/index.ts';
 import { type Files, makeFolder } from '../support/folder.ts';
 
@@ -28,6 +29,7 @@ const packageOf = (made: Made): Package => ({
   builtFor: null,
   ...made,
 });
+const worded = (obstacle?: Fact) => obstacle && factsText([obstacle]);
 const needing = (name: string, needed: string, applies = true): Made => ({ name, requires: [[needed, '', applies]] });
 
 /** Two sides with simulated stores. `steps` lists each copy, each use of an index and each question. */
@@ -94,7 +96,7 @@ test.each<[string, Made, Fit, Machine, swap: string[], mirror: string[]]>([
     const [delivery] = await supply([['levy', '1']], { ...toBox, fitOf: () => fit, prefersIndex });
 
     expect(steps).toEqual(expected[Number(prefersIndex)]);
-    expect(delivery).toMatchObject({ got: fit === 'no' ? OTHER_CODE : { code: 'ours' }, reason: undefined });
+    expect(delivery).toMatchObject({ got: fit === 'no' ? OTHER_CODE : { code: 'ours' }, obstacle: undefined });
   }
 });
 
@@ -106,7 +108,7 @@ test.each<[Made, string]>([
 
   const [delivery] = await supply([['levy', own.version ?? '1']], { ...toBox, fitOf: () => 'no' });
 
-  expect([delivery?.got, delivery?.reason, steps]).toEqual([undefined, reason, []]);
+  expect([delivery?.got, worded(delivery?.obstacle), steps]).toEqual([undefined, reason, []]);
 });
 
 test("a host's files are not copied, even if they fit", async () => {
@@ -141,7 +143,7 @@ test.each<[string, Made[], Parameters<typeof pair>[2], string[], string?]>([
 
   const moves = await swaps.movesFor(['levy']);
 
-  expect([steps, swaps.obstacles.get('levy')]).toEqual([expected, obstacle]);
+  expect([steps, worded(swaps.obstacles.get('levy'))]).toEqual([expected, obstacle]);
   expect(moves.map(({ conditions }) => conditions)).toEqual(obstacle ? [] : [{ packages: { levy: '2' } }]);
 });
 
@@ -165,7 +167,7 @@ test('a log may bring in what a known package requires, and no other name', asyn
 
   expect(steps).toEqual(['install levy on local', 'install core on local', 'ask: ci']);
   expect(moves.find(({ part }) => part === 'levy')?.conditions).toEqual({ packages: { levy: '2', core: '1' } });
-  expect([...swaps.obstacles]).toEqual([['stranger', NEEDS_YES]]);
+  expect([...swaps.obstacles]).toEqual([['stranger', { kind: 'needs-yes' }]]);
 });
 
 test("a mirror gets what only the host needs, but nothing that is missing here or that a folder's package names", async () => {
@@ -183,7 +185,7 @@ test("a mirror gets what only the host needs, but nothing that is missing here o
   const { releases, unmatched } = await supplyHostNeeds(mirrored, has.map(packageOf), toBox);
 
   expect(releases.map(([name]) => name)).toEqual(['shim', 'base']);
-  expect(unmatched.map((each) => `${each.package}: ${each.reason}`)).toEqual([
+  expect(unmatched.map((each) => `${each.name}: ${worded(each.obstacle)}`)).toEqual([
     'private: own needs it there but not here, and the name may be a private one',
     'absent: base needs it there but not here, and its index has no wheel that fits',
   ]);

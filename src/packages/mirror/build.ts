@@ -1,4 +1,5 @@
 import { incomplete, refused } from '../../error.ts';
+import { type Fact, factsText } from '../../report/index.ts';
 import type { Mirror } from '../../result/index.ts';
 import type { Job, Package, Platform, Side } from '../../side/index.ts';
 import { plural } from '../../text/words.ts';
@@ -16,8 +17,6 @@ export interface BuildOptions {
   ask?(question: string): Promise<boolean>;
 }
 
-const MISFIT = 'your build of it is for another platform or Python';
-
 /** Finds or gets the Python, gathers the packages of `here` in a store, and has `side` use an environment of them. */
 export async function buildMirror(side: Side, here: Side, options: BuildOptions): Promise<Mirror> {
   const { progress, secrets } = options.job;
@@ -26,11 +25,11 @@ export async function buildMirror(side: Side, here: Side, options: BuildOptions)
   progress.stage(side.name, `making a mirror with ${minorOf(ours)}`);
   const { to, theirs, otherPython } = await choosePython(side, here, ours, options);
 
-  const reasons = new Map(installed.map((each) => [each.name, againstMirroring(each, ours, theirs)]));
+  const obstacles = new Map(installed.map((each) => [each.name, againstMirroring(each, ours, theirs)]));
   const matched = () =>
-    installed.filter(({ name }) => !reasons.get(name)).map(({ name, version }): Release => [name, version]);
+    installed.filter(({ name }) => !obstacles.get(name)).map(({ name, version }): Release => [name, version]);
   const deliveries = await supply(matched(), to);
-  for (const { name, reason } of deliveries) if (reason) reasons.set(name, `${MISFIT}, and ${reason}`);
+  for (const { name, obstacle } of deliveries) if (obstacle) obstacles.set(name, { kind: 'misfit', obstacle });
   const needs = await supplyHostNeeds(matched(), installed, to);
 
   progress.stage(side.name, `linking ${plural(matched().length, 'package')}`);
@@ -40,15 +39,14 @@ export async function buildMirror(side: Side, here: Side, options: BuildOptions)
     unproven: deliveries.filter(({ fit, wasCopied }) => fit === 'maybe' && wasCopied).map(({ name }) => name),
     editable: here.python.editable,
   });
-  for (const [name, fault] of Object.entries(faults))
-    reasons.set(name, `your build of it does not load there (${fault})`);
+  for (const [name, error] of Object.entries(faults)) obstacles.set(name, { kind: 'does-not-load', error });
   await side.chooseEnvironment(python);
 
   const lacking = installed
     .toSorted((a, b) => a.name.localeCompare(b.name, 'en'))
-    .map(({ name, version }) => ({ package: name, version, reason: reasons.get(name) }));
-  const unmatched = [...lacking, ...needs.unmatched].flatMap((each) =>
-    each.reason ? { ...each, reason: secrets.mask(each.reason) } : [],
+    .map(({ name, version }) => ({ name, version, obstacle: obstacles.get(name) }));
+  const unmatched = [...lacking, ...needs.unmatched].flatMap(({ name, version, obstacle }) =>
+    obstacle ? { package: name, version, reason: secrets.mask(factsText([obstacle])) } : [],
   );
   return { python: releaseOf(theirs), otherPython, packages: matched().length, unmatched, reused: false };
 }
@@ -83,11 +81,12 @@ async function choosePython(side: Side, here: Side, ours: Platform, { job, ask, 
   throw refused('mirror-python-missing', `${lack}.`, hint);
 }
 
-function againstMirroring({ editable, ofProject, requiresPython }: Package, ours: Platform, theirs: Platform) {
-  if (editable && !ofProject) return 'it is an editable install of a folder outside the project';
+function againstMirroring(installed: Package, ours: Platform, theirs: Platform): Fact | undefined {
+  const { editable, ofProject, requiresPython } = installed;
+  if (editable && !ofProject) return { kind: 'editable-outside' };
   // A requirement that is broken here too tells nothing.
   const isTooNew = accepts(requiresPython, ours.version) && !accepts(requiresPython, theirs.version);
-  return isTooNew ? `it needs Python ${requiresPython}` : undefined;
+  return isTooNew ? { kind: 'needs-python', range: requiresPython } : undefined;
 }
 
 function releaseOf({ implementation, version }: Platform): string {

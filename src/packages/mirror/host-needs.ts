@@ -1,5 +1,5 @@
 import { normaliseName } from '../../project/index.ts';
-import type { Mirror } from '../../result/index.ts';
+import type { Fact } from '../../report/index.ts';
 import type { Package } from '../../side/index.ts';
 import { type Destination, type Release, supply } from '../supply.ts';
 
@@ -11,7 +11,7 @@ export async function supplyHostNeeds(mirrored: Release[], installed: Package[],
   // A package that is required here too, and is missing all the same, must be missing there.
   const settled = new Set([...installed.map(({ name }) => name), ...needsOf(installed).map(({ name }) => name)]);
   const releases: Release[] = [];
-  const unmatched: Mirror['unmatched'] = [];
+  const unmatched: { name: string; version: string; obstacle: Fact }[] = [];
   // Described by the host, so with the markers of its Python.
   const { packages } = await to.side.packages.fetch(mirrored);
   let open = needsOf(packages);
@@ -23,9 +23,9 @@ export async function supplyHostNeeds(mirrored: Release[], installed: Package[],
       // A package from a folder or URL may give its requirements by URL, which leaves their names free for strangers.
       const mayBePrivate = installed.some((each) => each.name === user && !each.fromIndex && !each.ofProject);
       const [delivery] = mayBePrivate ? [] : await supply([[name, range]], { ...to, newest: true });
-      const reason = `${user} needs it there but not here, and ${delivery?.reason ?? 'the name may be a private one'}`;
+      const obstacle = delivery?.obstacle ?? { kind: 'may-be-private' };
       if (delivery?.got) deeper.push(delivery.got);
-      else unmatched.push({ package: name, version: range, reason });
+      else unmatched.push({ name, version: range, obstacle: { kind: 'needed-there', user, obstacle } });
     }
     releases.push(...deeper.map(({ name, version }): Release => [name, version]));
     open = needsOf(deeper);
