@@ -70,11 +70,25 @@ def test_forgetting_reaches_nothing_outside_the_store(tmp_path: Path) -> None:
         install(site, "levy", "1", {"../../../outside": "kept"})
         store.keep(site, sys.executable)
 
-    store.forget({("levy", "1")})
+    store.forget(lambda _: True)
 
     assert [dist.site for dist in store.distributions()] == [os.path.realpath(own)]
     assert (own / "levy.py").exists()
     assert (tmp_path / "outside").read_text() == "kept"
+
+
+@pytest.mark.parametrize(
+    ("copied", "stored", "is_replaced"),
+    [("311", "311", True), ("311", "312", False), ("", "312", True), ("311", "", True)],
+)
+def test_a_copy_replaces_no_build_for_another_python(
+    tmp_path: Path, copied: str, stored: str, is_replaced: bool
+) -> None:
+    for site, python in (("copied", copied), ("stored", stored)):
+        install(tmp_path / site, "levy", "1", {f"_levy.cpython-{python}-darwin.so": ""} if python else {})
+    [copy], [old] = (installed_in(str(tmp_path / site)) for site in ("copied", "stored"))
+
+    assert copy.replaces(old) == is_replaced
 
 
 @pytest.mark.parametrize(

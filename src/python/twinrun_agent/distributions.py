@@ -103,8 +103,17 @@ class Distribution:
 
     def fits(self, extension_suffix: str) -> bool:
         """Whether an interpreter that loads extensions with that ending can load these."""
-        built_for = {match[0] for match in map(FOR_ONE_PYTHON.search, self.files()) if match}
+        built_for = self._built_for()
         return not built_for or extension_suffix in built_for
+
+    def replaces(self, other: Distribution) -> bool:
+        """Whether it is the same release, and some interpreter could load both."""
+        if (self.name, self.version) != (other.name, other.version):
+            return False
+        return not self._built_for() or any(map(other.fits, self._built_for()))
+
+    def _built_for(self) -> set[str]:
+        return {match[0] for match in map(FOR_ONE_PYTHON.search, self.files()) if match}
 
     def _unlisted_files(self) -> list[str]:
         """Debian's packages have no RECORD. In a namespace, `zope.interface` owns only `zope/interface`."""

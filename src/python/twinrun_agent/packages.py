@@ -117,7 +117,8 @@ class Packages:
         with self.store.draft(request["once"]) as site, zipfile.ZipFile(path) as archive:
             for member in archive.infolist():
                 os.chmod(archive.extract(member, site), member.external_attr >> 16 & 0o755 | 0o600)
-            self.store.forget({(dist.name, dist.version) for dist in installed_in(site)})
+            copies = installed_in(site)
+            self.store.forget(lambda stored: any(copy.replaces(stored) for copy in copies))
             self.store.keep(site, self.own.executable)
         os.unlink(path)
         return {}

@@ -9,7 +9,7 @@ import hashlib
 import os
 import subprocess
 from contextlib import contextmanager
-from typing import Iterator
+from typing import Callable, Iterator
 
 from . import files
 from .distributions import Distribution, installed_in
@@ -56,11 +56,11 @@ class Store:
             os.makedirs(entry, exist_ok=True)
             os.symlink(target, f"{entry}/{name}")
 
-    def forget(self, releases: set[tuple[str, str]]) -> None:
+    def forget(self, is_unwanted: Callable[[Distribution], bool]) -> None:
         """Removes them from every entry. A site that is a link is someone's own environment, and is left alone."""
         for site in self.paths("site-packages"):
             for dist in [] if os.path.islink(site) else installed_in(site):
-                if (dist.name, dist.version) in releases:
+                if is_unwanted(dist):
                     shared = {path for each in installed_in(site) if each is not dist for path in each.files()}
                     # The metadata goes first, so that half a package cannot pass for a whole one.
                     for path in [dist.info, *set(dist.files()) - shared]:
@@ -72,8 +72,8 @@ class Store:
         used = {os.path.basename(os.path.dirname(dist.site)) for dist in chosen}
         for entry in set(self._entries()) - used:
             self._discard(entry)
-        stored = {(dist.name, dist.version) for dist in self.distributions()}
-        self.forget(stored - {(dist.name, dist.version) for dist in chosen})
+        releases = {(dist.name, dist.version) for dist in chosen}
+        self.forget(lambda dist: (dist.name, dist.version) not in releases)
 
     def discard_single_use(self) -> None:
         for entry in self._entries():
