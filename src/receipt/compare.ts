@@ -1,6 +1,5 @@
 import type { Decision, Field, FieldRow } from './field.ts';
 import { compareVariables, variableDecision, variableStatus, variableWeight } from './fields/env.ts';
-import { packageOf } from './fields/packages.ts';
 import { FIELDS, fieldById, isCore } from './fields.ts';
 import type { Receipt } from './schema.ts';
 
@@ -32,7 +31,7 @@ export function briefDecision(decision: Decision): Decision {
 
 /** The same fields, with these packages first among those that differ. */
 export function withPackagesFirst(fields: FieldRow[], names: Set<string>): FieldRow[] {
-  const rank = ({ local }: { local: string }) => Number(!names.has(packageOf(local)));
+  const rank = (detail: { package?: string }) => Number(!names.has(detail.package ?? ''));
   return fields.map((row) =>
     row.id === 'packages' && row.details ? { ...row, details: row.details.toSorted((a, b) => rank(a) - rank(b)) } : row,
   );

@@ -12,7 +12,7 @@ export const fieldRowSchema = z.object({
   remote: z.string(),
   note: z.string().optional(),
   details: z
-    .array(z.object({ local: z.string(), remote: z.string() }))
+    .array(z.object({ local: z.string(), remote: z.string(), package: z.string().optional() }))
     .optional()
     .describe('Every part that differs, the likeliest to matter first'),
 });

@@ -1,4 +1,4 @@
-import { type FieldRow, packageOf } from '../receipt/index.ts';
+import type { FieldRow } from '../receipt/index.ts';
 import { plural } from '../text/words.ts';
 import { chooseFields, coreRows, type HostsRow, hostsWithReceipts } from './fields.ts';
 import {
@@ -89,9 +89,9 @@ function alsoDifferLine(named: FieldRow[], total: number, style: Style): string 
 
 /** With the first two packages or files that it is about. */
 function nameOf({ id, details = [] }: FieldRow): string {
-  const names = details.flatMap(({ local, remote }) => {
+  const names = details.flatMap(({ local, remote, package: name }) => {
     if (id === 'ignored_file') return local === '-' ? remote : local;
-    return id === 'packages' || id === 'plugins' ? packageOf(local) : [];
+    return name ?? [];
   });
   const shown = names.length > 2 ? [...names.slice(0, 2), `+${names.length - 2}`] : names;
   return names.length > 0 ? `${id} (${shown.join(', ')})` : id;

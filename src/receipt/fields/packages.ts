@@ -42,13 +42,8 @@ function compareVersions(local: Versions, remote: Versions, imported: string[]):
   if (names.length === 0) return { status: 'same' };
   return {
     status: 'differs',
-    details: names.map((name) => ({ local: version(local, name), remote: version(remote, name) })),
+    details: names.map((name) => ({ local: version(local, name), remote: version(remote, name), package: name })),
   };
-}
-
-/** The name in a detail of these rows, such as `roundel 1.8.2` or `no roundel`. */
-export function packageOf(detail: string): string {
-  return detail.replace(/^no /, '').replace(/ .*/, '');
 }
 
 /** A package may be called `constructor`. */
