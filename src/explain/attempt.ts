@@ -1,5 +1,5 @@
 import { type Attempt, type Baselines, type Problem, spaceOf } from './problem.ts';
-import { type Cause, fieldsOf, type Search, search } from './search/index.ts';
+import { type Cause, fieldsOf, type Search, search, unlessItVaries } from './search/index.ts';
 import { sharpen } from './sharpen.ts';
 
 /** Breaks the passing start, else fixes the failing one, else guesses. `onFound` hears of a cause before it is sharpened. */
@@ -28,8 +28,10 @@ export async function attempt(
 
 async function guess(problem: Problem, searched: Attempt): Promise<Cause | undefined> {
   for await (const moves of problem.guesses?.(problem.target, searched) ?? []) {
-    const { cause } = await search(problem.target, { ...searched.first.space, moves, lazyTiers: [] });
-    if (cause) return cause;
+    const searching = search(problem.target, { ...searched.first.space, moves, lazyTiers: [] });
+    // That a test varies under a guess says nothing of a job which may never have had that value.
+    const found = await (problem.reported ? unlessItVaries(searching) : searching);
+    if (found?.cause) return found.cause;
   }
   return undefined;
 }

@@ -63,7 +63,7 @@ function gapsOf(target: Target, evidence: LogEvidence, made: Move[], read: strin
   for (const names of groupBy(here.swaps?.differing ?? [], (name) => obstacleTo(target, here, name))) {
     const obstacle = obstacleTo(target, here, names[0]);
     const versions = names.map((name) => versionIn(job.receipt, name));
-    if (obstacle) gaps.push([{ kind: 'gap-versions', versions, obstacle }, versionStep(obstacle, evidence, names)]);
+    if (obstacle) gaps.push([{ kind: 'gap-versions', versions, obstacle }, versionStep(obstacle, evidence)]);
   }
   if (dropped.length > 0) gaps.push([{ kind: 'gap-arguments', args: dropped }, { kind: 'give-arguments' }]);
   const [commit] = ci.commits;
@@ -83,11 +83,14 @@ function gapsOf(target: Target, evidence: LogEvidence, made: Move[], read: strin
   return gaps;
 }
 
-function versionStep(obstacle: Fact, { job, here }: LogEvidence, names: string[]): Fact | undefined {
-  if (obstacle.kind === 'unfaithful-environment') return undefined;
-  if (here.swaps?.consent.wasMissing && names.some((name) => name !== PYTHON)) return { kind: 'swap-packages' };
+function versionStep(obstacle: Fact, { job, here }: LogEvidence): Fact | undefined {
+  if (obstacle.kind === 'needs-consent') return { kind: 'swap-packages' };
+  if (obstacle.kind === 'compiled' || obstacle.kind === 'blocked-by')
+    return here.swaps?.consent.wasMissing ? { kind: 'swap-packages' } : undefined;
   const isOtherMinor = job.ci.receipt.interpreter?.version !== here.receipt.interpreter?.version;
-  return names.includes(PYTHON) && isOtherMinor ? { kind: 'use-python', ...versionIn(job.receipt, PYTHON) } : undefined;
+  return obstacle.kind === 'no-python' && isOtherMinor
+    ? { kind: 'use-python', ...versionIn(job.receipt, PYTHON) }
+    : undefined;
 }
 
 function lastStep(evidence: LogEvidence): Fact {

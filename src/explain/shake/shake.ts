@@ -74,7 +74,8 @@ export async function shake(side: Side, unvaried: Run, options: ShakeOptions): P
   runner.watch(answered, unvaried);
   const findings = await toFindings(answers, side.name, options.printer, unvaried, 1);
 
-  // Rates come last, so that they take no budget from steady causes.
+  // Rates come last, so that they take no budget from steady causes, and a stop among them leaves the answer whole.
+  const cutShortBy = runner.stopped?.cause;
   for (const { problem, changed } of varying.filter(({ problem }) => !isFailure(problem.target.test.outcome))) {
     runner.watch(changed, unvaried);
     const answer = { ...(await explain(problem, 'measure')), side: side.name };
@@ -93,7 +94,7 @@ export async function shake(side: Side, unvaried: Run, options: ShakeOptions): P
       .filter(({ id, outcome }) => isFailure(outcome) && !accountedFor.has(id))
       .map(({ id }) => id),
     flaky,
-    cutShortBy: runner.stopped?.cause,
+    cutShortBy,
     notCovered,
     broke,
     experiments: {

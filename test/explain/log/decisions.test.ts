@@ -15,7 +15,7 @@ const GUESS: Move = {
 };
 
 /** What `why --from` says of a test that failed with "late", in a job that shows seed 5 and no umask. */
-async function explainLog(fails: Fails, { failsHere = false, own = {} as Partial<World> } = {}) {
+async function explainLog(fails: Fails, { failsHere = false, own = {} as Partial<World>, shaken = false } = {}) {
   const worlds: World[] = [];
   const here = simulatedSide('local', own, (world) => worlds.push(world) > 0 && fails(world));
   const ci = { name: 'ci.log', variables: {}, commits: [], hiddenVariables: [], services: [], receipt: {} };
@@ -27,6 +27,8 @@ async function explainLog(fails: Fails, { failsHere = false, own = {} as Partial
     dropped: [],
   } as unknown as LoggedJob;
   const evidence = { job, here, moves: [GUESS, seedMove(5)], pinned: ['hashseed', 'umask'], suite: [TEST], repeat: 15 };
+  // The umask is then guessed as `shake` would vary it, after the known differences.
+  if (shaken) Object.assign(evidence, { moves: [], pinned: ['hashseed'] });
   const aim = { ...target('late', seededRandom(1)), isFromLog: !failsHere };
   const answer = await explain(logProblem(aim, evidence, failsHere, [{ suite: false }], async () => undefined));
   return { ...inWords(answer), runs: worlds.length, ranInPlace: worlds.some(({ inCopy }) => !inCopy) };
@@ -65,6 +67,15 @@ test('a guess that fails with another message is no cause, and the answer says w
     tried: { reruns: { runs: 15 } },
     step: { kind: 'capture' },
   });
+});
+
+test('a test that varies only under a guess is not called flaky', async () => {
+  let turn = 0;
+
+  const answer = await explainLog(({ umask }) => umask === 0o077 && turn++ === 0 && 'late', { shaken: true });
+
+  expect(turn).toBeGreaterThan(1);
+  expect(answer).toMatchObject({ kind: 'unexplained', step: { kind: 'capture' } });
 });
 
 test('no experiment runs in the checkout, though no copy gives its outcome', async () => {
