@@ -53,10 +53,12 @@ async function explainSteady(problem: Problem, known: Known): Promise<Answer | u
       known.suspects = causeFields(cause);
     });
     // Confirm only once: a retry would raise the false-positive rate.
-    if (made.cause)
-      return (await confirmCause(problem.target, made.cause)) ? confirmed(problem, made, made.cause) : undefined;
-    attempts.push(made);
-    if (!problem.looksFurther?.(made)) break;
+    if (made.cause && (await confirmCause(problem.target, made.cause))) return confirmed(problem, made, made.cause);
+    // The rates of a log compare no guess, so one that was not confirmed is only dropped.
+    const isGuess = problem.reported && !made.broken?.cause && !made.fixed?.cause;
+    if (made.cause && !isGuess) return undefined;
+    attempts.push({ ...made, cause: undefined });
+    if (made.cause || !problem.looksFurther?.(made)) break;
   }
   const [first, ...later] = attempts;
   known.baselines = first;

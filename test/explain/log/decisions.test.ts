@@ -69,14 +69,17 @@ test('a guess that fails with another message is no cause, and the answer says w
   });
 });
 
-test('a test that varies only under a guess is not called flaky', async () => {
-  let turn = 0;
+test.each([1, 2, 3, 4, 5])(
+  'a test that fails %i times under a guess, and never again, is not called flaky',
+  async (times) => {
+    let turn = 0;
 
-  const answer = await explainLog(({ umask }) => umask === 0o077 && turn++ === 0 && 'late', { shaken: true });
+    const answer = await explainLog(({ umask }) => umask === 0o077 && turn++ < times && 'late', { shaken: true });
 
-  expect(turn).toBeGreaterThan(1);
-  expect(answer).toMatchObject({ kind: 'unexplained', step: { kind: 'capture' } });
-});
+    expect(turn).toBeGreaterThanOrEqual(times);
+    expect(answer).toMatchObject({ kind: 'unexplained', step: { kind: 'capture' } });
+  },
+);
 
 test('no experiment runs in the checkout, though no copy gives its outcome', async () => {
   expect(await explainLog(({ inCopy }) => inCopy && 'late', { own: { seed: null } })).toMatchObject({
