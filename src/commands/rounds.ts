@@ -53,13 +53,13 @@ export class Rounds {
     this.connections = new Connections(context.options.host, context.options.jobs ?? DEFAULT_JOBS);
   }
 
-  start(reading: Reading, changed: string[], stop: AbortSignal, recheck: Recheck<Reading>): Attempt {
+  start(reading: Reading, changed: string[], recheck: Recheck<Reading>): Attempt {
     const { secrets } = this.context;
     const names = changed.slice(0, MAX_CHANGED).map((path) => secrets.mask(oneLine(path)));
     const isFirst = !this.started;
     this.started = true;
     const folder = new RunFolder(this.project, newRunName());
-    const done = this.run(reading, folder, stop, changed.length > 0, recheck).catch((error) => {
+    const done = this.run(reading, folder, changed.length > 0, recheck).catch((error) => {
       // A slip in the command line is not mended by a save.
       if (!(error instanceof TwinrunError) || (isFirst && error.verdict === 'error')) throw error;
       return outputOf(error);
@@ -93,7 +93,6 @@ export class Rounds {
   private async run(
     reading: Reading,
     folder: RunFolder,
-    stop: AbortSignal,
     isNew: boolean,
     recheck: Recheck<Reading>,
   ): Promise<Output<Part>> {
@@ -103,7 +102,7 @@ export class Rounds {
     const { session, tree } = reading;
     let { allOpen, ...sides } = await this.prepare(session, tree);
     const comparing = async (again: Context['again'], logFor: RunFolder['logFor']) => {
-      const more = { ...sides, keepOpen: true, onReceipts: undefined, stop, logFor };
+      const more = { ...sides, keepOpen: true, onReceipts: undefined, logFor };
       const { result, tests } = await runComparison({ ...session, folder, again }, more);
       this.connections.dropFaulty(result);
       return { result, tests };
@@ -111,9 +110,7 @@ export class Rounds {
     if (first && allOpen) {
       const logFor = (side: string, round?: number) => folder.logFor(`${side}-first`, round);
       const early = await comparing({ ...first, newArguments: false }, logFor);
-      if (stop.aborted) return early;
       const { now, changed, holds } = await recheck();
-      if (stop.aborted) return early;
       if ('fault' in now) throw now.fault;
       const lines = [...firstLines(early.result), ...this.caveat(changed), 'Running every test.'];
       if (holds) context.progress.notice(lines.join('\n'));

@@ -51,17 +51,24 @@ export default async function verify(given: Context): Promise<Output<'gate'>> {
     const { verdict, code, message, hint } = 'hint' in rejection ? rejection : rejectionProblem(rejection, command);
     return makeResult('verify', verdict, { ...parts, error: { code, message, hint }, gate: { ...gate, rung: 'none' } });
   };
+  let verified: Verified;
   try {
-    const verified = await verifyRecord(demands, options['allow-plain']);
-    if (verified.rejection || !options.rerun) return { result: conclude(verified.gate, verified.rejection) };
-    // A hand-written wrapper masks nothing.
-    secrets.add(secretsInArguments(verified.claim.args));
-    const { gate, rejection, result, tests } = await withSession(context, (session) => rerun(session, verified));
-    return { result: conclude(gate, rejection, result), tests };
+    verified = await verifyRecord(demands, options['allow-plain']);
   } catch (error) {
     const rejection = error instanceof Rejected ? error.rejection : error instanceof TwinrunError && error;
     if (!rejection) throw error;
     return { result: conclude({ file, rung: 'none', notes: [] }, rejection) };
+  }
+  if (verified.rejection || !options.rerun) return { result: conclude(verified.gate, verified.rejection) };
+  // A hand-written wrapper masks nothing.
+  secrets.add(secretsInArguments(verified.claim.args));
+  try {
+    const { gate, rejection, result, tests } = await withSession(context, (session) => rerun(session, verified));
+    return { result: conclude(gate, rejection, result), tests };
+  } catch (error) {
+    // Any other fault says nothing about the record.
+    if (!(error instanceof Rejected)) throw error;
+    return { result: conclude(verified.gate, error.rejection) };
   }
 }
 

@@ -28,7 +28,7 @@ export async function watch(context: Context): Promise<never> {
       signal,
       notice: (text) => progress.notice(context.secrets.mask(text)),
       read: () => read(context, rounds.started),
-      start: (source, changed, stop, recheck) => rounds.start(source, changed, stop, recheck),
+      start: (source, changed, recheck) => rounds.start(source, changed, recheck),
       isOwnOutput: (path) => rounds.isOwnOutput(path),
     });
   } finally {

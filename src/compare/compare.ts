@@ -27,8 +27,6 @@ export interface CompareOptions {
   conditions?: RunOptions['conditions'];
   /** Gives sides that are open already. */
   opened?: Opener;
-  /** Stops every side's run. */
-  stop?: AbortSignal;
   /** Leave the hosts open afterwards, for experiments. */
   keepOpen?: boolean;
   logFor(side: string, round: number): string;
@@ -46,11 +44,6 @@ export async function compare(sides: Sides, options: CompareOptions) {
   const hosts = options.hosts.map((host): HostSide => ({ name: host.name, stop: new AbortController(), host }));
   const opener = options.opened ?? sides;
   let announced = false;
-  const stopAll = () => {
-    for (const { stop } of [local, ...hosts]) stop.abort();
-  };
-  if (options.stop?.aborted) stopAll();
-  options.stop?.addEventListener('abort', stopAll);
 
   /** Stops each run that can no longer be compared with anything, and shows the receipts once all are in. */
   function review(): void {

@@ -4,7 +4,7 @@ export { git, gitPaths } from './git.ts';
 export { LOCK_FILES, readLock } from './locks/read.ts';
 export { parseRequirements } from './locks/requirements.ts';
 export { brokenPins, normaliseName } from './locks/versions.ts';
-export { isCacheOrEnvironment, isCode, isTestFile } from './names.ts';
+export { isCacheOrEnvironment, isCode, isLeftByTools, isTestFile } from './names.ts';
 export { compilePatterns, gitignoreRules } from './patterns.ts';
 export {
   type Argument,

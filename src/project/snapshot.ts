@@ -37,14 +37,9 @@ export function diffSnapshots(before: Snapshot, after: Snapshot): Change[] {
   return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/**
- * Tells the files that a result depends on, whoever wrote them: code, and all that git tracks in one of `trees`. The
- * rest is untracked data, which a run may change without losing its result.
- */
-export function codeOrTrackedTest(...trees: Pick<Tree, 'entries'>[]): (path: string) => boolean {
-  const tracked = new Set(
-    trees.flatMap(({ entries }) => entries.flatMap((entry) => (entry.tracked ? entry.path : []))),
-  );
+/** Tells the files that a result depends on, whoever wrote them: code, and all that git tracks. */
+export function codeOrTrackedTest({ entries }: Pick<Tree, 'entries'>): (path: string) => boolean {
+  const tracked = new Set(entries.flatMap((entry) => (entry.tracked ? entry.path : [])));
   return (path) => isCode(path) || tracked.has(path);
 }
 

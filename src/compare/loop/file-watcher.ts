@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { pathInside, realPath } from '../../files.ts';
-import { FolderWatch, isCacheOrEnvironment, isCode, type Tree } from '../../project/index.ts';
+import { FolderWatch, isCode, isLeftByTools, type Tree } from '../../project/index.ts';
 
 /** The steps of one save come closer together than this. */
 const QUIET_MS = 8;
@@ -96,7 +96,7 @@ export class FileWatcher<S extends Source> {
   private onEvent(file: string): void {
     if (this.settingsFiles.includes(file)) this.noteEvent(true);
     const path = pathInside(this.root, file);
-    if (path === undefined || isCacheOrEnvironment(basename(path))) return;
+    if (path === undefined || isLeftByTools(basename(path))) return;
     this.getsEvents = true;
     this.noteEvent(isCode(path) || this.files.has(path));
   }

@@ -1,16 +1,17 @@
 import { basename } from 'node:path';
-import { codeOrTrackedTest, diffSnapshots, snapshotOf, sourceEntries } from '../../project/index.ts';
+import { type Change, diffSnapshots, isCode, isLeftByTools, snapshotOf } from '../../project/index.ts';
 import { listed } from '../../text/words.ts';
 import { FileWatcher, type Source } from './file-watcher.ts';
-import { type FileChange, Restarts } from './restarts.ts';
 
-/** After a save has stopped a run, more may follow. */
+/** Tests that write Python source anew in every run must get a result too. */
+const MAX_REPEATS = 5;
+/** After one save, more may follow. */
 const BURST_QUIET_MS = 100;
 const RETRY_SECONDS = [0.5, 1, 2, 4, 8, 15, 30];
 
 /** One try at a round. */
 export interface Attempt {
-  /** Resolves when every side's run has ended, or has been stopped. */
+  /** Resolves when every side's run has ended. */
   done: Promise<unknown>;
   /** Gives the user the result, and names the files that `changed` during the run. Tells whether to try again unasked. */
   show(changed: string[]): Promise<boolean>;
@@ -26,15 +27,23 @@ export interface WatchOptions<S extends Source> {
   notice(text: string): void;
   read(): Promise<S>;
   /** `changed` is empty for the first round and for a retry. */
-  start(source: S, changed: string[], stop: AbortSignal, recheck: Recheck<S>): Attempt;
+  start(source: S, changed: string[], recheck: Recheck<S>): Attempt;
   isOwnOutput(path: string): boolean;
 }
 
-/** Runs a round, waits for a save, and so on until `signal`. */
+interface WatchedChange extends Change {
+  /** Python source and twinrun's settings are seldom written by tests. */
+  isLikelySave: boolean;
+}
+
+/**
+ * Runs a round, waits for a save, and so on until `signal`. No change stops a run: it may be a test's own, and a test
+ * that is stopped does not put the user's file back.
+ */
 export async function watchSaves<S extends Source>(options: WatchOptions<S>): Promise<void> {
   const { signal, notice } = options;
   const watcher = new FileWatcher(options.root, options.read, notice);
-  const restarts = new Restarts();
+  let inLastRun: Change[] = [];
   try {
     let next = { changed: [] as string[], source: await watcher.read() };
     let retries = 0;
@@ -50,46 +59,55 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
 
   /** Makes attempts until the result of one holds, and shows that. */
   async function round(first: S, saved: string[]): Promise<{ last: S; wantsRetry: boolean }> {
-    restarts.beginRound(pathsOf(first.tree?.entries ?? []), saved);
     const changed = new Set(saved);
-    for (let source = first; !signal.aborted; source = await watcher.read()) {
-      const stop = new AbortController();
-      const attempt = options.start(source, [...changed], stop.signal, () => recheck(source));
-      const { last, causes } = await follow(source, attempt, stop);
-      const names = [...settingsChanged(source, last), ...pathsOf(causes)];
-      if (names.length === 0) return { last, wantsRetry: await attempt.show(pathsOf(changesOf(source, last))) };
+    for (let source = first, repeats = 0; !signal.aborted; source = await watcher.read(), repeats += 1) {
+      const attempt = options.start(source, [...changed], () => recheck(source));
+      const { last, changes } = await follow(source, attempt);
+      const causes = repeats < MAX_REPEATS ? pathsOf(changes.filter(mayBeSave)) : [];
+      inLastRun = changes;
+      if (causes.length === 0) return { last, wantsRetry: await attempt.show(pathsOf(changes)) };
       attempt.discard();
-      restarts.count(causes);
-      for (const name of names) changed.add(name);
-      notice(`${listed(names)} changed during the run, so it starts again.`);
+      for (const path of causes) changed.add(path);
+      notice(`${listed(causes)} changed during the run, so it starts again.`);
       await watcher.waitForQuiet(signal, BURST_QUIET_MS);
     }
     return { last: first, wantsRetry: false };
   }
 
-  /** Follows the source while an attempt runs. `causes` are the changes for which it must be made again. */
-  async function follow(source: S, attempt: Attempt, stop: AbortController) {
+  /** What tests write changes in every run, though files that come and go may have another name each time. */
+  function mayBeSave({ path, how, isLikelySave }: WatchedChange): boolean {
+    return isLikelySave || !inLastRun.some((was) => was.path === path || (how !== 'changed' && was.how === how));
+  }
+
+  /** Waits for the end of an attempt, and tells what changed meanwhile. */
+  async function follow(source: S, attempt: Attempt): Promise<{ last: S; changes: WatchedChange[] }> {
     const ended = new AbortController();
     const end = () => ended.abort();
     attempt.done.then(end, end);
+    const seen = new Map<string, WatchedChange>();
     while (await watcher.waitUntilDue(ended.signal)) {
-      const last = await watcher.read();
-      const causes = restarts.stopping(changesOf(source, last));
-      // A test may make a file unreadable for a while.
-      if (!last.tree || causes.length + settingsChanged(source, last).length === 0) continue;
-      stop.abort();
-      await attempt.done;
-      return { last, causes };
+      // Tests often make a file and remove it again.
+      const news = changesOf(source, await watcher.read()).filter(
+        ({ path, how, isLikelySave }) => !seen.has(path) && (isLikelySave || how !== 'added'),
+      );
+      for (const change of news) seen.set(change.path, change);
+      const saves = pathsOf(news.filter(mayBeSave));
+      if (saves.length > 0) notice(`Saw a change to ${listed(saves)}. It waits for this run to finish.`);
     }
     await attempt.done;
-    const last = signal.aborted ? source : await watcher.current();
-    return { last, causes: restarts.outdating(changesOf(source, last)) };
+    if (signal.aborted) return { last: source, changes: [] };
+    const last = await watcher.current();
+    const changes = changesOf(source, last);
+    for (const { path } of changes) seen.delete(path);
+    // A module that was edited and put back may have been imported in between, but a test may do that in every run.
+    const undone = [...seen.values()].filter(({ path, how }) => isPython(path) && how !== 'added');
+    return { last, changes: [...changes, ...undone.map((change) => ({ ...change, isLikelySave: false }))] };
   }
 
   async function recheck(source: S): ReturnType<Recheck<S>> {
     const now = await options.read();
     const changes = changesOf(source, now);
-    return { now, changed: pathsOf(changes), holds: restarts.outdating(changes).length === 0 };
+    return { now, changed: pathsOf(changes), holds: !changes.some(mayBeSave) };
   }
 
   /** `changed` is empty if `seconds` pass, or the watch ends, before a save. */
@@ -102,7 +120,7 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
       while (!signal.aborted) {
         const isDue = await watcher.waitUntilDue(until.signal);
         const source = signal.aborted ? since : await watcher.read();
-        const changed = [...settingsChanged(since, source), ...pathsOf(changesOf(since, source))];
+        const changed = pathsOf(changesOf(since, source));
         if (changed.length > 0 || !isDue) return { changed, source };
       }
       return { changed: [], source: since };
@@ -112,13 +130,23 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
     }
   }
 
-  function changesOf({ tree: before }: S, { tree: after }: S): FileChange[] {
-    if (!before || !after || before.digest === after.digest) return [];
-    const isCodeOrTracked = codeOrTrackedTest(before, after);
-    return diffSnapshots(snapshotOf(sourceEntries(before)), snapshotOf(sourceEntries(after)))
-      .filter(({ path }) => !options.isOwnOutput(path))
-      .map((change) => ({ ...change, isCodeOrTracked: isCodeOrTracked(change.path) }));
+  function changesOf(before: S, after: S): WatchedChange[] {
+    const files = filesChanged(before, after).filter(({ path }) => !options.isOwnOutput(path));
+    return [
+      ...settingsChanged(before, after).map((path) => ({ path, how: 'changed' as const, isLikelySave: true })),
+      ...files.map((change) => ({ ...change, isLikelySave: isPython(change.path) })),
+    ];
   }
+}
+
+function filesChanged({ tree: before }: Source, { tree: after }: Source): Change[] {
+  if (!before || !after || before.digest === after.digest) return [];
+  const changes = diffSnapshots(snapshotOf(before.entries), snapshotOf(after.entries));
+  return changes.filter(({ path }) => isCode(path) || !path.split('/').some(isLeftByTools));
+}
+
+function isPython(path: string): boolean {
+  return path.endsWith('.py');
 }
 
 /** The names for a change that two trees cannot show: new settings, or a fault that has come or gone. */

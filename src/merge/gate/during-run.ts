@@ -1,9 +1,9 @@
-import { join, resolve } from 'node:path';
-import { realPathInside } from '../../files.ts';
+import { basename, join, resolve } from 'node:path';
+import { realPathInside, statsOf } from '../../files.ts';
 import {
-  codeOrTrackedTest,
   diffSnapshots,
   isCode,
+  PYTEST_CONFIG_FILES,
   readTree,
   reportPaths,
   snapshotOf,
@@ -23,7 +23,7 @@ const REPORT = /(?:^|\/)(?:junit[^/]*\.xml|coverage\.(?:xml|json|lcov)|[^/]*\.lo
 
 /**
  * Takes a snapshot before a run, and gives the function that compares it with one afterwards. A test record covers no
- * file that differs: untracked data is left out of it, and anything else makes it void.
+ * file that differs: untracked output is left out of it, and anything else makes it void.
  * `own` are twinrun's inputs and outputs. `isLeftOut` tells more data that the record need not cover.
  */
 export async function watchSource(
@@ -40,7 +40,10 @@ export async function watchSource(
   const read = () => readTree(project, { include: [], exclude: config.exclude, omit });
   const [first, view] = await Promise.all([config.include.length > 0 ? read() : job.tree(), readGitView(project)]);
   const entries = sourceEntries(first);
-  const undoneEdits = watchUndoneEdits(root, entries);
+  const programs = entries.filter(({ kind, path }) => kind === 'file' && isProgram(path));
+  const undoneEdits = watchUndoneEdits(root, programs);
+  const ctimeOf = (path: string) => statsOf(join(root, path))?.ctimeMs;
+  const ctimes = new Map(entries.filter(({ tracked }) => !tracked).map(({ path }) => [path, ctimeOf(path)]));
   const stored = new Map(entries.map((entry) => [entry.path, asInGit(entry, first, view)]));
   const links = linksOut(root, entries).map((link) => [link.normalize(), codeBehind(root, link)]);
   const reports = reportPaths(job.settings.args).map((path) =>
@@ -52,25 +55,31 @@ export async function watchSource(
     const omitted = ownPaths(root, omit, last);
     const snapshot = (tree: Tree) => snapshotOf(sourceEntries(tree).filter(({ path }) => !omitted.has(path)));
     const [before, after] = [snapshot(first), snapshot(last)];
-    const isCodeOrTracked = codeOrTrackedTest(first, last);
-    const mayChange = (path: string) => {
-      if (!isCode(path) && (isLeftOut(path) || reports.includes(path))) return true;
-      // Outside git nothing is tracked, so all that was there counts, apart from what runs are known to leave.
-      return !isCodeOrTracked(path) && (project.git || !before.has(path) || left.has(path) || REPORT.test(path));
-    };
+    const tracked = new Set([...first.entries, ...last.entries].flatMap((entry) => (entry.tracked ? entry.path : [])));
+    // Outside git nothing is tracked, so all that was there counts, apart from what runs are known to leave.
+    const mayBeOutput = (path: string) =>
+      !isProgram(path) &&
+      !tracked.has(path) &&
+      (project.git || !before.has(path) || left.has(path) || REPORT.test(path));
+    const mayChange = (path: string) =>
+      !isCode(path) && (isLeftOut(path) || reports.includes(path) || mayBeOutput(path));
+    const isFromEarlierRun = (path: string) =>
+      left.has(path) && left.get(path) === before.get(path) && mayBeOutput(path);
+    const isRewritten = (path: string) => before.get(path) === after.get(path) && ctimes.get(path) !== ctimeOf(path);
 
-    const fromEarlierRuns = new Map(
-      [...before].filter(([path, hash]) => left.get(path) === hash && !isCodeOrTracked(path)),
+    // Output is recorded by its hash: another checkout may lack it, and an edit still shows.
+    const output = [...after].filter(
+      ([path]) => mayBeOutput(path) && (!before.has(path) || isFromEarlierRun(path) || isRewritten(path)),
     );
-    const created = new Map([...fromEarlierRuns].filter(([path]) => after.has(path)));
-    const changed = new Set(undoneEdits());
+    const created = new Map(output);
+    const changed = new Set(await undoneEdits());
     for (const { path, how } of diffSnapshots(before, after)) {
       if (how !== 'removed' && mayChange(path)) created.set(path, ANY_CONTENT);
-      else if (!fromEarlierRuns.has(path)) changed.add(path);
+      else if (!created.has(path) && !isFromEarlierRun(path)) changed.add(path);
     }
     updateLedger(project, { created: [...after].filter(([path]) => created.has(path)) });
 
-    const isCovered = (path: string) => before.has(path) && !created.has(path) && !fromEarlierRuns.has(path);
+    const isCovered = (path: string) => before.has(path) && !created.has(path) && !isFromEarlierRun(path);
     const remote = sides.flatMap(({ name }, index) =>
       (onHosts[index] ?? [])
         .filter(({ path, intact }) => !intact && isCovered(path) && !changed.has(path) && !mayChange(path))
@@ -79,12 +88,17 @@ export async function watchSource(
     return {
       entries: [...stored].flatMap(([path, entry]) => (isCovered(path) ? entry : [])),
       changed: [...[...changed].sort(), ...remote].map(oneLine),
-      created,
+      created: new Map([...created].sort(([a], [b]) => (a < b ? -1 : 1))),
       omitted: [...omitted].sort(),
       unwatched: sides.filter((_, index) => !onHosts[index]).map(({ name }) => name),
       links: Object.fromEntries(links.filter(([, digest]) => digest)),
     };
   };
+}
+
+/** Code that is run, and pytest's own settings. Other settings files are often a test's data or output. */
+function isProgram(path: string): boolean {
+  return isCode(path) && (!/\.(?:toml|ini|cfg)$/.test(path) || PYTEST_CONFIG_FILES.includes(basename(path)));
 }
 
 /** `files`, twinrun's redirected output and other test records, from the root. */

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { TwinrunError } from '../../error.ts';
 import { isFailure, OUTCOMES } from '../../outcomes/index.ts';
+import { isCode } from '../../project/index.ts';
 import { type Rules, refuseSide } from '../../receipt/index.ts';
 import type { Rejection } from '../../report/index.ts';
 import type { Gate } from '../../result/index.ts';
@@ -58,7 +59,7 @@ export function rungOf({ ok, sides, prove, check }: StampedReceipt): Gate['rung'
 
 /** What the run itself leaves out of a test record. */
 export function runNotes({ command, receipt, source }: StampedReceipt): string[] {
-  const written = Object.keys(source.created).filter((path) => source.created[path] === ANY_CONTENT);
+  const written = Object.keys(source.created).filter((path) => source.created[path] === ANY_CONTENT || isCode(path));
   const level = receipt?.env?.PYTHONOPTIMIZE;
   const isSet = level && level.value !== '' && level.value !== '0';
   const optimised = isSet || /\b(?:python|pypy)[\d.]*(?: -\w+)* -[a-zA-Z]*O+ /.test(command.join(' '));

@@ -1,31 +1,33 @@
+import { EventEmitter, once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { watchSaves } from '../../../src/compare/index.ts';
 import { readTree } from '../../../src/project/index.ts';
 import { type Files, makeFolder, writeFiles } from '../../support/folder.ts';
 
-/** What is written during a run. With `hangs`, the run lasts until it is stopped. */
-type Run = { writes?: Files; hangs?: true; thenSaves?: Files };
+/** What is written during a run. With `onceSeen`, it lasts until the watch has said so, and then writes those. */
+type Run = { writes?: Files; onceSeen?: Files; thenSaves?: Files };
 
 /** What a watch does and says over these runs. Each is told by what shop.py held at its start. */
 async function watched(...runs: Run[]): Promise<string[]> {
-  const root = makeFolder({ 'shop.py': '', 'rates.json': '' });
+  const root = makeFolder({ 'shop.py': '', 'rates.json': '', 'data/site-packages/METADATA': '' });
+  const notices = new EventEmitter();
   const end = new AbortController();
   const story: string[] = [];
   await watchSaves({
     root,
     signal: end.signal,
-    notice: (text) => story.push(text.trim()),
+    notice: (text) => notices.emit('said', story.push(text.trim())),
     read: async () => ({
       settings: '',
       tree: await readTree({ root, subfolder: '', git: false }, { include: [], exclude: [], omit: [] }),
     }),
-    start: ({ tree }, _changed, stop) => {
-      const { writes = {}, hangs, thenSaves } = runs.shift() ?? {};
+    start: ({ tree }) => {
+      const { writes = {}, onceSeen, thenSaves } = runs.shift() ?? {};
       story.push(`run on ${tree.entries.find(({ path }) => path === 'shop.py')?.size} bytes`);
       writeFiles(root, writes);
       return {
-        done: hangs ? new Promise((done) => stop.addEventListener('abort', done)) : setImmediate(),
+        done: onceSeen ? once(notices, 'said').then(() => writeFiles(root, onceSeen)) : setImmediate(),
         discard: () => {},
         show: async (changed) => {
           story.push(['result', ...changed].join(' despite '));
@@ -42,15 +44,46 @@ async function watched(...runs: Run[]): Promise<string[]> {
 
 const again = (path: string) => `${path} changed during the run, so it starts again.`;
 
-test('a save stops a run, and one in its last moment has it repeated', async () => {
-  expect(await watched({ writes: { 'shop.py': '#' }, hangs: true }, { writes: { 'shop.py': '##' } })).toEqual([
+const waits = (path: string) => `Saw a change to ${path}. It waits for this run to finish.`;
+
+test('a save waits for the run, and neither a second one nor that of another file is lost', async () => {
+  const runs = [
+    { writes: { 'shop.py': '#' }, onceSeen: {} },
+    { writes: { 'shop.py': '##' } },
+    { writes: { 'rates.json': '1' } },
+  ];
+  expect(await watched(...runs)).toEqual([
     'run on 0 bytes',
+    waits('shop.py'),
     again('shop.py'),
     'run on 1 bytes',
     again('shop.py'),
     'run on 2 bytes',
+    again('rates.json'),
+    'run on 2 bytes',
     'result',
   ]);
+});
+
+test.each([
+  ['rates.json', []],
+  ['shop.py', [again('shop.py'), 'run on 0 bytes']],
+])('a test gets to put %s back, and only a module has the run repeated for that', async (path, repeat) => {
+  const story = await watched({ writes: { [path]: '#' }, onceSeen: { [path]: '' } });
+  expect(story).toEqual(['run on 0 bytes', waits(path), ...repeat, 'result']);
+});
+
+test.each([
+  ['toml', 'result despite 1.toml'],
+  ['py', 'result despite 5.py'],
+])('tests that write a new .%s file in every run get a result', async (ending, result) => {
+  const runs = Array.from({ length: 9 }, (_, run) => ({ writes: { [`${run}.${ending}`]: '' } }));
+  expect((await watched(...runs)).at(-1)).toBe(result);
+});
+
+test('data in a folder that is named like an environment can be saved', async () => {
+  const path = 'data/site-packages/METADATA';
+  expect(await watched({ writes: { [path]: '1' } })).toContain(again(path));
 });
 
 test("the same bytes, an editor's litter and the watch's own output are no change", async () => {

@@ -81,7 +81,7 @@ test('each kind of save gives one round on one connection, and other commands wo
   await watch.expectNothingLeft();
 });
 
-test('a save stops the run, a lost connection is made again, and SIGKILL leaves nothing', async () => {
+test('a save waits for the run, a lost connection is made again, and SIGKILL leaves nothing', async () => {
   const scene = new Scene({});
   const watch = new Watch(scene);
   scene.write({ 'test_side.py': check('watch.wait() is None') });
@@ -90,9 +90,9 @@ test('a save stops the run, a lost connection is made again, and SIGKILL leaves 
   scene.configure({ hosts: { box: { ...scene.config.hosts.box, ...proxy.host } } });
   const loop = watching(scene);
   await watch.until('waiting-local', 'waiting-host');
-  // The first run is never released, and each of these but the last would wait as well.
-  for (let save = 0; save < 5; save += 1) scene.write({ 'test_side.py': check(`watch.wait() != ${save}`) });
   scene.write({ 'test_side.py': check('False') });
+  await expect.poll(() => loop.text.err, PATIENT).toContain('Saw a change to test_side.py. It waits for this run');
+  watch.release();
   expect(await loop.next()).toMatchObject({ verdict: 'fail', round: { number: 1, changed: ['test_side.py'] } });
 
   proxy.cut();

@@ -1,6 +1,6 @@
-import { chmodSync, renameSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import { chmodSync, linkSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { isolateGit } from '../../project/repository.ts';
 import { Checkout } from './checkout.ts';
@@ -56,23 +56,55 @@ test('code and tracked files that change during a run are named, and the same by
   const shop = Checkout.of({ ...SHOP, ...same, 'golden.txt': 'old' });
   shop.write({ 'mine.txt': '' });
   const during = async () => {
-    shop.write({ 'shop.py': 'BROKEN = 1\n', 'same.py': 'A =', 'same.toml': '', 'same.txt': 'b' });
+    shop.write({ 'shop.py': 'BROKEN = 1\n', 'same.py': 'A =', 'same.toml': 'b = 2', 'same.txt': 'b' });
     await setImmediate();
     await setImmediate();
-    shop.write({ ...same, 'shop.py': SHOP['shop.py'], 'golden.txt': 'new', 'late.py': '' });
+    shop.write({ ...same, 'shop.py': SHOP['shop.py'], 'golden.txt': 'new', 'late.py': '', 'pytest.ini': '' });
     utimesSync(join(shop.root, 'golden.txt'), 1, 1);
     rmSync(join(shop.root, 'mine.txt'));
   };
   await shop.run({ during });
   expect(await shop.verify()).toMatchObject({
     answer: 'error changed-during-run',
-    stale: ['golden.txt', 'late.py', 'mine.txt', 'shop.py'],
+    stale: ['golden.txt', 'late.py', 'mine.txt', 'pytest.ini', 'shop.py'],
   });
 
   await shop.run({ during: () => shop.write({ 'late.py': '' }) });
   expect(await answersOf(shop)).toEqual(['stamped']);
   rmSync(join(shop.root, 'late.py'));
   expect(await staleIn(shop)).toEqual([['late.py']]);
+});
+
+test('code that is cut short, removed or written with no report, and then put back, is not vouched for', async () => {
+  const files = { 'short.py': 'A = 1\nA = 2\n', 'gone.py': 'B = 1\n', 'unreported.py': 'C = 1\n' };
+  const shop = Checkout.of({ ...SHOP, ...files });
+  // A write through a hard link elsewhere is not reported to the watch on the file's folder.
+  const link = join(shop.root, '../link');
+  linkSync(join(shop.root, 'unreported.py'), link);
+  const during = async () => {
+    shop.write({ 'short.py': 'A = 1\n' });
+    rmSync(join(shop.root, 'gone.py'));
+    writeFileSync(link, 'C = 2\n');
+    await setImmediate();
+    await setImmediate();
+    await setTimeout(120);
+    shop.write({ 'short.py': files['short.py'], 'gone.py': files['gone.py'] });
+    writeFileSync(link, files['unreported.py']);
+  };
+  expect((await shop.run({ during })).source.changed).toEqual(['gone.py', 'short.py', 'unreported.py']);
+});
+
+test('output that is written again, or is a new settings file, may be missing from a clone but not edited', async () => {
+  const shop = Checkout.of(SHOP);
+  const fixed = { 'out.txt': 'a', 'out.ini': 'a' };
+  shop.write(fixed);
+  for (const text of ['1', '2']) {
+    const { source } = await shop.run({ during: () => shop.write({ ...fixed, 'out.toml': text }) });
+    expect([source.changed, Object.keys(source.created)]).toEqual([[], ['out.ini', 'out.toml', 'out.txt']]);
+  }
+  expect(await answersOf(shop, shop.travel())).toEqual(['stamped', 'stamped']);
+  shop.write({ 'out.txt': 'b', 'out.toml': 'b' });
+  expect(await staleIn(shop)).toEqual([['out.toml', 'out.txt']]);
 });
 
 test('outside git, a run may change only what is new, what an earlier run left, and logs', async () => {

@@ -22,6 +22,8 @@ test("a hint's command writes the record that was asked for, from where the user
 
   scene.write({ 'test-receipt.json': scene.read('tests/my receipt.json') });
   expect(await verdict(scene, [forge(scene, 'folder', { subfolder: '..' }), '--rerun'])).toBe('2 rerun-outside');
+  const lost = await scene.json(['verify', '--rerun', '-H', 'no such']);
+  expect([lost.error?.code, lost.gate]).toEqual(['bad-host', undefined]);
   const failures = [{ id: 'a\x1b[2Jb', side: 'local', place: null, message: '\x1b]0;title\x07' }];
   const shown = await scene.twinrun(['verify', forge(scene, 'codes', { counts: { failed: 1 }, failures })]);
   expect(shown.out + shown.err).toMatch(/rejected.*1 of 4.*The run failed/s);
