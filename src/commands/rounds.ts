@@ -59,13 +59,15 @@ export class Rounds {
     const isFirst = !this.started;
     this.started = true;
     const folder = new RunFolder(this.project, newRunName());
-    const done = this.run(reading, folder, changed.length > 0, recheck).catch((error) => {
+    const saved = new AbortController();
+    const done = this.run(reading, folder, changed.length > 0, recheck, saved.signal).catch((error) => {
       // A slip in the command line is not mended by a save.
       if (!(error instanceof TwinrunError) || (isFirst && error.verdict === 'error')) throw error;
       return outputOf(error);
     });
     return {
       done,
+      windDown: () => saved.abort(),
       discard: () => folder.remove(),
       show: async (duringRun) => this.show(await done, folder, names, duringRun),
     };
@@ -95,6 +97,7 @@ export class Rounds {
     folder: RunFolder,
     isNew: boolean,
     recheck: Recheck<Reading>,
+    windDown: AbortSignal,
   ): Promise<Output<Part>> {
     if (isNew) await this.screen.clearReports();
     if ('fault' in reading) throw reading.fault;
@@ -102,7 +105,7 @@ export class Rounds {
     const { session, tree } = reading;
     let { allOpen, ...sides } = await this.prepare(session, tree);
     const comparing = async (again: Context['again'], logFor: RunFolder['logFor']) => {
-      const more = { ...sides, keepOpen: true, onReceipts: undefined, logFor };
+      const more = { ...sides, keepOpen: true, onReceipts: undefined, logFor, windDown };
       const { result, tests } = await runComparison({ ...session, folder, again }, more);
       this.connections.dropFaulty(result);
       return { result, tests };
@@ -110,6 +113,7 @@ export class Rounds {
     if (first && allOpen) {
       const logFor = (side: string, round?: number) => folder.logFor(`${side}-first`, round);
       const early = await comparing({ ...first, newArguments: false }, logFor);
+      if (windDown.aborted) return early;
       const { now, changed, holds } = await recheck();
       if ('fault' in now) throw now.fault;
       const lines = [...firstLines(early.result), ...this.caveat(changed), 'Running every test.'];

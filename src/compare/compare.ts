@@ -25,6 +25,7 @@ export interface CompareOptions {
   jobs: number;
   probe?: RunOptions['probe'];
   conditions?: RunOptions['conditions'];
+  windDown?: AbortSignal;
   /** Gives sides that are open already. */
   opened?: Opener;
   /** Leave the hosts open afterwards, for experiments. */
@@ -77,7 +78,7 @@ export async function compare(sides: Sides, options: CompareOptions) {
 
   async function run(record: Stoppable, side: Side): Promise<void> {
     if (record.stop.signal.aborted) return;
-    const { repeat, logFor, conditions, probe } = options;
+    const { repeat, logFor, conditions, probe, windDown } = options;
     const onReceipt = (receipt: Receipt) => noteReceipt(record, receipt);
     record.run = await runRepeatedly(side, job.progress, {
       repeat,
@@ -87,6 +88,7 @@ export async function compare(sides: Sides, options: CompareOptions) {
       isLast: !!side.host && !options.keepOpen,
       onReceipt,
       stop: record.stop.signal,
+      windDown,
     });
   }
 

@@ -92,6 +92,11 @@ export class Agent {
     [this.bytesSent, request.secondsLeft] = [0, this.limits.sync];
   }
 
+  /** Has the run in progress end after the test that it is in. */
+  windDownRun(): void {
+    this.link.input.write(frame(KIND.windDown));
+  }
+
   /** Ends the run in progress; its reply still comes. */
   stopRun(): void {
     const run = this.pending.at(-1);

@@ -10,6 +10,7 @@ export const KIND = {
   events: 0x45,
   beat: 0x42,
   stop: 0x53,
+  windDown: 0x57,
   leave: 0x4c,
 } as const;
 

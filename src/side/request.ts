@@ -93,6 +93,7 @@ export function runRequest(
       secretChars: SECRET_CHARS,
       stateFolder: inCheckout ? posix.join(side.root, STATE_FOLDER) : undefined,
       keepTreeClean: (inCheckout && !tree.ignoresBytecode) || isUntouched,
+      mayWindDown: !!options.windDown,
       // A line is checked as the user would run it, so a failure may end it early.
       asTyped: !!line,
       keepCacheOut: isUntouched,

@@ -87,6 +87,8 @@ export interface RunOptions {
   isLast?: boolean;
   /** Stops this run alone; the side stays open. */
   stop?: AbortSignal;
+  /** Ends it after the test that it is in, with every teardown done. */
+  windDown?: AbortSignal;
   onReceipt?(receipt: Receipt): void;
   onCount?(finished: number, selected: number, failed: number): void;
   /** The output as it comes, safe to show. */

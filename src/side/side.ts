@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { join } from 'node:path';
 import type { Host } from '../config/index.ts';
 import { TwinrunError } from '../error.ts';
@@ -194,11 +195,12 @@ export class Side implements SideState {
       this.completion.complete(receipt, { tree, differing: this.differing, conditions: options.conditions }),
     );
     const reply = agent.request('run', request, recording);
-    const stop = () => agent.stopRun();
-    if (options.stop?.aborted) stop();
-    options.stop?.addEventListener('abort', stop);
+    const listeners = [
+      options.stop && addAbortListener(options.stop, () => agent.stopRun()),
+      options.windDown && addAbortListener(options.windDown, () => agent.windDownRun()),
+    ];
     const ending = await reply.catch((error: TwinrunError) => error);
-    options.stop?.removeEventListener('abort', stop);
+    for (const listener of listeners) listener?.[Symbol.dispose]();
 
     this.ranSinceSync ||= !request.copy;
     const lost = ending instanceof TwinrunError;

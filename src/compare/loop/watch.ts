@@ -15,6 +15,8 @@ export interface Attempt {
   done: Promise<unknown>;
   /** Gives the user the result, and names the files that `changed` during the run. Tells whether to try again unasked. */
   show(changed: string[]): Promise<boolean>;
+  /** Has each side end after the test that it is in. Such an attempt is never shown. */
+  windDown(): void;
   discard(): void;
 }
 
@@ -37,8 +39,8 @@ interface WatchedChange extends Change {
 }
 
 /**
- * Runs a round, waits for a save, and so on until `signal`. No change stops a run: it may be a test's own, and a test
- * that is stopped does not put the user's file back.
+ * Runs a round, waits for a save, and so on until `signal`. No change stops a test: it may be the test's own, and a
+ * test that is stopped does not put the user's file back.
  */
 export async function watchSaves<S extends Source>(options: WatchOptions<S>): Promise<void> {
   const { signal, notice } = options;
@@ -62,9 +64,11 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
     const changed = new Set(saved);
     for (let source = first, repeats = 0; !signal.aborted; source = await watcher.read(), repeats += 1) {
       const attempt = options.start(source, [...changed], () => recheck(source));
-      const { last, changes } = await follow(source, attempt);
-      const causes = repeats < MAX_REPEATS ? pathsOf(changes.filter(mayBeSave)) : [];
-      inLastRun = changes;
+      const mayRepeat = repeats < MAX_REPEATS;
+      const { last, changes, endedFor } = await follow(source, attempt, mayRepeat);
+      const causes = mayRepeat ? [...new Set([...endedFor, ...pathsOf(changes.filter(mayBeSave))])] : [];
+      // A run that ended early has not shown all that the tests write.
+      inLastRun = endedFor.length > 0 ? [...inLastRun, ...changes] : changes;
       if (causes.length === 0) return { last, wantsRetry: await attempt.show(pathsOf(changes)) };
       attempt.discard();
       for (const path of causes) changed.add(path);
@@ -79,8 +83,9 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
     return isLikelySave || !inLastRun.some((was) => was.path === path || (how !== 'changed' && was.how === how));
   }
 
-  /** Waits for the end of an attempt, and tells what changed meanwhile. */
-  async function follow(source: S, attempt: Attempt): Promise<{ last: S; changes: WatchedChange[] }> {
+  /** Waits for the end of an attempt, and tells what changed meanwhile, and which saves it was ended early for. */
+  async function follow(source: S, attempt: Attempt, mayEndEarly: boolean) {
+    const endedFor: string[] = [];
     const ended = new AbortController();
     const end = () => ended.abort();
     attempt.done.then(end, end);
@@ -91,17 +96,23 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
         ({ path, how, isLikelySave }) => !seen.has(path) && (isLikelySave || how !== 'added'),
       );
       for (const change of news) seen.set(change.path, change);
+      // What changed in the last run too may be the tests' own doing, and would end every run.
+      const isNewSave = ({ path, isLikelySave }: WatchedChange) =>
+        isLikelySave && !inLastRun.some((was) => was.path === path);
+      if (mayEndEarly) endedFor.push(...pathsOf(news.filter(isNewSave)));
+      if (endedFor.length > 0) attempt.windDown();
       const saves = pathsOf(news.filter(mayBeSave));
-      if (saves.length > 0) notice(`Saw a change to ${listed(saves)}. It waits for this run to finish.`);
+      const awaited = endedFor.length > 0 ? 'the test that is running' : 'this run to finish';
+      if (saves.length > 0) notice(`Saw a change to ${listed(saves)}. It waits for ${awaited}.`);
     }
     await attempt.done;
-    if (signal.aborted) return { last: source, changes: [] };
+    if (signal.aborted) return { last: source, changes: [], endedFor: [] };
     const last = await watcher.current();
     const changes = changesOf(source, last);
     for (const { path } of changes) seen.delete(path);
     // A module that was edited and put back may have been imported in between, but a test may do that in every run.
     const undone = [...seen.values()].filter(({ path, how }) => isPython(path) && how !== 'added');
-    return { last, changes: [...changes, ...undone.map((change) => ({ ...change, isLikelySave: false }))] };
+    return { last, changes: [...changes, ...undone.map((change) => ({ ...change, isLikelySave: false }))], endedFor };
   }
 
   async function recheck(source: S): ReturnType<Recheck<S>> {

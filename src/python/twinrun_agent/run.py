@@ -70,6 +70,8 @@ def run_pytest(agent: Agent, request: Message, root: str, env: dict[str, str], o
 
         def tick() -> str | None:
             pass_events()
+            if wire.wind_down_requested:
+                files.write_text(os.path.join(folder, "wind-down"), "")
             if request["timeout"] and time.monotonic() - start > request["timeout"]:
                 return "timeout"
             routine = request.get("stopsUnlessRoutine")

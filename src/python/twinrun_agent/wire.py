@@ -14,7 +14,7 @@ Message = Dict[str, Any]
 
 #: Tells the client where the output of login scripts ends.
 MARKER = b"\0twinrun-agent-1\0"
-JSON, DATA, OUTPUT, EVENTS, BEAT, STOP, LEAVE = b"J", b"D", b"O", b"E", b"B", b"S", b"L"
+JSON, DATA, OUTPUT, EVENTS, BEAT, STOP, WIND_DOWN, LEAVE = b"J", b"D", b"O", b"E", b"B", b"S", b"W", b"L"
 
 
 class Refusal(Exception):
@@ -33,7 +33,7 @@ class Wire:
     def __init__(self) -> None:
         os.write(1, MARKER)
         self.patience = 30.0
-        self.stop_requested = False
+        self.stop_requested = self.wind_down_requested = False
         self.gone = False
         self._heard = time.monotonic()
         self._frames: queue.Queue[tuple[bytes, bytes]] = queue.Queue(16)
@@ -76,9 +76,11 @@ class Wire:
                 kind, payload = head[:1], self._read(int.from_bytes(head[1:], "big"))
                 if kind == STOP:
                     self.stop_requested = True
+                elif kind == WIND_DOWN:
+                    self.wind_down_requested = True
                 elif kind != BEAT:
                     if kind == JSON:
-                        self.stop_requested = False
+                        self.stop_requested = self.wind_down_requested = False
                     self._frames.put((kind, payload))
                     self._heard = time.monotonic()
         except (EOFError, OSError):

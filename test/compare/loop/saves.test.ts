@@ -28,6 +28,7 @@ async function watched(...runs: Run[]): Promise<string[]> {
       writeFiles(root, writes);
       return {
         done: onceSeen ? once(notices, 'said').then(() => writeFiles(root, onceSeen)) : setImmediate(),
+        windDown: () => {},
         discard: () => {},
         show: async (changed) => {
           story.push(['result', ...changed].join(' despite '));
@@ -44,7 +45,8 @@ async function watched(...runs: Run[]): Promise<string[]> {
 
 const again = (path: string) => `${path} changed during the run, so it starts again.`;
 
-const waits = (path: string) => `Saw a change to ${path}. It waits for this run to finish.`;
+const waits = (path: string) =>
+  `Saw a change to ${path}. It waits for ${path.endsWith('.py') ? 'the test that is running' : 'this run to finish'}.`;
 
 test('a save waits for the run, and neither a second one nor that of another file is lost', async () => {
   const runs = [

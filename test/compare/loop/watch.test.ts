@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, renameSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type Result, resultSchema } from '../../../src/result/index.ts';
@@ -81,19 +81,23 @@ test('each kind of save gives one round on one connection, and other commands wo
   await watch.expectNothingLeft();
 });
 
-test('a save waits for the run, a lost connection is made again, and SIGKILL leaves nothing', async () => {
+test('a save ends the run after its test, a lost connection is made again, and SIGKILL leaves nothing', async () => {
   const scene = new Scene({});
   const watch = new Watch(scene);
-  scene.write({ 'test_side.py': check('watch.wait() is None') });
+  const late = join(scene.base, 'late');
+  scene.write({ 'test_side.py': `${check('watch.wait() is None')}\ndef test_late(): open("${late}", "w")\n` });
   const server = await scene.addHost();
   const proxy = await forTest(startProxy(server));
   scene.configure({ hosts: { box: { ...scene.config.hosts.box, ...proxy.host } } });
   const loop = watching(scene);
   await watch.until('waiting-local', 'waiting-host');
   scene.write({ 'test_side.py': check('False') });
-  await expect.poll(() => loop.text.err, PATIENT).toContain('Saw a change to test_side.py. It waits for this run');
+  await expect.poll(() => loop.text.err, PATIENT).toContain('Saw a change to test_side.py. It waits for the test');
+  const flags = () => readdirSync(join(scene.base, 'tmp'), { recursive: true, encoding: 'utf8' });
+  await expect.poll(() => flags().filter((path) => path.endsWith('wind-down')).length, PATIENT).toBe(2);
   watch.release();
   expect(await loop.next()).toMatchObject({ verdict: 'fail', round: { number: 1, changed: ['test_side.py'] } });
+  expect(existsSync(late)).toBe(false);
 
   proxy.cut();
   watch.hold();
