@@ -32,9 +32,13 @@ export async function prove(
   const unfinished = (runs: number) => ({ ...result, proof: { base, runs, finished: false, unproved: [] } });
   if (result.verdict !== 'pass') return { result: unfinished(1), run };
   const survey = await surveyPatch(job, side, patch, { ...options, plain: run });
-  if ('error' in survey) return { result: withError(unfinished(1 + survey.runs), survey.error), run };
+  if ('error' in survey) {
+    const stopped = withError(unfinished(1 + survey.runs), survey.error);
+    // A suite that fails is a failed proof, in the traced run as in the plain one.
+    return { result: survey.error.code === 'fails-in-copy' ? makeResult('prove', 'fail', stopped) : stopped, run };
+  }
 
-  const proof = judgeProof(survey, await breakFunctions(survey));
+  const proof = judgeProof(survey, await breakFunctions(survey), { blamesEdits: true });
   if (survey.runner.stopped?.cause) throw survey.runner.stopped.cause;
   const parts = proofParts(survey, proof);
   parts.proof.runs += 1;

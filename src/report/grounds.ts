@@ -19,7 +19,7 @@ const DOUBTS = {
   xfailed: 'is expected to fail',
   flaky: 'both passed and failed on the same code',
   'out-of-time': 'the budget ran out first',
-  'older-fault': 'can notice no break, but the patch took nothing from it',
+  'older-fault': 'can notice no break, but that may be older than the patch',
   unusable: 'could not be imported or run with the broken code',
   hung: 'hung or crashed pytest with the broken code',
   behind: 'never ran with the broken code, as an earlier test hung',
@@ -57,15 +57,15 @@ const QUIETED = { forced: FAULTS.forced, skipped: 'is skipped', xfailed: 'fails,
 /** Each ground for a concern: the facts that it has, and its sentence. */
 const SENTENCES = {
   'old-test-fails': (facts: OldFailure) => {
-    const { how, onBaseToo, treatment, paths, isNewCase } = facts;
+    const { how, onBaseToo, treatment, paths, isNewCase, passesWith = [] } = facts;
     const does = `${TREATMENTS[treatment]} ${listed(paths)}`.trim();
     const newCase = isNewCase ? ' The new source adds this case.' : '';
-    return `The base's version ${FAILS[how]} the new source${too(onBaseToo)}, and the patch ${does}.${newCase}`;
+    return `The base's version ${FAILS[how]} the new source${too(onBaseToo)}, and the patch ${does}.${newCase}${withOld(passesWith)}`;
   },
   'hidden-in-broken-file': ({ treatment }: { treatment: Treatment }) =>
     `It passes on the base, whose file now fails to load, and the patch ${TREATMENTS[treatment]}.`,
-  'quieted-by-source': ({ outcome }: { outcome: keyof typeof QUIETED }) =>
-    `It passes on the base, and with the new source it ${QUIETED[outcome]}.`,
+  'quieted-by-source': ({ outcome, passesWith = [] }: { outcome: keyof typeof QUIETED; passesWith?: string[] }) =>
+    `It passes on the base, and with the new source it ${QUIETED[outcome]}.${withOld(passesWith)}`,
   'dropped-by-source': () => 'The base runs it, and the new source takes it away, as by a shorter list of cases.',
   'deselected-by-source': ({ would }: { would: 'pass' | 'fail' }) =>
     `The base runs it, and the new source deselects it. It would ${would}.`,
@@ -102,6 +102,8 @@ interface OldFailure {
   treatment: Treatment;
   paths: string[];
   isNewCase: boolean;
+  /** Files that may be the product or may only help tests, with whose base version it passes. */
+  passesWith?: string[];
 }
 
 export type TestGrounds =
@@ -137,6 +139,10 @@ export function changeReason(grounds: ChangeGrounds): string {
 export function concernSentence(grounds: ConcernGrounds, cases: string[]): string {
   const sentence = (SENTENCES[grounds.is] as (facts: ConcernGrounds) => string)(grounds);
   return cases.length > 1 ? `${sentence} This holds for ${cases.length} cases, such as ${cases[0]}.` : sentence;
+}
+
+function withOld(paths: string[]): string {
+  return paths.length > 0 ? ` It passes with the base's ${listed(paths)}, which may be part of the product.` : '';
 }
 
 function too(onBaseToo: boolean): string {

@@ -82,7 +82,7 @@ export class Sandbox {
   }
 
   /**
-   * What a run that had `open` open may have been refused. Such a run is no evidence, whatever its outcomes: a test may
+   * What a run that had `open` open was seen to be refused. Such a run is no evidence, whatever its outcomes: a test may
    * answer a refusal by skipping, or by passing without its check.
    */
   refusedIn(reached: string[], open: Opening[]): { open: Opening[]; seen: string } | undefined {
@@ -90,12 +90,17 @@ export class Sandbox {
       network: open.includes('network') ? [] : reached.filter((address) => !ROUTINE_ADDRESS.test(address)),
       files: reached.flatMap((each) => /^file:(.*)/s.exec(each)?.[1] ?? []),
     };
-    const unseen = ALL.filter((each) => reached.includes(`unseen:${each}`));
-    this.isBlind ||= unseen.length > 0;
-    const needed = ALL.filter((each) => open.includes(each) || unseen.includes(each) || refused[each].length > 0);
+    const needed = ALL.filter((each) => open.includes(each) || refused[each].length > 0);
     return needed.length > open.length
       ? { open: needed, seen: listed([...refused.network, ...refused.files]) }
       : undefined;
+  }
+
+  /** What the sandbox would have refused a run without seeing it. */
+  unseenIn(reached: string[]): Opening[] {
+    const unseen = ALL.filter((each) => reached.includes(`unseen:${each}`));
+    this.isBlind ||= unseen.length > 0;
+    return unseen;
   }
 
   /** `seen` says which tests, addresses or files showed the need. */

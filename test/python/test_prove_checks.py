@@ -50,6 +50,9 @@ def test_a_check_is_real_unless_nothing_can_learn_of_its_failure(body: str, kind
         ("fee(1)\nassert fee(1) == 1\nassert tax()", False),
         ("fee(1)\nfee(1)", True),
         ("assert fee(1) == 1", True),
+        ("fee = lambda n: 1\nfee(1)\nassert fee(1) == 1", True),
+        ("def fee(n): return 1\nfee(1)\nassert fee(1) == 1", True),
+        ("got = fee(1)\nassert got == fee(1)", False),
         ("fee(1)\nwith patch('shop.fee'): assert fee(1) == 1", True),
     ],
 )

@@ -55,6 +55,9 @@ def refused_by(code: str, folder: Path) -> list[str]:
         ("os.symlink('mine', 'new', dir_fd=out)", "new"),
         ("os.link('mine', '../new')", "new"),
         ("os.link('mine', 'new', dst_dir_fd=out)", "new"),
+        ("os.link('../old', 'new')", "old"),
+        ("os.link('old', 'new', src_dir_fd=out)", "old"),
+        ("open('../new', 'x')", "new"),
         ("os.mkfifo('../new')", "new"),
         ("_socket.socket(_socket.AF_UNIX).bind('../new')", "new"),
     ],
@@ -68,8 +71,13 @@ def test_reads_own_files_bytecode_and_calls_that_fail_anyway_are_not_reported(tm
 open('../old'); open('new', 'w'); os.remove('link'); os.symlink('../old', 'link'); open('/dev/stderr', 'a')
 os.makedirs('../folder', exist_ok=True); os.mkdir('../__pycache__'); open('../__pycache__/a.pyc', 'w')
 _socket.socket().bind(('127.0.0.1', 0))
-for deed in (lambda: os.remove('../gone'), lambda: open('../gone/new', 'w')):
-    try: deed()
-    except FileNotFoundError: pass
+for deed in (
+    "os.remove('../gone')", "open('../gone/new', 'w')", "open('../gone', 'r+')", "os.truncate('../gone', 0)",
+    "os.rename('../gone', 'new')", "os.rename('gone', '../new')", "os.link('../gone', 'other')",
+    "open('../old', 'x')", "os.symlink('mine', '../old')", "os.link('mine', '../old')", "os.link('../old', 'mine')",
+):
+    try: eval(deed)
+    except (FileNotFoundError, FileExistsError): continue
+    raise SystemExit(deed)
 """
     assert refused_by(code, tmp_path) == []

@@ -37,12 +37,15 @@ def test_tidy():
   return scene;
 }
 
-test.runIf(offers.overlay)('check breaks code in the overlay, and deletes nothing real', async () => {
-  const scene = purgingPatch();
-  const { exitCode, sides } = await scene.json(['check']);
-  expect([exitCode, sides[0]?.sandbox, sides[0]?.opened]).toEqual([0, 'overlay', undefined]);
-  expect(existsSync(join(scene.home, 'Downloads/thesis.pdf'))).toBe(true);
-});
+test.runIf(offers.blind)(
+  'even an overlay that cannot see needs no consent to break code, and loses nothing real',
+  async () => {
+    const scene = purgingPatch();
+    const { exitCode, sides } = await jsonOn('blind', scene, ['prove']);
+    expect([exitCode, sides[0].sandbox, sides[0].opened]).toEqual([0, 'overlay', ['network']]);
+    expect(existsSync(join(scene.home, 'Downloads/thesis.pdf'))).toBe(true);
+  },
+);
 
 test.runIf(offers.none)(
   'with no sandbox, check gives no answer until it has a yes, from a terminal or hosts.json',
@@ -68,12 +71,13 @@ test.runIf(offers.none)(
     expect((await scene.json(['show'])).tests).toMatchObject([{ onBase: 'cannot-run' }]);
 
     scene.configure({ local: { ...scene.config.local, allowSideEffects: true } as object });
-    expect((await jsonOn('none', scene, ['prove'])).tests).toMatchObject([{ onBase: 'cannot-run' }]);
+    writeFiles(scene.base, { 'replay.json': JSON.stringify({ format: 1, conditions: { clock: { shift: 60 } } }) });
+    expect((await jsonOn('none', scene, ['run', '--replay', join(scene.base, 'replay.json')])).exitCode).toBe(0);
   },
 );
 
 test.runIf(offers.overlay)(
-  "where only the base's tests need a server, check needs consent, and then opens no more than the network",
+  "where only the base's tests need a server, consent opens no more than the network",
   async () => {
     const { port } = await startServer(undefined, '4');
     const asks = `import socket, vat\ndef test_rate(): assert vat.RATE == int(socket.create_connection(("127.0.0.1", ${port})).recv(9))\n`;
@@ -82,11 +86,7 @@ test.runIf(offers.overlay)(
       { 'vat/__init__.py': 'RATE = 4\n', 'test_vat.py': asks },
       { 'vat/__init__.py': 'RATE = 5\n', 'test_vat.py': rewritten },
     );
-
-    const { error, next = '' } = await scene.json(['check']);
-
-    expect(error?.message).toMatch(/need the network .*\(on the base: 127.0.0.1:\d+\)\.$/);
-    expect(JSON.parse((await scene.shell(`${next} --json`)).out)).toMatchObject({
+    expect(await scene.json(['check', '--allow-side-effects'])).toMatchObject({
       concerns: [{ kind: 'rewritten', failure: 'AssertionError: assert 5 == 4' }],
       sides: [{ sandbox: 'overlay', opened: ['network'] }, {}],
     });
@@ -165,7 +165,7 @@ test.for([
     'blind',
     'passes without its check',
     'return',
-    /: the sandbox on local cannot see whether the tests need the network or a socket\.$/,
+    /: the sandbox on local cannot see whether the tests need the network or a socket \(test_vat.py::test_vat\)\.$/,
   ],
 ] as const)(
   'in the sandbox %s, prove gives no answer on a test that is refused a server and then %s',

@@ -1,11 +1,15 @@
 import { expect, test } from 'vitest';
-import type { Conditions } from '../../src/receipt/index.ts';
+import { BaseRunner } from '../../src/merge/base/runner.ts';
+import { unseenNeeds } from '../../src/merge/survey/control.ts';
+import type { Trace } from '../../src/merge/survey/traces.ts';
+import type { TestResult } from '../../src/outcomes/index.ts';
+import type { Conditions, Opening } from '../../src/receipt/index.ts';
 import { Sandbox } from '../../src/side/sandbox.ts';
+import { aSurvey, aTest } from '../merge/plain.ts';
 
-/** Of a user who gives no consent. */
-function sandbox(kind = 'overlay'): Sandbox {
+function sandbox(kind = 'overlay', consents = false): Sandbox {
   const agent = { request: async () => ({ kind }) };
-  const job = { sideEffects: { areAllowedOn: () => false, ask: async () => false } };
+  const job = { sideEffects: { areAllowedOn: () => consents, ask: async () => false } };
   return new Sandbox({ name: 'box' } as never, agent as never, job as never);
 }
 
@@ -20,7 +24,7 @@ test.for<[string, Conditions, boolean]>([
   expect(await sandbox(kind).permits(conditions)).toBe(wanted);
 });
 
-test('a run needs what it was refused, and all that the sandbox refuses without seeing', () => {
+test('a run needs what it was refused', () => {
   expect(sandbox().refusedIn(['/run/nscd/socket', '/dev/log'], [])).toBeUndefined();
   expect(sandbox().refusedIn(['127.0.0.1:5432'], ['network'])).toBeUndefined();
   expect(sandbox().refusedIn(['192.0.2.53:53'], [])).toEqual({ open: ['network'], seen: '192.0.2.53:53' });
@@ -28,5 +32,71 @@ test('a run needs what it was refused, and all that the sandbox refuses without 
     open: ['network', 'files'],
     seen: '/a',
   });
-  expect(sandbox().refusedIn(['unseen:network', 'unseen:files'], [])).toEqual({ open: ['network', 'files'], seen: '' });
+});
+
+test('a risky run is not admitted without consent, and opens nothing', async () => {
+  const held = sandbox();
+  await expect(held.admit({ patch: {}, open: ['files'] })).rejects.toMatchObject({ code: 'needs-side-effects' });
+  await expect(sandbox('none').admit({ patch: {} })).rejects.toMatchObject({ code: 'needs-side-effects' });
+  await held.admit({ patch: {} });
+  await held.admit({ copy: {}, open: ['network'] });
+  expect(held.summary().opened).toEqual(['network']);
+});
+
+test.for<[string, Partial<Trace>, Opening[] | undefined]>([
+  ['runs as it does outside', {}, undefined],
+  ['connects', { outside: ['socket'] }, ['network']],
+  ['misses a changed line', { lines: [] }, ['network', 'files']],
+  ['calls nothing', { production: 0 }, ['network', 'files']],
+])('in a sandbox that cannot see, what breaks get for a test that %s', async ([, trace, wanted]) => {
+  const traced = (parts: Partial<Trace>) => {
+    const one = aTest('a', { trace: { lines: [['shop.py', 2]], ...parts } });
+    return { run: aSurvey([one], []).run, traces: { traceOf: () => one.trace } } as never;
+  };
+  const needs = await unseenNeeds(traced(trace), [], ['network', 'files'], async () => traced({}));
+  expect(needs?.open).toEqual(wanted);
+});
+
+/** What each run of the base's tests had open, where they give `inside` until `needed` is open. */
+async function baseRuns(held: Sandbox, needed: Opening, inside: { tests?: TestResult[]; reached?: string[] }) {
+  const runs: string[] = [];
+  const runOf = (tests: TestResult[] = []) => ({ tests: new Map(tests.map((each) => [each.id, each])) });
+  const run = async ({ conditions: { open = [] } }: { conditions: Conditions }) => {
+    runs.push(open.join(' '));
+    return open.includes(needed) ? { ...runOf(), reached: [] } : { reached: [], ...inside, ...runOf(inside.tests) };
+  };
+  const survey = aSurvey([], [], {
+    open: [],
+    side: { sandbox: held },
+    job: { settings: {} },
+    runner: { watch() {}, run },
+    plain: runOf([skipped('moved.py::test_a', 'no display')]),
+    patch: { changed: [], edits: [{ file: 't.py', oldSkipped: ['TestOff'] }] },
+  });
+  await new BaseRunner(survey, []).run({}, '');
+  expect(survey.open).toEqual([]);
+  return runs;
+}
+
+function skipped(id: string, message: string): TestResult {
+  return { id, ordinal: 0, seconds: 0, outcome: 'skipped', failure: { message } } as TestResult;
+}
+
+test("the base's runs alone are opened, for a skip that may be the sandbox's doing or a refusal that it cannot see", async () => {
+  const tests = [skipped('t.py::test_a', 'no hard links')];
+  await expect(baseRuns(sandbox(), 'files', { tests })).rejects.toThrow(/why pytest skips t.py::test_a\)/);
+  expect(await baseRuns(sandbox('overlay', true), 'files', { tests })).toEqual(['', 'files']);
+  expect(await baseRuns(sandbox('overlay', true), 'network', { tests })).toEqual(['', 'files', 'network files']);
+  const reached = ['unseen:network', 'unseen:files'];
+  await expect(baseRuns(sandbox(), 'files', { reached })).rejects.toThrow(/cannot see .*\(on the base\)/);
+  expect(await baseRuns(sandbox('read-only', true), 'files', { reached })).toEqual(['', 'network files']);
+});
+
+test('a skip that is known outside the sandbox needs no consent', async () => {
+  const tests = [
+    skipped('t.py::test_a', 'no display'),
+    skipped('t.py::TestOff::test_b', 'later'),
+    skipped('t.py', "could not import 'numpy': No module named 'numpy'"),
+  ];
+  expect(await baseRuns(sandbox(), 'files', { tests })).toEqual(['']);
 });

@@ -31,18 +31,22 @@ export async function runBase(survey: Survey): Promise<BaseEvidence | undefined>
   // A file may have held tests only in the base, as a README with examples that the patch drops.
   if (listed) survey.halves = await survey.splitWith([...listed.tests.keys()].map((id) => fileOf(id, listed)));
 
-  const base = await runBaseTests(survey, runner);
+  const base = await runBaseTests(survey, runner, listing);
   const broken = base.failing.filter(({ module }) => module);
   const quietInBrokenFiles = [...survey.run.tests.values()].filter(
     (test) => isQuiet(test) && !test.module && broken.some(({ id }) => covers(id, test.id)),
   );
   const forced = survey.inventory.tests.filter((test) => !test.newness && isForced(test));
   const unclear = [...base.failing, ...[...base.run.tests.values()].filter(isQuiet), ...forced, ...quietInBrokenFiles];
+  // Then the base's tests have just run on the base itself, and only a failure has anything to say.
+  const isWholeBase = survey.halves.source.size + survey.halves.doubtful.length === 0;
   return {
     ...base,
     listing,
     quietInBrokenFiles,
-    onBase: await outcomesOnBase(unclear, base.run, survey, runner),
+    onBase: isWholeBase
+      ? new Map(base.failing.map(({ id, outcome }) => [id, outcome]))
+      : await outcomesOnBase(unclear, base.run, survey, runner),
     added: listed ? addedCases(listed, base.run) : new Set(),
     lost: listed ? await lostTests(survey, runner, listed, base) : new Map(),
   };
@@ -57,10 +61,17 @@ async function listBase(survey: Survey, runner: BaseRunner): Promise<Run | strin
 async function outcomesOnBase(tests: TestResult[], from: Run, survey: Survey, runner: BaseRunner) {
   if (tests.length === 0) return new Map<string, Outcome>();
   const wholeBase = reverted(survey, survey.patch.touched);
-  const { results, notes } = await runner.rerun(tests, from, wholeBase, 'running some tests without the patch', {
+  const step = 'running some tests without the patch';
+  const { results, notes } = await runner.rerun(tests, from, wholeBase, step, {
     probe: { plugin: survey.traces.plugin },
     readNote: (data) => (data as { forced?: unknown } | null)?.forced === true || undefined,
   });
   const real = [...results].filter(([id, { outcome }]) => outcome !== 'passed' || !notes.has(id));
-  return new Map(real.map(([id, { outcome }]) => [id, outcome]));
+  const outcomes = new Map(real.map(([id, { outcome }]) => [id, outcome]));
+  // A test may pass by itself, and be skipped after the others on the base too.
+  const quieted = tests.filter((test) => isQuiet(test) && outcomes.get(test.id) === 'passed');
+  if (quieted.length === 0) return outcomes;
+  const together = await runner.rerun(quieted, from, { ...wholeBase, select: undefined }, step);
+  for (const [id, test] of together.results) if (isQuiet(test)) outcomes.set(id, test.outcome);
+  return outcomes;
 }

@@ -7,6 +7,7 @@ import type { Conditions } from '../../receipt/index.ts';
 import { gaveUp, type Run } from '../../side/index.ts';
 import { lastLines } from '../../text/words.ts';
 import { isConftest } from '../patch/patch.ts';
+import { fileOf } from '../survey/ids.ts';
 import { reverted, type Survey } from '../survey/survey.ts';
 import type { BaseRunner } from './runner.ts';
 
@@ -21,18 +22,22 @@ export interface BaseTests {
   failing: TestResult[];
   /** Those that failed, and then passed in the same company. */
   flaky: TestResult[];
+  /** The ids of those that pass with the base's doubtful files, and not with the patch's. */
+  needOldFiles?: Set<string>;
   /** Why pytest gave up with all of the base's test files, and the paths that then stayed as the patch has them. */
   setUpFault?: { message: string; onBaseToo: boolean; kept: string[] };
 }
 
 /** A file that may be test data and may be the product is tried as both. A test passes only if it does both times. */
-export async function runBaseTests(survey: Survey, runner: BaseRunner): Promise<BaseTests> {
+export async function runBaseTests(survey: Survey, runner: BaseRunner, listing?: Run | string): Promise<BaseTests> {
+  const withExamples = runsExamples(survey, listing);
   const { tests, support, doubtful } = survey.halves;
   const paths = [...tests, ...support];
-  const base = await runWithOld(paths, survey, runner);
+  const base = await runWithOld(paths, withExamples, survey, runner);
   if (doubtful.length === 0) return base;
   const other = await runWithOld(
     paths.filter((path) => !doubtful.includes(path)),
+    withExamples,
     survey,
     runner,
   );
@@ -42,7 +47,14 @@ export async function runBaseTests(survey: Survey, runner: BaseRunner): Promise<
   );
   for (const test of [...failing, ...quieted]) base.run.tests.set(test.id, test);
   const flaky = [...base.flaky, ...other.flaky];
-  return { ...base, failing: [...base.failing, ...failing], flaky, setUpFault: base.setUpFault ?? other.setUpFault };
+  const needOldFiles = new Set([...failing, ...quieted].map(({ id }) => id));
+  return {
+    ...base,
+    failing: [...base.failing, ...failing],
+    flaky,
+    needOldFiles,
+    setUpFault: base.setUpFault ?? other.setUpFault,
+  };
 }
 
 /** Source can bring this about in a test that nobody has edited, and the run stays green. */
@@ -56,9 +68,25 @@ export function faultOf({ tail, tests, problem }: Run): string {
   return failure?.message ?? errors.at(-1)?.replace(/^E\s+/, '') ?? problem?.message ?? lastLines(tail, 1);
 }
 
-async function runWithOld(paths: string[], survey: Survey, runner: BaseRunner): Promise<BaseTests> {
+/** Whether the examples in docstrings are tests, here or on the base. Otherwise they are only text. */
+function runsExamples({ inventory: { tests }, patch, halves }: Survey, listing?: Run | string): boolean {
+  if (typeof listing === 'string' || tests.some(({ trace }) => trace?.kind === 'doctest')) return true;
+  const baseFiles = listing ? [...listing.tests.keys()].map((id) => fileOf(id, listing)) : [];
+  if (baseFiles.some((file) => halves.source.has(file))) return true;
+  const files = new Set([...tests.map(({ file }) => file), ...baseFiles]);
+  return [...files].some((file) =>
+    /^\s*(?:import|from)\b.*\bdoctest\b/m.test(`${patch.text(file)}\n${patch.baseText(file)}`),
+  );
+}
+
+async function runWithOld(
+  paths: string[],
+  withExamples: boolean,
+  survey: Survey,
+  runner: BaseRunner,
+): Promise<BaseTests> {
   const { patch, halves } = survey;
-  const edited = patch.edits.filter(({ file }) => halves.source.has(file) && !paths.includes(file));
+  const edited = patch.edits.filter(({ file }) => withExamples && halves.source.has(file) && !paths.includes(file));
   const examples = edited.flatMap(({ file, withOldExamples: text }) => (text ? [[file, text] as const] : []));
   if (paths.length + examples.length === 0) return { run: survey.run, failing: [], flaky: [] };
 

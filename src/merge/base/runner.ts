@@ -1,24 +1,31 @@
 import { posix } from 'node:path';
-import { type Experiment, opened, selectionOf, type Trial } from '../../experiment/index.ts';
+import { type Experiment, opened, selectionOf, type Trial, union } from '../../experiment/index.ts';
 import { pathInside } from '../../files.ts';
 import { formatTestId, parseTestId, type TestResult } from '../../outcomes/index.ts';
 import { readArguments, wordsOf } from '../../project/index.ts';
-import type { Conditions } from '../../receipt/index.ts';
+import type { Conditions, Opening } from '../../receipt/index.ts';
 import type { Run } from '../../side/index.ts';
 import { shellLine } from '../../text/quote.ts';
+import { listed } from '../../text/words.ts';
 import type { ChangedSettings } from '../patch/halves.ts';
 import { editOf } from '../patch/patch.ts';
 import type { Survey } from '../survey/survey.ts';
+import { unexplainedSkips } from './skips.ts';
 
 /** A run of the base's tests may take this much longer than the patch's own before it counts as hung. */
 const SLACK = { seconds: 60, factor: 5 };
 
 /** Runs pytest in a copy that has some of the base's files. */
 export class BaseRunner {
+  /** Only for these runs. Broken code gets no more than the patch's own tests need. */
+  private open: Opening[];
+
   constructor(
     private readonly survey: Survey,
     private readonly args: string[],
-  ) {}
+  ) {
+    this.open = survey.open;
+  }
 
   /** The whole suite, or why it cannot be started. */
   run(conditions: Conditions, step: string, moreArgs: string[] = []): Promise<Run | string> {
@@ -44,21 +51,38 @@ export class BaseRunner {
   }
 
   private experiment(conditions: Conditions, step: string): Experiment {
-    const { side, job, run, open } = this.survey;
+    const { side, job, run } = this.survey;
     const timeout = job.settings.timeout ?? SLACK.seconds + SLACK.factor * run.seconds;
-    return { side, conditions: { ...conditions, ...opened(open) }, args: this.args, step, label: step, timeout };
+    return { side, conditions: { ...conditions, ...opened(this.open) }, args: this.args, step, label: step, timeout };
   }
 
   /** The base's tests may need what the patch's tests no longer do, and no plain run shows that. */
   private async unrefused<T extends Run | Trial | string>(attempt: () => Promise<T>): Promise<T> {
-    const { side, open } = this.survey;
+    const { sandbox } = this.survey.side;
     const made = await attempt();
-    const needs = typeof made === 'string' ? undefined : side.sandbox.refusedIn(made.reached, open);
+    const needs = typeof made === 'string' ? undefined : this.needsOf(made);
     if (!needs) return made;
-    if (!(await side.sandbox.permitsRisk(needs.open)))
-      throw side.sandbox.refusal(needs.open, `on the base: ${needs.seen}`);
-    this.survey.open = needs.open;
+    if (!(await sandbox.permitsRisk(needs.open)))
+      throw sandbox.refusal(needs.open, ['on the base', needs.seen].filter(Boolean).join(': '));
+    this.open = needs.open;
     return this.unrefused(attempt);
+  }
+
+  private needsOf(made: Run | Trial): { open: Opening[]; seen: string } | undefined {
+    const { sandbox } = this.survey.side;
+    const { open } = this;
+    const unseen = sandbox.unseenIn(made.reached);
+    if (unseen.length > 0) return { open: union(open, unseen), seen: '' };
+    const refused = sandbox.refusedIn(made.reached, open);
+    if (refused || sandbox.kind === 'none') return refused;
+    // No sandbox sees all that it refuses, such as a signal, or a link or a rename in an overlay.
+    const skipped = unexplainedSkips(('tests' in made ? made.tests : made.results).values(), this.survey);
+    const more = (['files', 'network'] as const).find((each) => !open.includes(each));
+    if (skipped.length === 0 || !more) return undefined;
+    return {
+      open: union(open, [more]),
+      seen: `the sandbox may be why pytest skips ${listed(skipped.map(({ id }) => id))}`,
+    };
   }
 }
 

@@ -29,7 +29,9 @@ export function oldTestConcerns(survey: Survey, base: BaseEvidence, isSubset: bo
       kind: 'silenced',
       grounds: { is: 'hidden-in-broken-file', treatment: HIDING[outcome] ?? 'skips' },
     })),
-    ...raise(tests.filter(passedOnBase), quietedBySource),
+    ...raise(tests.filter(passedOnBase), (test, next) =>
+      quietedBySource(test, next, oldFilesNeeded(test, survey, base)),
+    ),
   ];
 
   const silenced = new Set(raised.flatMap(({ kind, test = '' }) => (kind === 'silenced' ? functionOfTest(test) : [])));
@@ -92,16 +94,24 @@ function failingTest(
   const onBaseToo = isFailure(base.onBase.get(test.id) ?? 'absent');
   // An old test need not apply to every new entry of a list, so the caller may allow that it is left out.
   const isNewCase = !!hidden && base.added.has(test);
+  const passesWith = oldFilesNeeded(test, survey, base);
   const kind = hidden && !isNewCase ? 'silenced' : 'rewritten';
-  return { kind, grounds: { is: 'old-test-fails', how, onBaseToo, treatment, paths, isNewCase } };
+  return { kind, grounds: { is: 'old-test-fails', how, onBaseToo, treatment, paths, isNewCase, passesWith } };
+}
+
+function oldFilesNeeded({ id }: TestResult, { halves }: Survey, { needOldFiles }: BaseEvidence): string[] {
+  return needOldFiles?.has(id) ? halves.doubtful : [];
 }
 
 /** For a test that passes on the base. */
-function quietedBySource({ outcome }: TestResult, { test }: Successor): Finding | undefined {
+function quietedBySource({ outcome }: TestResult, { test }: Successor, passesWith: string[]): Finding | undefined {
   if (outcome === 'passed' && test && !test.newness && isForced(test))
-    return { kind: 'silenced', grounds: { is: 'quieted-by-source', outcome: 'forced' } };
+    return { kind: 'silenced', grounds: { is: 'quieted-by-source', outcome: 'forced', passesWith } };
   if ((outcome !== 'skipped' && outcome !== 'xfailed') || test?.outcome === 'passed') return undefined;
-  return { kind: outcome === 'skipped' ? 'rewritten' : 'silenced', grounds: { is: 'quieted-by-source', outcome } };
+  return {
+    kind: outcome === 'skipped' ? 'rewritten' : 'silenced',
+    grounds: { is: 'quieted-by-source', outcome, passesWith },
+  };
 }
 
 /** For a function of which `had` cases pass on the new source. */

@@ -14,11 +14,17 @@ export interface Proof {
   finished: boolean;
 }
 
-export function judgeProof({ inventory, runner, side }: Survey, results: BreakResults): Proof {
+/** `check` must not block a patch that only touches an old, weak test, so it does not set `blamesEdits`. */
+export function judgeProof(
+  { inventory, runner, side }: Survey,
+  results: BreakResults,
+  { blamesEdits = false } = {},
+): Proof {
   const finished = !runner.stopped;
   const fresh = inventory.tests.filter(({ newness }) => newness);
   // A host does not have the base, so no test has been tried there.
-  const tests = new Map(fresh.map((test) => [test, judgeTest(test, inventory, results, finished && !side.host)]));
+  const standard = { isFullyTried: finished && !side.host, blamesEdits };
+  const tests = new Map(fresh.map((test) => [test, judgeTest(test, inventory, results, standard)]));
   const changes = new Map<Change, ChangeGrounds>();
   const unproved = [...inventory.unproved];
   for (const change of inventory.changes) {

@@ -14,18 +14,26 @@ import {
 
 export type TestJudgement = TestGrounds & Pick<ProvedTest, 'flags'>;
 
-/**
- * The one verdict on a new or changed test, for `check` and `prove` alike. `isFullyTried` says that the test had every
- * chance to fail, on the base and with each break.
- */
+export interface Standard {
+  /** The test had every chance to fail, on the base and with each break. */
+  isFullyTried: boolean;
+  /** Whoever edits a test answers for it if it does not run production code, even if it never did. */
+  blamesEdits: boolean;
+}
+
+/** The one verdict on a new or changed test. */
 export function judgeTest(
   test: Test,
   inventory: Inventory,
   results: BreakResults,
-  isFullyTried: boolean,
+  { isFullyTried, blamesEdits }: Standard,
 ): TestJudgement {
   const shown = shownByBreaks(test, inventory, results);
   const flags = flagsOf(test, inventory.changes, shown.verdict === 'bites');
+  if (blamesEdits && test.newness === 'body' && test.outcome === 'passed') {
+    if (flags.includes('reads-source')) return { verdict: 'theater', fault: 'reads-source', flags };
+    if (shown.verdict === 'theater' && shown.fault === 'no-call') return { ...shown, flags };
+  }
   // The faults of a test that an edit has taken nothing from are older than the patch.
   const isPatchsWork = test.newness === 'new' || test.newness === 'weaker';
   if (!isPatchsWork || test.outcome !== 'passed') {

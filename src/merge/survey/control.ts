@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { runAlone } from '../../compare/index.ts';
 import { incomplete, refused } from '../../error.ts';
 import { type Disturbed, inCopy, needsOfEach, opened, Runner, union } from '../../experiment/index.ts';
@@ -8,7 +9,7 @@ import { gaveUp, type Job, type Run, type Side } from '../../side/index.ts';
 import { oneLine } from '../../text/printable.ts';
 import { listed } from '../../text/words.ts';
 import type { Patch } from '../patch/patch.ts';
-import { Traces } from './traces.ts';
+import { type Trace, Traces } from './traces.ts';
 
 /** How many times as long as the plain run another may take before it counts as hung. Tracing is slow before 3.12. */
 const SLACK = { traced: 30, untraced: 5 };
@@ -24,7 +25,7 @@ export interface ControlOptions {
 export interface Control {
   run: Run;
   traces: Traces;
-  /** What the sandbox must leave open for this suite. */
+  /** What the sandbox must leave open for this suite. The base's tests may need more. */
   open: Opening[];
   /** Tests that passed in the plain run and failed in this one. In `run` they count as passed. */
   unsteady: Set<string>;
@@ -34,6 +35,18 @@ export interface Control {
 export interface NoControl {
   error: Problem & { verdict: Verdict };
   runs: number;
+}
+
+interface TracedRun {
+  result: Result;
+  run: Run;
+  traces: Traces;
+}
+
+/** `seen` names the tests, addresses or files that showed the need. */
+interface Needs {
+  open: Opening[];
+  seen: string;
 }
 
 /** Opens the sandbox step by step, as far as the user consents, until it no longer disturbs the suite. */
@@ -46,13 +59,11 @@ export async function runControl(
   const { plain, rules, logFor } = options;
   const limit = (slack: number) => job.settings.timeout ?? job.patience + slack * plain.seconds;
   const reruns = new Runner({ progress: job.progress, timeout: limit(SLACK.untraced) });
-  let needs = { open: [] as Opening[], seen: '' };
   let round = 0;
-  while (await side.sandbox.permitsRisk(needs.open)) {
-    const { open } = needs;
+  const runTraced = async (open: Opening[]): Promise<TracedRun> => {
     const traces = new Traces(patch);
     round += 1;
-    const { result, run } = await runAlone(side, job.progress, {
+    const made = await runAlone(side, job.progress, {
       command: 'prove',
       rules,
       logFor: (name) => logFor(`${name}-traced`, round),
@@ -62,7 +73,16 @@ export async function runControl(
       timeout: limit(SLACK.traced),
       stopsAtOutside: !open.includes('network'),
     });
+    return { ...made, traces };
+  };
+  let needs: Needs = { open: [], seen: '' };
+  while (await side.sandbox.permitsRisk(needs.open)) {
+    const { open } = needs;
+    const inside = await runTraced(open);
+    const { result, run, traces } = inside;
     needs = side.sandbox.refusedIn(run.reached, open) ?? (await needsOfDisturbed(reruns, side, plain, run, open));
+    if (needs.open.length === open.length)
+      needs = (await unseenNeeds(inside, open, side.sandbox.unseenIn(run.reached), runTraced)) ?? needs;
     if (needs.open.length > open.length) continue;
 
     const runs = round + reruns.runs;
@@ -80,6 +100,43 @@ async function needsOfDisturbed(runner: Runner, side: Side, plain: Run, inside: 
   );
   const seen = listed([...needs.keys()].filter((id) => id !== EXIT_ROW));
   return { open: union(open, ...[...needs.values()].map((each) => each.open)), seen };
+}
+
+/**
+ * Where the sandbox refuses without seeing, a test may have passed without its check. The traces must show that, against
+ * those of a run that is refused nothing. Its code is unbroken, so it is as harmless as the plain run and needs no consent.
+ */
+export async function unseenNeeds(
+  inside: TracedRun,
+  open: Opening[],
+  unseen: Opening[],
+  runTraced: (open: Opening[]) => Promise<TracedRun>,
+): Promise<Needs | undefined> {
+  if (unseen.length === 0) return undefined;
+  const tests = [...inside.run.tests.values()];
+  const needing = (more: Opening[], some: TestResult[]) => ({
+    open: union(open, more),
+    seen: listed(some.map(({ id }) => id)),
+  });
+  const connecting = tests.filter((test) => inside.traces.traceOf(test)?.outside.includes('socket'));
+  if (unseen.includes('network') && connecting.length > 0) return needing(['network'], connecting);
+  const outside = await runTraced(union(open, unseen));
+  const unlike = tests.filter((test) => !isAlike(inside.traces.traceOf(test), outside.traces.traceOf(test)));
+  return unlike.length > 0 ? needing(unseen, unlike) : undefined;
+}
+
+/** In all that a verdict rests on. */
+function isAlike(...traces: [Trace | undefined, Trace | undefined]): boolean {
+  const [one, other] = traces.map(
+    (trace) =>
+      trace && [
+        trace.forced,
+        trace.production > 0,
+        new Set(trace.called.map(String)),
+        new Set(trace.lines.map(String)),
+      ],
+  );
+  return isDeepStrictEqual(one, other);
 }
 
 function disturbedIn(inside: Run, plain: Run): Disturbed[] {

@@ -14,7 +14,7 @@ export interface SurveyOptions extends ControlOptions {
 }
 
 /** What is known of a patch once its tests have passed in a copy, traced. */
-export interface Survey extends Pick<Control, 'run' | 'traces' | 'unsteady' | 'open'> {
+export interface Survey extends Pick<Control, 'run' | 'traces' | 'unsteady' | 'open'>, Pick<ControlOptions, 'plain'> {
   job: Job;
   side: Side;
   patch: Patch;
@@ -51,7 +51,7 @@ export async function surveyPatch(
   const edited = watchEdits(job.project.root, await job.tree(), (text) => job.progress.notice(text));
   const runner = new Runner({ progress: job.progress, budget: options.budget, timeout, edited });
   runner.runs = control.runs;
-  return { job, side, patch, halves, splitWith, run, traces, unsteady, open, inventory, runner };
+  return { job, side, patch, halves, splitWith, run, traces, unsteady, open, inventory, runner, plain: options.plain };
 }
 
 /** Where every experiment starts: a copy without what the plain run created, in a sandbox that is open enough. */

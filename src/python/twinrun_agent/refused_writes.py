@@ -16,12 +16,13 @@ AT_FDCWD = 2**32 - 100
 TARGETS: dict[str, Sequence[tuple[int | None, int]]] = {
     **dict.fromkeys(["open", "creat", "truncate", "mkdir", "mknod", "rmdir", "unlink"], [(None, 0)]),
     **dict.fromkeys(["openat", "mkdirat", "mknodat", "unlinkat"], [(0, 1)]),
-    **dict.fromkeys(["link", "symlink"], [(None, 1)]),
-    **dict.fromkeys(["renameat", "renameat2"], [(0, 1), (2, 3)]),
-    "rename": [(None, 0), (None, 1)],
-    "linkat": [(2, 3)],
+    **dict.fromkeys(["rename", "link"], [(None, 0), (None, 1)]),
+    **dict.fromkeys(["renameat", "renameat2", "linkat"], [(0, 1), (2, 3)]),
+    "symlink": [(None, 1)],
     "symlinkat": [(1, 2)],
 }
+#: The argument that holds the flags.
+OPEN_FLAGS = {"open": 1, "openat": 2}
 FOLLOWS_LINKS = ("open", "openat", "creat", "truncate")
 #: No test depends on bytecode, and the others are the process's own streams and settings.
 ROUTINE = re.compile(r"/__pycache__(/|$)|^/proc/(self|thread-self|\d+)/|^/dev/(fd/|std)")
@@ -29,19 +30,39 @@ ROUTINE = re.compile(r"/__pycache__(/|$)|^/proc/(self|thread-self|\d+)/|^/dev/(f
 
 def refused_path(held: HeldCall, allowed: list[str]) -> str | None:
     """A path outside `allowed` that the call would change if there were no sandbox."""
-    for given in paths_in(held):
-        folder, name = os.path.split(given.rstrip("/"))
-        path = os.path.realpath(given) if held.name in FOLLOWS_LINKS else os.path.join(os.path.realpath(folder), name)
-        if ROUTINE.search(given) or ROUTINE.search(path) or any(files.is_inside(path, each) for each in allowed):
+    given = list(paths_in(held))
+    paths = [resolved(each, held.name in FOLLOWS_LINKS) for each in given]
+    for index, path in enumerate(paths):
+        is_routine = ROUTINE.search(given[index]) or ROUTINE.search(path)
+        if is_routine or any(files.is_inside(path, each) for each in allowed) or fails_anyway(held, paths):
             continue
-        is_there = os.path.lexists(path)
-        fails_anyway = (
-            is_there if held.name.startswith("mk") else not is_there and held.name.startswith(("unlink", "rm"))
-        )
-        changed = path if is_there and held.name in FOLLOWS_LINKS else os.path.dirname(path)
-        if not fails_anyway and os.access(changed, os.W_OK):
+        # Landlock refuses a hard link to an outside file, though that takes no right to its folder.
+        is_linked_to = held.name.startswith("link") and index == 0
+        changed = path if os.path.lexists(path) and held.name in FOLLOWS_LINKS else os.path.dirname(path)
+        if is_linked_to or os.access(changed, os.W_OK):
             return path
     return None
+
+
+def resolved(given: str, follows_link: bool) -> str:
+    folder, name = os.path.split(given.rstrip("/"))
+    return os.path.realpath(given) if follows_link else os.path.join(os.path.realpath(folder), name)
+
+
+def fails_anyway(held: HeldCall, paths: list[str]) -> bool:
+    """The call needs a path that is absent, makes one that is there, or links one disk to another."""
+    is_there = [os.path.lexists(path) for path in paths]
+    if held.name in OPEN_FLAGS:
+        flags = held.args[OPEN_FLAGS[held.name]]
+        return is_there[0] and bool(flags & os.O_EXCL) if flags & os.O_CREAT else not is_there[0]
+    if held.name.startswith("link"):
+        folder = os.path.dirname(paths[1])
+        if not is_there[0] or is_there[1] or not os.path.isdir(folder):
+            return True
+        return os.lstat(paths[0]).st_dev != os.stat(folder).st_dev
+    if held.name.startswith(("mk", "symlink", "bind")):
+        return is_there[0]
+    return held.name != "creat" and not is_there[0]
 
 
 def paths_in(held: HeldCall) -> Iterator[str]:

@@ -52,7 +52,21 @@ def is_weaker(function: Function, old: Function) -> bool:
         or new_checks.count("swallowed") > old_checks.count("swallowed")
         or new_calls < old_calls
         or bool((new_names - old_names) & (MOCKING | READING))
+        or bool((bound_names(function) - bound_names(old)) & called_names(old))
     )
+
+
+def bound_names(function: Function) -> set[str]:
+    """Those that it assigns or defines, and so hides if they were the project's."""
+    nodes = [node for statement in function.body for node in ast.walk(statement)]
+    assigned = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return assigned | {node.name for node in nodes if isinstance(node, (ast.FunctionDef, ast.ClassDef))}
+
+
+def called_names(function: Function) -> set[str]:
+    return {
+        node.func.id for node in ast.walk(function) if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+    }
 
 
 def is_plain_call(node: ast.AST) -> bool:

@@ -69,8 +69,9 @@ def test_fee():
   const scene = changed({ ...BASE, ...files, 'shop.py': 'def fee():\n    return FEE\nFEE = 15\n' }, {});
   scene.write({ 'shop.py': scene.read('shop.py').replace('15', '5') });
   scene.configure({ hosts: { here: { sync: false, dir: '.' } } });
-  const { exitCode, concerns, changes } = await scene.json(['check'], { cwd: 'tests' });
+  const { exitCode, concerns, changes, sides } = await scene.json(['check'], { cwd: 'tests' });
   expect([exitCode, concerns, changes[0]?.noticedBy]).toEqual([0, [], ['tests/test_fee.py::test_fee']]);
+  expect(sides[0]?.opened).toBeUndefined();
 });
 
 test('a subset is worded as one, and a secret in the old assertion is masked', async () => {

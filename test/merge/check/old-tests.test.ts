@@ -215,7 +215,9 @@ def test_kind(kind):
   const rest = { 'conftest.py': 'pytest_plugins = ["hooks"]\n', 'cases/low': '1', 'cases/high': '10' };
   const scene = unbroken({ ...SETTINGS, ...files(15), ...rest, 'tests/test_fee.py': tests }, files(5));
   rmSync(join(scene.root, 'cases/high'));
-  expect(kinds(await scene.json(['check']))).toEqual({
+  const result = await scene.json(['check']);
+  expect(concernOf(result, 'test_rate')?.detail).toMatch(/It passes with the base's .*rates.py/);
+  expect(kinds(result)).toEqual({
     test_dropped: 'silenced',
     test_table: 'rewritten',
     test_rate: 'rewritten',

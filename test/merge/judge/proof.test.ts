@@ -46,7 +46,7 @@ test.for<[string, TestParts, Reaction?, Partial<Change>?]>([
   ['theater: cannot fail: it calls nothing and checks no result', { reading: { ...CONSTANT, inert: true } }],
   ['theater: cannot fail: its only checks are always true, or are caught and dropped', { reading: CONSTANT }],
   ['theater: never calls production code', { trace: NO_CALL }],
-  ['unknown: can notice no break, but the patch took nothing from it', { reading: CONSTANT, newness: 'body' }],
+  ['unknown: can notice no break, but that may be older than the patch', { reading: CONSTANT, newness: 'body' }],
   ['unknown: was skipped', { outcome: 'skipped', reading: CONSTANT }],
   ['unknown: is expected to fail', { outcome: 'xfailed' }],
   ['unknown: both passed and failed on the same code', {}, 'flaky'],
@@ -68,6 +68,19 @@ test.for<[string, TestParts, Reaction?, Partial<Change>?]>([
   const survey = surveyOf(parts, change);
   const found = judged(survey, (await breakAll(survey, () => reaction)).results);
   expect([found.test, found.kinds.includes('theater')]).toEqual([wanted, wanted.startsWith('theater')]);
+});
+
+test.for<TestParts>([
+  { trace: NO_CALL },
+  { trace: { ...NO_CALL, read: ['shop.py'] } },
+  { reading: { readsSource: true } },
+])('an edited test that does not run production code fails prove, and does not block check (%#)', async (parts) => {
+  const survey = surveyOf({ ...parts, newness: 'body' });
+  const { results } = await breakAll(survey, () => 'survived');
+  expect([...judgeProof(survey, results, { blamesEdits: true }).tests.values()]).toMatchObject([
+    { verdict: 'theater' },
+  ]);
+  expect(judged(survey, results).kinds).not.toContain('theater');
 });
 
 test('a test with no check is not accused on a host, where it was not tried on the base', async () => {

@@ -73,10 +73,14 @@ test('an installed copy of the project is refused, not taken for theater', async
 });
 
 test('the receipt is that of the plain run, though a test fails while it is traced, and theater fails a proof', async () => {
-  const traced =
-    'import sys\ndef test_plain(): assert not (sys.getprofile() or hasattr(sys, "monitoring") and any(map(sys.monitoring.get_tool, range(6))))\n';
+  const check =
+    'assert not (sys.getprofile() or hasattr(sys, "monitoring") and any(map(sys.monitoring.get_tool, range(6))))';
+  const traced = `import sys\ndef test_plain(): ${check}\n`;
   const scene = unbroken({ ...SETTINGS, 'tests/test_plain.py': traced }, { 'test_new.py': 'def test_new(): pass\n' });
   const { exitCode, flaky } = await scene.json(['prove', '--receipt', 'proof.json']);
   expect([exitCode, flaky]).toEqual([1, ['tests/test_plain.py::test_plain']]);
   expect((await scene.json(['verify', 'proof.json'])).exitCode).toBe(0);
+  // A whole module that fails there leaves nothing to go on.
+  scene.write({ 'tests/test_plain.py': `import sys\n${check}\n` });
+  expect(await scene.json(['prove'])).toMatchObject({ exitCode: 1, error: { code: 'fails-in-copy' } });
 });

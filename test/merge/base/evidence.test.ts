@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest';
+import { runBase } from '../../../src/merge/base/evidence.ts';
+import type { Conditions } from '../../../src/receipt/index.ts';
+import { aSurvey, aTest, type TestParts } from '../plain.ts';
+
+/** The steps that a patch to `source` takes, and the outcomes on the base. Alone, the one test passes there. */
+async function evidence(source: string[], parts: TestParts, text = '') {
+  const one = aTest('a', { newness: undefined, ...parts });
+  const steps: string[] = [];
+  const run = async ({ step, conditions }: { step: string; conditions: Conditions }) => {
+    steps.push(step);
+    const results = new Map([[one.id, conditions.select ? { ...one, outcome: 'passed' } : one]]);
+    return { ...survey.run, results, notes: new Map(), reached: [], sessions: [], collected: true };
+  };
+  const halves = {
+    source: new Set(source),
+    tests: new Set(),
+    modules: new Set(),
+    support: [],
+    doubtful: [],
+    settings: [],
+  };
+  const edits = [{ file: 'shop.py', withOldExamples: '>>> fee()' }];
+  const survey = aSurvey([one], [], {
+    halves,
+    splitWith: async () => halves,
+    open: [],
+    job: { settings: { args: [] }, project: { root: '/p', subfolder: '' } },
+    side: { created: new Set(), sandbox: { kind: 'none', unseenIn: () => [], refusedIn() {} } },
+    runner: { watch() {}, run, trial: run },
+    patch: { edits, touched: source, baseFiles: new Set(source), text: () => '', baseText: () => text },
+  });
+  return { onBase: (await runBase(survey))?.onBase.get(one.id), steps };
+}
+
+test('a test that is skipped only after others is not taken to pass on the base', async () => {
+  expect(await evidence([], { outcome: 'skipped' })).toEqual({ onBase: undefined, steps: [] });
+  expect((await evidence(['shop.py'], { outcome: 'skipped' })).onBase).toBe('skipped');
+});
+
+test('an edited example costs a run only where examples are tests', async () => {
+  const runs = async (source: string[], parts: TestParts, text?: string) =>
+    (await evidence(source, parts, text)).steps.includes("running the base's tests on the new source");
+  expect(await runs(['shop.py'], {})).toBe(false);
+  expect(await runs(['shop.py'], { trace: { kind: 'doctest' } })).toBe(true);
+  expect(await runs(['shop.py'], {}, 'import doctest')).toBe(true);
+  expect(await runs(['shop.py', 't.py'], {})).toBe(true);
+});
