@@ -77,7 +77,7 @@ export async function compare(sides: Sides, options: CompareOptions) {
   }
 
   async function run(record: Stoppable, side: Side): Promise<void> {
-    if (record.stop.signal.aborted) return;
+    if (record.stop.signal.aborted || options.windDown?.aborted) return;
     const { repeat, logFor, conditions, probe, windDown } = options;
     const onReceipt = (receipt: Receipt) => noteReceipt(record, receipt);
     record.run = await runRepeatedly(side, job.progress, {

@@ -3,7 +3,7 @@ import { type Conditions, combine, type Move, type Receipt } from '../receipt/in
 import type { RunOptions, Side } from '../side/index.ts';
 
 /** A side, and what is changed about it. */
-export interface Experiment extends Pick<RunOptions, 'args' | 'line' | 'probe' | 'timeout'> {
+export interface Experiment extends Pick<RunOptions, 'args' | 'line' | 'probe' | 'timeout' | 'isPlain'> {
   side: Pick<Side, 'name' | 'run' | 'restore' | 'created'> & Partial<Pick<Side, 'listHome' | 'sandbox'>>;
   conditions: Conditions;
   /** What it tries, for the progress. */

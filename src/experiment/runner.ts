@@ -160,9 +160,9 @@ export class Runner {
   }
 
   /** The same for experiments that do the same. */
-  keyOf({ side, conditions: { select, listing, patch, ...rest }, args, line, probe }: Experiment): string {
+  keyOf({ side, conditions: { select, listing, patch, ...rest }, args, line, probe, isPlain }: Experiment): string {
     const long = [this.watchedIds, select, listing, patch, probe].map((part) => part && this.digest(part));
-    return JSON.stringify([side.name, rest, args, line, long]);
+    return JSON.stringify([side.name, rest, args, line, isPlain, long]);
   }
 
   /** A test that crashes or hangs must not hide those after it, so they are run again without it. */
@@ -196,7 +196,17 @@ export class Runner {
 
   /** One whole run, which is not remembered. Gives the reason if this experiment cannot be made, though others can. */
   async run(experiment: Experiment, notes: Trial['notes'] = new Map()): Promise<Run | string> {
-    const { side, conditions, label, probe, args, line, readNote, timeout = this.options.timeout } = experiment;
+    const {
+      side,
+      conditions,
+      label,
+      probe,
+      args,
+      line,
+      isPlain,
+      readNote,
+      timeout = this.options.timeout,
+    } = experiment;
     if (this.stopped || this.deadline?.aborted) throw this.stop();
     if (this.isAtLength && performance.now() > (this.longSearchEnd ?? Infinity)) {
       this.ranLong ??= new Stopped(
@@ -218,6 +228,7 @@ export class Runner {
         probe: { ...probe, experiment: true, watch: true },
         args,
         line,
+        isPlain,
         timeout,
         stop: this.deadline,
         onNote({ id = '', data }) {

@@ -49,7 +49,7 @@ export interface Run extends Located {
 
 export interface RunOptions {
   conditions?: Conditions;
-  /** It is the run that the user typed, though in a copy, and so has no sandbox. */
+  /** It runs unbroken code as the user would, though in a copy, and so has no sandbox. */
   isPlain?: boolean;
   /** Ends as `stopped` once it tries to reach the outside. */
   stopsAtOutside?: boolean;

@@ -93,20 +93,6 @@ def test_tests_are_new_weaker_or_only_edited_and_a_renamed_one_is_none_of_these(
     assert found["gone"] == [{"name": "test_d", "movedTo": ("shop.py", "test_e")}]
 
 
-@pytest.mark.parametrize(
-    ("old", "names"),
-    [
-        ("@pytest.mark.skip\ndef test_a(): pass\ndef test_b(): pytest.skip()", ["test_a"]),
-        ("class A:\n @skipIf(sys.platform.startswith('win'), '')\n def test_a(self): pass", ["A.test_a"]),
-        ("pytestmark = [pytest.mark.skip(reason='')]", [""]),
-        ("@pytest.mark.skipif(not os.access('/', 2))\ndef test_a(): pass", []),
-        ("@pytest.mark.skipif('not can_link()')\ndef test_a(): pass", []),
-    ],
-)
-def test_only_a_skip_that_no_sandbox_can_cause_is_taken_as_known(old: str, names: list[str]) -> None:
-    assert edit(old, "")["oldSkipped"] == names
-
-
 def under(condition: str) -> str:
     return f"def f():\n    if {condition}:\n        return NEW\n"
 

@@ -57,21 +57,32 @@ test.for<[string, Partial<Trace>, Opening[] | undefined]>([
   expect(needs?.open).toEqual(wanted);
 });
 
-/** What each run of the base's tests had open, where they give `inside` until `needed` is open. */
-async function baseRuns(held: Sandbox, needed: Opening, inside: { tests?: TestResult[]; reached?: string[] }) {
+/** What each run of the base's tests had open, where they give `inside` until `needed` is open, and else `outside`. */
+async function baseRuns(
+  held: Sandbox,
+  needed: Opening,
+  inside: { tests?: TestResult[]; reached?: string[] },
+  outside: TestResult[] = [],
+) {
   const runs: string[] = [];
-  const runOf = (tests: TestResult[] = []) => ({ tests: new Map(tests.map((each) => [each.id, each])) });
+  const byId = (tests: TestResult[] = []) => new Map(tests.map((each) => [each.id, each]));
   const run = async ({ conditions: { open = [] } }: { conditions: Conditions }) => {
     runs.push(open.join(' '));
-    return open.includes(needed) ? { ...runOf(), reached: [] } : { reached: [], ...inside, ...runOf(inside.tests) };
+    return open.includes(needed)
+      ? { tests: byId(), reached: [] }
+      : { reached: [], ...inside, tests: byId(inside.tests) };
+  };
+  const trial = async ({ isPlain }: { isPlain: boolean }) => {
+    if (isPlain) runs.push('plain');
+    return { results: byId(isPlain ? outside : inside.tests) };
   };
   const survey = aSurvey([], [], {
     open: [],
-    side: { sandbox: held },
+    side: { sandbox: held, created: new Set() },
     job: { settings: {} },
-    runner: { watch() {}, run },
-    plain: runOf([skipped('moved.py::test_a', 'no display')]),
-    patch: { changed: [], edits: [{ file: 't.py', oldSkipped: ['TestOff'] }] },
+    runner: { watch() {}, run, trial },
+    plain: { tests: byId([skipped('moved.py::test_a', 'no display')]) },
+    patch: { touched: [] },
   });
   await new BaseRunner(survey, []).run({}, '');
   expect(survey.open).toEqual([]);
@@ -84,19 +95,22 @@ function skipped(id: string, message: string): TestResult {
 
 test("the base's runs alone are opened, for a skip that may be the sandbox's doing or a refusal that it cannot see", async () => {
   const tests = [skipped('t.py::test_a', 'no hard links')];
-  await expect(baseRuns(sandbox(), 'files', { tests })).rejects.toThrow(/why pytest skips t.py::test_a\)/);
-  expect(await baseRuns(sandbox('overlay', true), 'files', { tests })).toEqual(['', 'files']);
-  expect(await baseRuns(sandbox('overlay', true), 'network', { tests })).toEqual(['', 'files', 'network files']);
+  await expect(baseRuns(sandbox(), 'files', { tests })).rejects.toThrow(/does pytest skip t.py::test_a\)/);
+  expect(await baseRuns(sandbox('overlay', true), 'files', { tests })).toEqual(['', 'plain', 'files']);
+  expect(await baseRuns(sandbox('overlay', true), 'network', { tests })).toEqual([
+    '',
+    'plain',
+    'files',
+    'plain',
+    'network files',
+  ]);
   const reached = ['unseen:network', 'unseen:files'];
   await expect(baseRuns(sandbox(), 'files', { reached })).rejects.toThrow(/cannot see .*\(on the base\)/);
   expect(await baseRuns(sandbox('read-only', true), 'files', { reached })).toEqual(['', 'network files']);
 });
 
 test('a skip that is known outside the sandbox needs no consent', async () => {
-  const tests = [
-    skipped('t.py::test_a', 'no display'),
-    skipped('t.py::TestOff::test_b', 'later'),
-    skipped('t.py', "could not import 'numpy': No module named 'numpy'"),
-  ];
-  expect(await baseRuns(sandbox(), 'files', { tests })).toEqual(['']);
+  expect(await baseRuns(sandbox(), 'files', { tests: [skipped('t.py::test_a', 'no display')] })).toEqual(['']);
+  const tests = [skipped('t.py::test_b', 'not implemented yet')];
+  expect(await baseRuns(sandbox(), 'files', { tests }, tests)).toEqual(['', 'plain']);
 });

@@ -96,9 +96,9 @@ export async function watchSaves<S extends Source>(options: WatchOptions<S>): Pr
         ({ path, how, isLikelySave }) => !seen.has(path) && (isLikelySave || how !== 'added'),
       );
       for (const change of news) seen.set(change.path, change);
-      // What changed in the last run too may be the tests' own doing, and would end every run.
-      const isNewSave = ({ path, isLikelySave }: WatchedChange) =>
-        isLikelySave && !inLastRun.some((was) => was.path === path);
+      // A new file, or one that changed in the last run too, may be the tests' own doing, and would end every run.
+      const isNewSave = ({ path, how, isLikelySave }: WatchedChange) =>
+        isLikelySave && how !== 'added' && !inLastRun.some((was) => was.path === path);
       if (mayEndEarly) endedFor.push(...pathsOf(news.filter(isNewSave)));
       if (endedFor.length > 0) attempt.windDown();
       const saves = pathsOf(news.filter(mayBeSave));

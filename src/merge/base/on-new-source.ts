@@ -73,7 +73,9 @@ function runsExamples({ inventory: { tests }, patch, halves }: Survey, listing?:
   if (typeof listing === 'string' || tests.some(({ trace }) => trace?.kind === 'doctest')) return true;
   const baseFiles = listing ? [...listing.tests.keys()].map((id) => fileOf(id, listing)) : [];
   if (baseFiles.some((file) => halves.source.has(file))) return true;
-  const files = new Set([...tests.map(({ file }) => file), ...baseFiles]);
+  const isSupport = (path: string) =>
+    isConftest(path) || (path.endsWith('.py') && patch.testFolders.some((folder) => path.startsWith(folder)));
+  const files = new Set([...tests.map(({ file }) => file), ...baseFiles, ...patch.files.filter(isSupport)]);
   return [...files].some((file) =>
     /^\s*(?:import|from)\b.*\bdoctest\b/m.test(`${patch.text(file)}\n${patch.baseText(file)}`),
   );

@@ -9,16 +9,18 @@ import { shellLine } from '../../text/quote.ts';
 import { listed } from '../../text/words.ts';
 import type { ChangedSettings } from '../patch/halves.ts';
 import { editOf } from '../patch/patch.ts';
-import type { Survey } from '../survey/survey.ts';
-import { unexplainedSkips } from './skips.ts';
+import { reverted, type Survey } from '../survey/survey.ts';
 
 /** A run of the base's tests may take this much longer than the patch's own before it counts as hung. */
 const SLACK = { seconds: 60, factor: 5 };
+const SKIPS_STEP = "asking why some of the base's tests skip";
 
 /** Runs pytest in a copy that has some of the base's files. */
 export class BaseRunner {
   /** Only for these runs. Broken code gets no more than the patch's own tests need. */
   private open: Opening[];
+  /** The ids of the tests whose skip is not the sandbox's doing. */
+  private readonly explainedSkips = new Set<string>();
 
   constructor(
     private readonly survey: Survey,
@@ -30,10 +32,10 @@ export class BaseRunner {
   /** The whole suite, or why it cannot be started. */
   run(conditions: Conditions, step: string, moreArgs: string[] = []): Promise<Run | string> {
     const { runner, run } = this.survey;
-    runner.watch([], run);
-    return this.unrefused(() =>
-      runner.run({ ...this.experiment(conditions, step), args: [...this.args, ...moreArgs] }),
-    );
+    return this.unrefused(() => {
+      runner.watch([], run);
+      return runner.run({ ...this.experiment(conditions, step), args: [...this.args, ...moreArgs] });
+    });
   }
 
   /** Some tests of an earlier run, by themselves unless `conditions` select others. */
@@ -46,8 +48,10 @@ export class BaseRunner {
   ): Promise<Trial> {
     const { runner } = this.survey;
     const selected = { select: selectionOf(tests, false), ...conditions };
-    runner.watch(tests, from);
-    return this.unrefused(() => runner.trial({ ...this.experiment(selected, step), ...more }));
+    return this.unrefused(() => {
+      runner.watch(tests, from);
+      return runner.trial({ ...this.experiment(selected, step), ...more });
+    });
   }
 
   private experiment(conditions: Conditions, step: string): Experiment {
@@ -60,7 +64,7 @@ export class BaseRunner {
   private async unrefused<T extends Run | Trial | string>(attempt: () => Promise<T>): Promise<T> {
     const { sandbox } = this.survey.side;
     const made = await attempt();
-    const needs = typeof made === 'string' ? undefined : this.needsOf(made);
+    const needs = typeof made === 'string' ? undefined : await this.needsOf(made);
     if (!needs) return made;
     if (!(await sandbox.permitsRisk(needs.open)))
       throw sandbox.refusal(needs.open, ['on the base', needs.seen].filter(Boolean).join(': '));
@@ -68,7 +72,7 @@ export class BaseRunner {
     return this.unrefused(attempt);
   }
 
-  private needsOf(made: Run | Trial): { open: Opening[]; seen: string } | undefined {
+  private async needsOf(made: Run | Trial): Promise<{ open: Opening[]; seen: string } | undefined> {
     const { sandbox } = this.survey.side;
     const { open } = this;
     const unseen = sandbox.unseenIn(made.reached);
@@ -76,13 +80,41 @@ export class BaseRunner {
     const refused = sandbox.refusedIn(made.reached, open);
     if (refused || sandbox.kind === 'none') return refused;
     // No sandbox sees all that it refuses, such as a signal, or a link or a rename in an overlay.
-    const skipped = unexplainedSkips(('tests' in made ? made.tests : made.results).values(), this.survey);
     const more = (['files', 'network'] as const).find((each) => !open.includes(each));
-    if (skipped.length === 0 || !more) return undefined;
+    if (!more) return undefined;
+    const skipped = await this.skippedOnlyInside([...('tests' in made ? made.tests : made.results).values()]);
+    if (skipped.length === 0) return undefined;
     return {
       open: union(open, [more]),
-      seen: `the sandbox may be why pytest skips ${listed(skipped.map(({ id }) => id))}`,
+      seen: `only in the sandbox does pytest skip ${listed(skipped.map(({ id }) => id))}`,
     };
+  }
+
+  /**
+   * A skip that the plain run did not have is tried on the whole base, inside the sandbox and then outside. That code is
+   * unbroken, so the run is as harmless as pytest on the base itself, and needs no consent.
+   */
+  private async skippedOnlyInside(tests: TestResult[]): Promise<TestResult[]> {
+    const { runner, plain, patch, run } = this.survey;
+    const isSkipped = (test: TestResult | undefined) => test?.outcome === 'skipped';
+    // The patch may have moved the test.
+    const keyOf = ({ id, failure }: TestResult) => JSON.stringify([parseTestId(id).names.at(-1), failure?.message]);
+    const known = new Set([...plain.tests.values()].filter(isSkipped).map(keyOf));
+    const whereSkipsIs = async (skips: boolean, some: TestResult[], isPlain: boolean) => {
+      if (some.length === 0) return [];
+      runner.watch(some, run);
+      const conditions = { ...reverted(this.survey, patch.touched), select: selectionOf(some, false) };
+      const { results } = await runner.trial({ ...this.experiment(conditions, SKIPS_STEP), isPlain });
+      return some.filter(({ id }) => isSkipped(results.get(id)) === skips);
+    };
+    const doubted = tests.filter(
+      (test) => isSkipped(test) && !known.has(keyOf(test)) && !this.explainedSkips.has(test.id),
+    );
+    // Where the base's source does not skip it, the patch's does, which is for the judge.
+    const inside = await whereSkipsIs(true, doubted, false);
+    const onlyInside = await whereSkipsIs(false, inside, true);
+    for (const test of doubted) if (!onlyInside.includes(test)) this.explainedSkips.add(test.id);
+    return onlyInside;
   }
 }
 

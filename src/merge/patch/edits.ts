@@ -62,8 +62,6 @@ const editSchema = z.object({
   doctests: strings.default([]),
   /** Its text with the base's doctests, where it has edited some. */
   withOldExamples: z.string().nullish(),
-  /** The base's functions and classes that a mark skips in any sandbox or none. The whole file is ''. */
-  oldSkipped: strings.default([]),
   /** Code that runs on import changed, in a way that has no break. */
   loose: z.boolean().default(false),
 });

@@ -75,6 +75,17 @@ test.each([
   expect(story).toEqual(['run on 0 bytes', waits(path), ...repeat, 'result']);
 });
 
+test('a new module, which a test may have made, ends no run early', async () => {
+  const story = await watched({ writes: { 'made.py': '' }, onceSeen: {} });
+  expect(story).toEqual([
+    'run on 0 bytes',
+    'Saw a change to made.py. It waits for this run to finish.',
+    again('made.py'),
+    'run on 0 bytes',
+    'result',
+  ]);
+});
+
 test.each([
   ['toml', 'result despite 1.toml'],
   ['py', 'result despite 5.py'],

@@ -28,7 +28,15 @@ async function evidence(source: string[], parts: TestParts, text = '') {
     job: { settings: { args: [] }, project: { root: '/p', subfolder: '' } },
     side: { created: new Set(), sandbox: { kind: 'none', unseenIn: () => [], refusedIn() {} } },
     runner: { watch() {}, run, trial: run },
-    patch: { edits, touched: source, baseFiles: new Set(source), text: () => '', baseText: () => text },
+    patch: {
+      edits,
+      touched: source,
+      baseFiles: new Set(source),
+      files: ['conftest.py'],
+      testFolders: [],
+      text: () => '',
+      baseText: (file: string) => (file === 'conftest.py' ? text : ''),
+    },
   });
   return { onBase: (await runBase(survey))?.onBase.get(one.id), steps };
 }
