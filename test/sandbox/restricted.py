@@ -7,6 +7,7 @@ only a new listener for seccomp, as where WSL or a container manager has one alr
 import ctypes
 import errno
 import os
+import shutil
 import struct
 import sys
 
@@ -20,8 +21,10 @@ code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step 
 libc = ctypes.CDLL(None)
 assert libc.prctl(38, 1, 0, 0, 0) == 0
 assert libc.prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0) == 0
+# Looked up first: the other user may not be able to read the modules that os.execvp imports.
+program = shutil.which(command[0])
 if int(user) != os.getuid():
     os.setgroups([])
     os.setgid(int(user))
     os.setuid(int(user))
-os.execvp(command[0], command)
+os.execv(program, command)
