@@ -21,6 +21,7 @@ const OPTIONS = {
   format: 'cjs',
   define: { 'import.meta.dirname': '__dirname', 'import.meta.url': '__url', 'import.meta.resolve': 'undefined' },
   external: ['*.node', 'cpu-features'],
+  alias: { 'string-width': './scripts/string-width.cjs' },
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 500,
