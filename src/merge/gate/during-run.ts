@@ -10,7 +10,7 @@ import {
   sourceEntries,
   type Tree,
 } from '../../project/index.ts';
-import type { Job, Side } from '../../side/index.ts';
+import { type Job, LOCAL, type Side } from '../../side/index.ts';
 import { oneLine } from '../../text/printable.ts';
 import { asInGit, readGitView } from './git-view.ts';
 import { codeBehind, linksOut } from './links.ts';
@@ -72,7 +72,8 @@ export async function watchSource(
       ([path]) => mayBeOutput(path) && (!before.has(path) || isFromEarlierRun(path) || isRewritten(path)),
     );
     const created = new Map(output);
-    const changed = new Set(await undoneEdits());
+    const ranInCopy = sides.some(({ name }, index) => name !== LOCAL && onHosts[index]);
+    const changed = new Set(await undoneEdits(ranInCopy));
     for (const { path, how } of diffSnapshots(before, after)) {
       if (how !== 'removed' && mayChange(path)) created.set(path, ANY_CONTENT);
       else if (!created.has(path) && !isFromEarlierRun(path)) changed.add(path);

@@ -12,9 +12,10 @@ const WRITE_MS = 100;
 /**
  * A file that is edited and put back during a run may have been imported in between, and the snapshots before and after
  * are the same. So each is read whenever it is written. Gives the function that ends this, and names those that held
- * other bytes, or were written with no report of it.
+ * other bytes, or were written with no report of it. A brief edit can slip between two reads, so unless the same bytes
+ * were also tested in a copy, it names every file that was written at all.
  */
-export function watchUndoneEdits(root: string, entries: Entry[]): () => Promise<string[]> {
+export function watchUndoneEdits(root: string, entries: Entry[]): (ranInCopy: boolean) => Promise<string[]> {
   const files = new Map(entries.map((entry) => [join(root, entry.path), entry]));
   const read = (file: string) => orNothing(() => readFileSync(file)) ?? Buffer.alloc(0);
   /** By file: its ctime at the last look, and the timer for a second look. */
@@ -38,13 +39,15 @@ export function watchUndoneEdits(root: string, entries: Entry[]): () => Promise<
   const folders = new FolderWatch(look);
   folders.cover(new Set([...files.keys()].map(dirname)));
   for (const file of files.keys()) look(file);
+  const firstLooks = new Map(looks);
 
-  return async () => {
-    const isUnreported = (file: string) => statsOf(file)?.ctimeMs !== looks.get(file)?.ctime;
-    const late = [...files.keys()].filter(isUnreported);
+  return async (ranInCopy) => {
+    const known = ranInCopy ? looks : firstLooks;
+    const isWrittenSince = (file: string) => statsOf(file)?.ctimeMs !== known.get(file)?.ctime;
+    const late = [...files.keys()].filter(isWrittenSince);
     if (late.length > 0) await sleep(WRITE_MS);
     folders.close();
-    for (const file of late.filter(isUnreported)) edited.add(file);
+    for (const file of late.filter(isWrittenSince)) edited.add(file);
     for (const { file, size, hash } of glimpses)
       if (!edited.has(file) && sha256(read(file).subarray(0, size)) !== hash) edited.add(file);
     return [...edited].flatMap((file) => files.get(file)?.path ?? []);

@@ -18,6 +18,8 @@ import { runGit } from '../../project/repository.ts';
 import { type Files, makeFolder, writeFiles } from '../../support/folder.ts';
 
 interface RunOptions {
+  /** A second process ran a synced copy as well. */
+  withCopy?: boolean;
   /** What happens to the files during the run. */
   during?(): unknown;
   file?: string;
@@ -59,7 +61,7 @@ export class Checkout {
   }
 
   /** Writes the record of a run in which one test passed. */
-  async run({ during, file = 'test-receipt.json', args = [], include = [], exclude = [] }: RunOptions = {}) {
+  async run({ during, withCopy, file = 'test-receipt.json', args = [], include = [], exclude = [] }: RunOptions = {}) {
     const [project, omit] = [await findProject(this.root), [join(this.root, file)]];
     const tree = await readTree(project, { include, exclude, omit });
     const config = { include, exclude, hosts: [], local: {} };
@@ -76,7 +78,7 @@ export class Checkout {
     const run = { side: 'local', tests, narrowed: [], rootdir: '.', exitCode: 0, seconds: 0, argv: [], receipt: {} };
     const side = { name: 'local', receipt: {}, exitCode: 0, counts: { passed: 1 }, error: null };
     const result = makeResult('run', 'pass', { sides: [side] });
-    const watched = await finish([]);
+    const watched = await finish(withCopy ? [{ name: 'second', changedFiles: async () => [] }] : []);
     const record = await makeReceipt(job, {
       result,
       runs: [run as unknown as Run],

@@ -63,16 +63,27 @@ test('code and tracked files that change during a run are named, and the same by
     utimesSync(join(shop.root, 'golden.txt'), 1, 1);
     rmSync(join(shop.root, 'mine.txt'));
   };
-  await shop.run({ during });
+  await shop.run({ during, withCopy: true });
   expect(await shop.verify()).toMatchObject({
     answer: 'error changed-during-run',
     stale: ['golden.txt', 'late.py', 'mine.txt', 'pytest.ini', 'shop.py'],
   });
 
-  await shop.run({ during: () => shop.write({ 'late.py': '' }) });
+  await shop.run({ during: () => shop.write({ 'late.py': '' }), withCopy: true });
   expect(await answersOf(shop)).toEqual(['stamped']);
   rmSync(join(shop.root, 'late.py'));
   expect(await staleIn(shop)).toEqual([['late.py']]);
+});
+
+test('where only the checkout ran, an edit that is undone before it can be read is not vouched for', async () => {
+  const shop = Checkout.of(SHOP);
+  const during = async () => {
+    // A later tick of the file system's clock.
+    await setTimeout(20);
+    shop.write({ 'shop.py': 'BROKEN = 1\n' });
+    shop.write({ 'shop.py': SHOP['shop.py'] });
+  };
+  expect((await shop.run({ during })).source.changed).toEqual(['shop.py']);
 });
 
 test('code that is cut short, removed or written with no report, and then put back, is not vouched for', async () => {
@@ -91,7 +102,7 @@ test('code that is cut short, removed or written with no report, and then put ba
     shop.write({ 'short.py': files['short.py'], 'gone.py': files['gone.py'] });
     writeFileSync(link, files['unreported.py']);
   };
-  expect((await shop.run({ during })).source.changed).toEqual(['gone.py', 'short.py', 'unreported.py']);
+  expect((await shop.run({ during, withCopy: true })).source.changed).toEqual(['gone.py', 'short.py', 'unreported.py']);
 });
 
 test('output that is written again, or is a new settings file, may be missing from a clone but not edited', async () => {
