@@ -68,13 +68,6 @@ class SessionRecorder(Recorder):
                 **imports.summary(self.plan),
             )
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-        yield
-        # Between two tests, no teardown is lost.
-        if self.plan.get("mayWindDown") and os.path.exists(os.path.join(self.plan["folder"], "wind-down")):
-            item.session.shouldstop = "a file was saved"
-
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         if not self.workers:
             self.watch.after_test(self.test_id(nodeid))

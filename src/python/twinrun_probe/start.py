@@ -51,6 +51,10 @@ def pytest_addoption(pluginmanager: Any) -> None:
         from .experiment import Experiment
 
         pluginmanager.register(Experiment(plan, recorder), "twinrun-experiment")
+    if plan.get("mayWindDown"):
+        from .wind_down import WindDown
+
+        pluginmanager.register(WindDown(plan), "twinrun-wind-down")
     if plan.get("hide"):
         from .hide import Hider
 
