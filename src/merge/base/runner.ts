@@ -100,19 +100,20 @@ export class BaseRunner {
     // The patch may have moved the test.
     const keyOf = ({ id, failure }: TestResult) => JSON.stringify([parseTestId(id).names.at(-1), failure?.message]);
     const known = new Set([...plain.tests.values()].filter(isSkipped).map(keyOf));
-    const whereSkipsIs = async (skips: boolean, some: TestResult[], isPlain: boolean) => {
+    const skippedOnBase = async (some: TestResult[], where: Pick<Experiment, 'isPlain'>) => {
       if (some.length === 0) return [];
       runner.watch(some, run);
       const conditions = { ...reverted(this.survey, patch.touched), select: selectionOf(some, false) };
-      const { results } = await runner.trial({ ...this.experiment(conditions, SKIPS_STEP), isPlain });
-      return some.filter(({ id }) => isSkipped(results.get(id)) === skips);
+      const { results } = await runner.trial({ ...this.experiment(conditions, SKIPS_STEP), ...where });
+      return some.filter(({ id }) => isSkipped(results.get(id)));
     };
     const doubted = tests.filter(
       (test) => isSkipped(test) && !known.has(keyOf(test)) && !this.explainedSkips.has(test.id),
     );
     // Where the base's source does not skip it, the patch's does, which is for the judge.
-    const inside = await whereSkipsIs(true, doubted, false);
-    const onlyInside = await whereSkipsIs(false, inside, true);
+    const inside = await skippedOnBase(doubted, { isPlain: false });
+    const outside = await skippedOnBase(inside, { isPlain: true });
+    const onlyInside = inside.filter((test) => !outside.includes(test));
     for (const test of doubted) if (!onlyInside.includes(test)) this.explainedSkips.add(test.id);
     return onlyInside;
   }
