@@ -42,10 +42,11 @@ export async function gitPaths(repository: Repository, args: string[]): Promise<
   return (await git(repository, args)).split('\0').slice(0, -1);
 }
 
-/** `core.autocrlf=input` counts as on. `--bool` would fail on it, even where a later file sets another value. */
+/** `core.autocrlf=input` counts as on. `--bool` fails on that value, and `--type=bool-or-str` needs git 2.30. */
 export async function isSettingOn(repository: Repository, name: string, usually: boolean): Promise<boolean> {
-  const value = await git(repository, ['config', `--default=${usually}`, name]);
-  return !/^(?:false|no|off|0)$/i.test(value.trim());
+  const read = (...args: string[]) => git(repository, ['config', `--default=${usually}`, '--get', ...args]);
+  if ((await read('--bool', name, '!^[Ii][Nn][Pp][Uu][Tt]$')) === 'true\n') return true;
+  return (await read(name)).toLowerCase() === 'input\n';
 }
 
 export async function withTempFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {

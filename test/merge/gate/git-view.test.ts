@@ -1,3 +1,5 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readGitView } from '../../../src/merge/gate/git-view.ts';
 import { treeOf } from '../../project/repository.ts';
@@ -21,6 +23,11 @@ test('line ends are disregarded only in the files where git converts them', asyn
   expect(await converted(scene)).toEqual(['a.auto', 'a.bat', 'plain']);
   // The last value counts, as when a project overrides the user's setting.
   scene.git('config', '--add', 'core.autocrlf', 'false');
+  expect(await converted(scene)).toEqual(['a.auto', 'a.bat']);
+  // To git, a key with no value is on, and an empty value is off.
+  appendFileSync(join(scene.root, '.git/config'), '[core]\nautocrlf\n');
+  expect(await converted(scene)).toEqual(['a.auto', 'a.bat', 'plain']);
+  appendFileSync(join(scene.root, '.git/config'), 'autocrlf =\n');
   expect(await converted(scene)).toEqual(['a.auto', 'a.bat']);
 });
 
