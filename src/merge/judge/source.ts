@@ -1,3 +1,4 @@
+import { groupBy } from '../../group-by.ts';
 import { isTakenFrom, type Patch } from '../patch/patch.ts';
 import type { Survey } from '../survey/survey.ts';
 import type { Raised } from './weigh.ts';
@@ -16,11 +17,16 @@ export function testAwareCode({ patch, halves }: Survey): Raised[] {
 
 /** What such a line marks needs no test, in this patch or the next. One that the patch only moves is not new. */
 export function newPragmas({ patch }: Survey): Raised[] {
-  const count = (code: string, read: Patch['text']) =>
-    patch.touched.flatMap((file) => (file.endsWith('.py') ? read(file).split(code).slice(1) : [])).length;
+  const [before, after] = [countPragmas(patch, patch.baseText), countPragmas(patch, patch.text)];
   return patch.edits
     .filter(({ file }) => !patch.isTestCode(file))
     .flatMap(({ file, lines }) => lines.map((text, index) => ({ file, line: index + 1, code: text.trim() })))
-    .filter(({ code }) => PRAGMA.test(code) && count(code, patch.text) > count(code, patch.baseText))
+    .filter(({ code }) => (after.get(code) ?? 0) > (before.get(code) ?? 0))
     .map((place): Raised => ({ kind: 'untested-line', grounds: { is: 'new-pragma' }, ...place }));
+}
+
+function countPragmas({ touched }: Patch, read: Patch['text']): Map<string, number> {
+  const lines = touched.flatMap((file) => (file.endsWith('.py') ? read(file).split(/[\r\n]/) : []));
+  const pragmas = lines.filter((line) => PRAGMA.test(line)).map((line) => line.trim());
+  return new Map(groupBy(pragmas, String).map((same) => [same[0], same.length]));
 }
