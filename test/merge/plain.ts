@@ -51,7 +51,7 @@ export function aSurvey(tests: Test[], changes: Change[], parts: object = {}): S
     run,
     patch,
     halves: { settings: [] },
-    traces: { sessions: [], plugin: { last: [] } },
+    traces: { sessions: [] },
     unsteady: new Set(),
     runner: {},
     side: {},

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { changed, unbroken, verdicts } from './scenes.ts';
+import { changed, IS_TRACED, unbroken, verdicts } from './scenes.ts';
 
 const BEFORE = { 'src/shop/__init__.py': '', 'src/shop/tags.py': 'def label(name):\n    return name\n' };
 const AFTER = {
@@ -76,8 +76,7 @@ test('an installed copy of the project is refused, not taken for theater', async
 });
 
 test('the receipt is that of the plain run, though a test fails while it is traced, and theater fails a proof', async () => {
-  const check =
-    'assert not (sys.getprofile() or hasattr(sys, "monitoring") and any(map(sys.monitoring.get_tool, range(6))))';
+  const check = `assert not (${IS_TRACED})`;
   const traced = `import sys\ndef test_plain(): ${check}\n`;
   const scene = unbroken({ ...SETTINGS, 'tests/test_plain.py': traced }, { 'test_new.py': 'def test_new(): pass\n' });
   const { exitCode, flaky } = await scene.json(['prove', '--receipt', 'proof.json']);

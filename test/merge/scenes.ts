@@ -7,6 +7,10 @@ export const SETTINGS = {
   '.gitignore': '__pycache__\ntest-receipt.json\n',
 };
 
+/** A Python expression, which needs `sys`. */
+export const IS_TRACED =
+  'sys.getprofile() or hasattr(sys, "monitoring") and any(map(sys.monitoring.get_tool, range(6)))';
+
 /** A check varies nothing that the base pins, which saves four runs or more. */
 const PINS = { 'tox.ini': '[testenv]\nsetenv =\n  PYTHONHASHSEED=0\n  TZ=UTC\n  LC_ALL=C.UTF-8\n' };
 

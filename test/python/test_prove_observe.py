@@ -16,14 +16,14 @@ TRACE = """
 import json, os, types, pytest
 from twinrun_prove.observe import Plugin
 
-notes, last = [], [["test_a.py", "test_new"]]
+notes = []
 files = {"files": ["shop.py"], "changed": ["shop.py"], "surelyTests": ["conftest.py", "test_a.py"], "namedAsTests": []}
 
 class Start:
     def pytest_addoption(self, pluginmanager):
         pluginmanager.register(type("Recorder", (), {"ordinals": {}, "test_id": str})(), "twinrun-recorder")
         channel = types.SimpleNamespace(emit=lambda kind, data, id=None: notes.append(data))
-        pluginmanager.register(Plugin({"root": os.getcwd(), "plugin": {**files, "lines": {}, "last": last}}, channel))
+        pluginmanager.register(Plugin({"root": os.getcwd(), "plugin": {**files, "lines": {}}}, channel))
 
 class Installed:
     @pytest.hookimpl(hookwrapper=True)
@@ -67,19 +67,20 @@ def test_calls_are_seen_wherever_pytest_runs_the_projects_code(
     assert (test["forced"], test["outside"]) == (False, [])
 
 
-def test_new_tests_run_last_once_the_fixtures_of_the_others_have_ended(tmp_path: Path) -> None:
-    (tmp_path / "shop.py").write_text("def f9(): pass\ndef close(): done.append('closed')\ndone = []")
+def test_a_test_inherits_fixtures_until_the_wide_ones_of_earlier_tests_have_ended(tmp_path: Path) -> None:
+    (tmp_path / "shop.py").write_text("def f9(): pass")
     (tmp_path / "test_a.py").write_text(
-        "import pytest, shop\n"
-        "@pytest.fixture(scope='session')\n"
-        "def wide(): yield; shop.close()\n"
-        "def test_new(): assert shop.done == ['old', 'closed']\n"
-        "def test_old(wide): shop.done.append('old')\n"
-        "def test_bare(): pass\n"
+        "import pytest\n"
+        "@pytest.fixture(scope='module')\n"
+        "def wide(): yield\n"
+        "def test_narrow(monkeypatch): pass\n"
+        "def test_wide(wide): pass\n"
+        "def test_after(): pass\n"
     )
+    (tmp_path / "test_b.py").write_text("def test_in_the_next_module(): pass")
     output = subprocess.check_output([sys.executable, "-B", "-c", TRACE], cwd=tmp_path, text=True)
-    bare = json.loads(output.splitlines()[-1])[1]
-    assert ["shop.py", 2] in bare["called"]
+    *tests, _ = json.loads(output.splitlines()[-1])
+    assert [test["inheritsFixtures"] for test in tests] == [False, False, True, False]
 
 
 def test_calls_are_seen_around_a_test_that_has_no_fixtures(tmp_path: Path) -> None:

@@ -7,6 +7,7 @@ import { reverted, type Survey } from '../survey/survey.ts';
 import { addedCases, lostTests } from './lost-tests.ts';
 import { type BaseTests, faultOf, isQuiet, runBaseTests } from './on-new-source.ts';
 import { argumentsForBase, BaseRunner } from './runner.ts';
+import { newTestsAtEnd } from './seen-in-plain-run.ts';
 
 /** What runs have shown of the base's tests. */
 export interface BaseEvidence extends BaseTests {
@@ -27,7 +28,7 @@ export async function runBase(survey: Survey, earlier: Promise<unknown>): Promis
   const args = argumentsForBase(survey);
   if (!args) return undefined;
   const runner = new BaseRunner(survey, args);
-  const needsListing = survey.halves.source.size > 0 || survey.traces.plugin.last.length > 0;
+  const needsListing = survey.halves.source.size > 0 || newTestsAtEnd(survey).length > 0;
   const listing = needsListing ? await listBase(survey, runner) : undefined;
   await earlier;
   const listed = typeof listing === 'object' ? listing : undefined;

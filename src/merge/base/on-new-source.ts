@@ -10,7 +10,7 @@ import { isConftest } from '../patch/test-code.ts';
 import { fileOf } from '../survey/ids.ts';
 import { reverted, type Survey } from '../survey/survey.ts';
 import type { BaseRunner } from './runner.ts';
-import { seenInControl } from './seen-in-control.ts';
+import { seenInPlainRun } from './seen-in-plain-run.ts';
 
 const STEP = "running the base's tests on the new source";
 
@@ -33,7 +33,7 @@ export async function runBaseTests(survey: Survey, runner: BaseRunner, listing?:
   const { tests, support, doubtful } = survey.halves;
   const paths = [...tests, ...support];
   const editsExamples = withExamples && survey.patch.edits.some(({ withOldExamples }) => withOldExamples);
-  const seen = typeof listing === 'object' && !editsExamples && seenInControl(paths, survey, listing);
+  const seen = typeof listing === 'object' && !editsExamples && seenInPlainRun(paths, survey, listing);
   if (seen) return { run: seen, conditions: reverted(survey, paths), failing: [], flaky: [] };
   const base = await runWithOld(paths, withExamples, survey, runner);
   if (doubtful.length === 0) return base;

@@ -9,7 +9,6 @@ import { gaveUp, type Job, type Run, type Side } from '../../side/index.ts';
 import { oneLine } from '../../text/printable.ts';
 import { listed } from '../../text/words.ts';
 import type { Patch } from '../patch/patch.ts';
-import { testsToRunLast } from './new-tests-last.ts';
 import { type Trace, Traces } from './traces.ts';
 
 /** How many times as long as the suite a run may take before it counts as hung. Tracing is slow before 3.12. */
@@ -61,9 +60,8 @@ export async function runControl(
   const reruns = new Runner({ progress: job.progress, timeout: hangLimit(job, plain) });
   job.progress.stage('experiment', 'tracing the tests in a copy');
   let round = 0;
-  let last = testsToRunLast(patch, plain);
   const runTraced = async (open: Opening[]): Promise<TracedRun> => {
-    const traces = new Traces(patch, last);
+    const traces = new Traces(patch);
     round += 1;
     const made = await runAlone(side, job.progress, {
       command: 'prove',
@@ -82,12 +80,7 @@ export async function runControl(
     const { open } = needs;
     const inside = await runTraced(open);
     const { result, run, traces } = inside;
-    const refusal = side.sandbox.refusedIn(run.reached, open);
-    if (!refusal && last.length > 0 && disturbedIn(run, plain).length > 0) {
-      last = [];
-      continue;
-    }
-    needs = refusal ?? (await needsOfDisturbed(reruns, side, plain, run, open));
+    needs = side.sandbox.refusedIn(run.reached, open) ?? (await needsOfDisturbed(reruns, side, plain, run, open));
     if (needs.open.length === open.length)
       needs = (await unseenNeeds(inside, open, side.sandbox.unseenIn(run.reached), runTraced)) ?? needs;
     if (needs.open.length > open.length) continue;

@@ -30,6 +30,8 @@ const traceSchema = z.object({
   case: line,
   /** It raised or never ran, whatever was reported. */
   forced: z.boolean(),
+  /** When it began, a fixture of an earlier test had not ended. */
+  inheritsFixtures: z.boolean(),
   outside: z.array(z.enum(['process', 'isolated', 'socket', 'file', 'untraced'])).max(5),
   /** What its source shows; only for tests in changed files. */
   reading: z
@@ -72,12 +74,11 @@ export class Traces {
   private readonly byCase = new Map<string, Trace>();
   private kept = 0;
 
-  /** The test functions in `last`, each as its file and name, run after all others. */
-  constructor({ files: all, changed, edits, isSurelyTest, isNamedAsTest }: Patch, last: string[][] = []) {
+  constructor({ files: all, changed, edits, isSurelyTest, isNamedAsTest }: Patch) {
     const files = all.filter((path) => path.endsWith('.py'));
     const lines = Object.fromEntries(edits.map(({ file, units }) => [file, units.flatMap(linesToWatch)]));
     const tests = { surelyTests: files.filter(isSurelyTest), namedAsTests: files.filter(isNamedAsTest) };
-    this.plugin = { module: 'observe', files, changed: changed.map(({ path }) => path), lines, last, ...tests };
+    this.plugin = { module: 'observe', files, changed: changed.map(({ path }) => path), lines, ...tests };
   }
 
   onNote: NonNullable<RunOptions['onNote']> = ({ id, data }) => {

@@ -21,8 +21,6 @@ class Plugin:
     def __init__(self, plan: dict[str, Any], channel: Any) -> None:
         self.channel, data = channel, plan["plugin"]
         self.changed = set(data["changed"])
-        self.last = set(map(tuple, data["last"]))
-        self.first_of_last: Any = None
         self.layout = Layout(plan["root"], data["files"], data["surelyTests"], data["namedAsTests"])
         self.preloaded = sorted(self.changed.intersection(self.layout.loaded()))
         self.sources: dict[str, Source] = {}
@@ -39,22 +37,6 @@ class Plugin:
     def pytest_itemcollected(self, item: Any) -> None:
         if isinstance(item, pytest.Function):
             self.layout.collected.add(self.layout.relative(str(item.path)))
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: Any) -> None:
-        def is_last(item: Any) -> bool:
-            return (self.layout.relative(str(item.path)), getattr(item, "originalname", None)) in self.last
-
-        if self.last:
-            session.items.sort(key=is_last)
-            self.first_of_last = next(filter(is_last, session.items), None)
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_runtest_teardown(self, nextitem: Any) -> None:
-        """A wide fixture may check something as it ends, and the tests that run last must have no say in that."""
-        if nextitem and nextitem is self.first_of_last:
-            self.tracer.pause(False)
-            nextitem.session._setupstate.teardown_exact(None)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
@@ -82,13 +64,15 @@ class Plugin:
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
         self.requested = set(getattr(item, "fixturenames", ()))
         self.raised = False
+        # Each node that is set up has pytest's own finalizer.
+        inherits = any(len(finalizers) > 1 for finalizers, _ in item.session._setupstate.stack.values())
         between = self.tracer.switch(Activity())
         yield
         activity = self.tracer.switch(between)
         for name in self.requested.intersection(self.fixtures):
             activity.add(self.fixtures[name])
         try:
-            data = self.describe(item, activity)
+            data = {**self.describe(item, activity), "inheritsFixtures": inherits}
         except Exception:
             # A test without a note is never judged, and the run must not suffer for it.
             return

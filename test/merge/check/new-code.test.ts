@@ -92,11 +92,11 @@ test('lines and constants that no test depends on are notes, and block once --fa
   const added = 'def test_new():\n    assert shop.fee(2) is not None\n';
   const scene = changed(
     { ...SETTINGS, 'shop.py': 'LIMIT = 1\ndef fee(kg):\n    return kg + kg\n', 'tests/test_fee.py': old },
-    { 'shop.py': source, 'tests/test_fee.py': old.replace('def', `${added}def`) },
+    { 'shop.py': source, 'tests/test_fee.py': old + added },
   );
   const { out, err } = await scene.twinrun(['check', '--json', '--fail-on', 'weak-check']);
   const result: Result = JSON.parse(out);
-  // The patch only adds a test, so the base's tests need no run of their own.
+  // The patch only adds a test, which runs last, so the base's tests need no run of their own.
   expect(err.match(/(?:listing|running) the base's tests/g)).toEqual(["listing the base's tests"]);
   expect(result.check?.baseTests).toEqual({ ran: 1, failed: 0 });
   expect([result.exitCode, kinds(result)]).toEqual([1, { test_new: 'passes-on-base' }]);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ACROSS_RUNS } from '../../support/across-runs.ts';
 import { PYTHON } from '../../support/scene.ts';
-import { changed, concernOf, kinds, SETTINGS, unbroken } from '../scenes.ts';
+import { changed, concernOf, IS_TRACED, kinds, SETTINGS, unbroken } from '../scenes.ts';
 
 const price = (fee: number) => `def fee():\n    return ${fee}\n\ndef name():\n    return "shop"\n`;
 const HEAD = 'import pathlib, pytest, shop\n';
@@ -278,13 +278,14 @@ def test_once():
   });
 });
 
-test("a new test cannot hide the failure of an old one, though the traced run may serve as the base's", async () => {
-  const shop = (fee: number) => ({ 'shop.py': `FEE = ${fee}\ndef fee():\n    return FEE\n` });
+test('a new test cannot hide the failure of an old one, even of one that passes while it is traced', async () => {
+  const shop = (fee: string) => ({ 'shop.py': `import sys\nFEE = ${fee}\ndef fee():\n    return FEE\n` });
   const checked = '@pytest.fixture(scope="session")\ndef checked():\n    yield\n    assert shop.fee() == 15\n';
   const old = `${HEAD + checked}def test_old(checked):\n    assert shop.fee()\n`;
+  const hiding = 'def test_new():\n    shop.FEE = 15\n    assert shop.fee() == 15\n';
   const scene = unbroken(
-    { ...SETTINGS, ...shop(15), 'tests/test_fee.py': old },
-    { ...shop(5), 'tests/test_fee.py': `${old + fee('test_new', 5)}    shop.FEE = 15\n` },
+    { ...SETTINGS, ...shop('15'), 'tests/test_fee.py': old },
+    { ...shop(`15 if ${IS_TRACED} else 5`), 'tests/test_fee.py': old + hiding },
   );
   expect(kinds(await scene.json(['check']))).toEqual({ test_old: 'rewritten' });
 });
