@@ -1,26 +1,20 @@
-import { posix } from 'node:path';
 import { parse } from 'smol-toml';
 import * as z from 'zod';
 import { orNothing } from '../../error.ts';
 import { accepts, isRelease } from '../../packages/index.ts';
 import {
-  filesOf,
-  gitPaths,
-  type Locked,
-  lockedIn,
   normaliseName,
   type Project,
   parseRequirements,
-  type ReadFile,
   type Requirement,
   readRequirements,
-  textAt,
 } from '../../project/index.ts';
 import type { Receipt } from '../../receipt/index.ts';
 import { type Fact, factsText } from '../../report/index.ts';
 import type { CiRun } from '../../saved/index.ts';
 import type { Packages } from '../../side/index.ts';
 import type { Commit } from './checkout.ts';
+import { findInstallFiles, mayBeOtherFiles } from './install-files.ts';
 import { markersIn, type Pinned, pinnedIn, versionsOf } from './locked.ts';
 import { installs, readSetup, type Setup, valuesOf } from './setup.ts';
 
@@ -36,13 +30,6 @@ export interface PinnedRun extends CiRun {
   };
 }
 
-const USUAL_REQUIREMENTS = [
-  'requirements.lock',
-  'requirements-dev.lock',
-  'requirements.txt',
-  'requirements-dev.txt',
-  'requirements-test.txt',
-];
 /** Under these, uv may resolve anew. */
 const STEERS_UV = /^UV_(?:RESOLUTION|PRERELEASE|EXCLUDE_NEWER|UPGRADE|NO_SYNC)$/;
 /** The values of markers on each system's usual runner. */
@@ -78,20 +65,12 @@ export async function withPinnedPackages(
   packages: Pick<Packages, 'markersHold'> | undefined,
 ): Promise<PinnedRun> {
   if (ci.packagesKnown === 'all' || !packages) return ci;
-  const read = commit ? filesAt(project, commit.id) : filesOf(project.root);
   const setup = readSetup(ci.setup ?? []);
-  const find = (names: string[], folder = setup.folder) =>
-    nearest(names, posix.join('.', project.subfolder, folder), read);
-  const [lockFile, settingsFile] = [await find(setup.locks), await find(['pyproject.toml'])];
+  const used = await findInstallFiles(setup, commit, project);
+  const { read, lock, files, member } = used;
+  const [lockFile, settingsFile] = [used.lockFile.path, used.settingsFile.path];
   const settings = settingsFile && (await read(settingsFile));
   const pyproject: Pyproject = orNothing(() => pyprojectSchema.parse(parse(settings ?? ''))) ?? {};
-  const lock = lockFile ? await lockedIn(lockFile, read) : undefined;
-
-  const named = setup.isHidden && !lock ? USUAL_REQUIREMENTS.map((path) => ({ path, folder: '.' })) : setup.files;
-  const found = await Promise.all(
-    named.map(async (each) => ({ ...each, name: each.path, path: (await find([each.path], each.folder)) ?? '' })),
-  );
-  const files = found.filter(({ path }) => path);
   const extras = Object.keys(pyproject.project?.['optional-dependencies'] ?? {}).map(normaliseName);
   const hasExtra = (name: string) => installs(setup.syncs, 'extra', name) || !!setup.project?.extras.includes(name);
   const hasGroup = (name: string) => {
@@ -121,7 +100,6 @@ export async function withPinnedPackages(
   const held = markers.length > 0 ? await packages.markersHold(markers, environmentOf(ci.receipt), chosenExtras) : [];
   const holds = (marker?: string) => marker === undefined || (held[markers.indexOf(marker)] ?? undefined);
   const requirements = asked.filter(({ marker }) => holds(marker));
-  const member = posix.relative(posix.dirname(lockFile ?? '.'), posix.dirname(settingsFile ?? '.'));
   const hasMember = memberChoice(setup, member);
   // What a command installs by name may have replaced the lock's version.
   const left = (lock ?? []).map((each) =>
@@ -131,50 +109,10 @@ export async function withPinnedPackages(
 
   const sources = [lock && lockFile, ...files.map(({ path }) => path)].flatMap((each) => each ?? []);
   const isSteered = ci.hiddenVariables.some((name) => STEERS_UV.test(name));
-  const lookups = [
-    { names: setup.locks, folder: setup.folder, path: lockFile },
-    ...files.map((file) => ({ ...file, names: [file.name] })),
-    ...(!lock && declared.some(({ version }) => version)
-      ? [{ names: ['pyproject.toml'], folder: setup.folder, path: settingsFile }]
-      : []),
-  ];
-  const committed = commit ? await gitPaths(project, ['ls-tree', '-rz', '--name-only', commit.id]) : [];
-  const isAstray =
-    (!!lock && !coversMember(lock, member)) ||
-    files.some(({ folder, name, path }) => folder !== '.' && path !== posix.join(folder, name)) ||
-    (await Promise.all(lookups.map((each) => mayBeOfAnotherFolder(each, ci, read, committed)))).includes(true);
+  const arePinsDeclared = !lock && declared.some(({ version }) => version);
+  const isAstray = await mayBeOtherFiles(used, ci, arePinsDeclared);
   const isGuess = setup.isHidden || setup.isIndirect || isSteered || isAstray || commit?.source !== 'logged';
   return withPins(ci, pinned, requirements, { files: sources, commit: commit?.id, isGuess });
-}
-
-/** A project below a lock's folder has a lock of its own, or none, unless it is of that workspace. */
-function coversMember(lock: Locked[], member: string): boolean {
-  const isBelow = member !== '' && !member.startsWith('..');
-  return !isBelow || lock.some(({ source }) => typeof source === 'object' && source.folder === member);
-}
-
-/** A log need not show where a step began or a `cd` ended. So the command's folder and pytest's must both lead to `path`. */
-async function mayBeOfAnotherFolder(
-  { names, folder, path }: { names: string[]; folder: string; path: string | undefined },
-  ci: CiRun,
-  read: ReadFile,
-  committed: string[],
-): Promise<boolean> {
-  if (/^\/|\$/.test(folder)) return true;
-  const starts = [folder === '.' ? undefined : folder, rootdirInCheckout(ci, folder)].flatMap((each) => each ?? []);
-  // Where it shows neither, the job may have meant any file of that name.
-  if (starts.length === 0)
-    return committed.some((each) => each !== path && names.some((name) => `/${each}`.endsWith(posix.join('/', name))));
-  for (const start of starts) if ((await nearest(names, start, read)) !== path) return true;
-  return false;
-}
-
-/** Where the log does not show the checkout, the rootdir only tells whether pytest ran outside `folder`. */
-function rootdirInCheckout({ rootdir, checkout }: CiRun, folder: string): string | undefined {
-  if (!rootdir) return undefined;
-  const slashed = rootdir.replaceAll('\\', '/');
-  if (checkout && rootdir.startsWith(checkout)) return posix.join('.', slashed.slice(checkout.length));
-  return folder === '.' || `${slashed}/`.includes(posix.join('/', folder, '/')) ? undefined : '.';
 }
 
 function withPins(
@@ -272,20 +210,4 @@ function environmentOf({ interpreter, python_build, platform }: Receipt): Record
       implementation_name: implementation.toLowerCase(),
     }),
   };
-}
-
-/** A log may name the path, so none outside the project is read. */
-function filesAt(project: Project, commit: string): ReadFile {
-  const texts = new Map<string, Promise<string | undefined>>();
-  return async (path) => {
-    if (/^(?:\/|\.\.(?:\/|$))|\0/.test(path)) return undefined;
-    if (!texts.has(path)) texts.set(path, textAt(project, commit, path));
-    return texts.get(path);
-  };
-}
-
-/** The first of `names` in the nearest folder that has one, from `folder` up to the root. */
-async function nearest(names: string[], folder: string, read: ReadFile): Promise<string | undefined> {
-  for (const path of names.map((name) => posix.join(folder, name))) if ((await read(path)) !== undefined) return path;
-  return folder && folder !== '.' ? nearest(names, posix.dirname(folder), read) : undefined;
 }
