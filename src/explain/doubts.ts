@@ -1,6 +1,6 @@
 import { isAlike, type Move } from '../receipt/index.ts';
 import { type Baseline, type Baselines, type Doubt, endsOf, type Fact, type Problem } from './problem.ts';
-import { type Cause, isSurelyLoggedMessage, observe, type Target } from './search/index.ts';
+import { type Cause, isSurelyLogged, observe, type Target } from './search/index.ts';
 import { goesByDate, otherClocks } from './two-clocks.ts';
 
 /** Warnings of Python's compiler, as errors. A module that has bytecode is not compiled, and so gives none. */
@@ -43,6 +43,6 @@ export async function doubtsAbout(problem: Problem, baselines: Baselines, cause:
 async function mayBeOtherFailure(target: Target, { failing }: Cause): Promise<boolean> {
   const { failure: logged, outcome } = target.bad;
   if (!target.isFromLog || !logged?.message || outcome === 'crashed' || outcome === 'timeout') return false;
-  const { results, reading } = await observe(target, failing);
-  return reading === 'bad' && !isSurelyLoggedMessage(logged, results.get(target.test.id)?.failure?.message ?? '');
+  const trial = await observe(target, failing);
+  return trial.reading === 'bad' && !(await isSurelyLogged(target, failing, trial));
 }

@@ -1,6 +1,6 @@
 export { CONFIRMING_RUNS, confirm, confirmCause, isAlways } from './confirm.ts';
 export { causeFields, fieldsOf, isPathLike, namesOf } from './fields.ts';
-export { isSurelyLoggedMessage, learnFrom } from './logged-failure.ts';
+export { isSurelyLogged, learnFrom } from './logged-failure.ts';
 export { minimise } from './minimise.ts';
 export { orderMove } from './polluters.ts';
 export {

@@ -10,6 +10,8 @@ const FOLDERS =
 /** Two runs may agree by chance, or within one second. */
 const MESSAGES_COMPARED = 3;
 const MAX_RERUNS = 3;
+/** A status that varies may take some turns to be the log's, and a test that varies some runs to fail again. */
+const TO_BE_SURE = { messages: 10, reruns: 30 };
 
 /** A test, its failure in a log, and when that job ran. */
 interface Logged {
@@ -25,8 +27,6 @@ interface Repeated {
   /** Its message without those parts. */
   rest: string;
   isLogged: boolean;
-  /** It is, even if only ids stand for values that no rerun gave. */
-  isSurelyLogged: boolean;
 }
 
 /** By the log's failure that they were compared with. */
@@ -51,17 +51,43 @@ export function isLoggedMessage(logged: BriefFailure, seen: string): boolean {
   return isAlike(logged.message, seen, []) || repeatedAs(logged, seen).some(({ isLogged }) => isLogged);
 }
 
-/** Whether that rests on no word or short number which only the log has, as its 404 against 500, 502 and 503 here. */
-export function isSurelyLoggedMessage(logged: BriefFailure, seen: string): boolean {
-  return isAlike(logged.message, seen, []) || repeatedAs(logged, seen).some(({ isSurelyLogged }) => isSurelyLogged);
-}
-
 /** Where a trial has the log's exception with another message, reruns show which parts of that say nothing of the failure. */
 export async function learnFromReruns(target: Logged, experiment: Experiment, first: Trial): Promise<void> {
-  const { runner, test, bad, loggedAt } = target;
-  const [logged, seen] = [bad.failure, first.results.get(test.id)?.failure];
+  const [logged, seen] = [target.bad.failure, first.results.get(target.test.id)?.failure];
   if (!logged?.message || !seen?.message || seen.type !== logged.type) return;
-  const isNew = (message: string) => !isLoggedMessage(logged, message) && repeatedAs(logged, message).length === 0;
+  if (isLoggedMessage(logged, seen.message) || repeatedAs(logged, seen.message).length > 0) return;
+  remember(logged, await compareByReruns(target, experiment, logged, seen, false));
+}
+
+/** `messages` are from runs of one experiment, and all of the log's exception. */
+export function learnFrom(logged: BriefFailure, messages: string[]): void {
+  if (messages.length > 1) remember(logged, compareMessages(logged, messages, false));
+}
+
+/**
+ * Whether the match rests on no word or short number which only the log has, as its 404 against 500, 502 and 503 here.
+ * Only this experiment's own reruns count: another that gave the 404 may fail for another reason.
+ */
+export async function isSurelyLogged(target: Logged, experiment: Experiment, first: Trial): Promise<boolean> {
+  const [logged, seen] = [target.bad.failure, first.results.get(target.test.id)?.failure];
+  return !!logged && !!seen && !!(await compareByReruns(target, experiment, logged, seen, true))?.isLogged;
+}
+
+/** What the messages of one experiment show. If `isStrict`, only an id stands for a value that none of them has. */
+export function compareMessages(logged: BriefFailure, messages: string[], isStrict: boolean): Repeated {
+  const [first = ''] = messages;
+  const varying = varyingParts(messages.map((each) => restOf(each, [])));
+  return { varying, rest: restOf(first, varying), isLogged: isAlike(logged.message, first, varying, isStrict) };
+}
+
+/** Undefined if nothing is learnt, because the failure did not come again. */
+async function compareByReruns(
+  { runner, test, loggedAt }: Logged,
+  experiment: Experiment,
+  logged: BriefFailure,
+  seen: BriefFailure,
+  isStrict: boolean,
+): Promise<Repeated | undefined> {
   const rerun = async (draw: string, ...changes: Conditions[]) => {
     const conditions = combine(experiment.conditions, ...changes);
     const step = 'learning which parts of the message vary';
@@ -72,48 +98,34 @@ export async function learnFromReruns(target: Logged, experiment: Experiment, fi
   // Reruns get other seeds while the failure stays, or a seed would be blamed for what it only does to the message.
   const repeat = async (message: string, change: Conditions) => {
     const messages = [message];
-    for (let round = 1; round <= MAX_RERUNS && messages.length < MESSAGES_COMPARED; round += 1) {
+    for (let round = 1; round <= (isStrict ? TO_BE_SURE.reruns : MAX_RERUNS); round += 1) {
+      const { isLogged, varying } = compareMessages(logged, messages, isStrict);
+      const most = isStrict && varying.length > 0 ? TO_BE_SURE.messages : MESSAGES_COMPARED;
+      if (isLogged || messages.length >= most) break;
       const seed = 1000 + round;
       const shuffled = experiment.conditions.shuffleSeed === undefined ? {} : { shuffleSeed: seed };
       const seeds = messages.length === round ? [seedMove(seed).conditions, shuffled] : [];
       const next = await rerun(`message ${round}`, change, ...seeds);
-      if (!next) continue;
-      messages.push(next);
-      learnFrom(logged, messages);
-      if (isLoggedMessage(logged, message)) return;
+      if (next) messages.push(next);
     }
+    return { ...compareMessages(logged, messages, isStrict), cameAgain: messages.length > 1 };
   };
-  if (!isNew(seen.message)) return;
-  await repeat(seen.message, {});
+  const own = await repeat(seen.message, {});
+  if (own.isLogged) return own;
 
   // Nor may the clock or the zone be blamed for today's date in a message. With `local`, any zone shows a runner's date.
-  const varying = repeatedAs(logged, seen.message).at(-1)?.varying ?? [];
-  const rest = restOf(seen.message, varying);
-  if (!loggedAt || withoutDates(rest) === rest) return;
-  for (const clock of [{ at: loggedAt }, { at: loggedAt, local: true }]) {
-    if (isLoggedMessage(logged, seen.message)) return;
+  const undated = withoutDates(own.rest);
+  const clocks = loggedAt && undated !== own.rest ? [{ at: loggedAt }, { at: loggedAt, local: true }] : [];
+  for (const clock of clocks) {
     const then = await rerun('message 0', { clock });
-    if (!then || withoutDates(restOf(then, varying)) !== withoutDates(rest)) continue;
-    if (isNew(then)) await repeat(then, { clock });
-    if (isLoggedMessage(logged, then))
-      remember(logged, { varying, rest, isLogged: true, isSurelyLogged: isSurelyLoggedMessage(logged, then) });
+    if (!then || withoutDates(restOf(then, own.varying)) !== undated) continue;
+    if ((await repeat(then, { clock })).isLogged) return { ...own, isLogged: true };
   }
+  return own.cameAgain ? own : undefined;
 }
 
-/** `messages` are from runs of one experiment, and all of the log's exception. */
-export function learnFrom(logged: BriefFailure, [first, ...others]: string[]): void {
-  if (!first || others.length === 0) return;
-  const varying = varyingParts([first, ...others].map((each) => restOf(each, [])));
-  remember(logged, {
-    varying,
-    rest: restOf(first, varying),
-    isLogged: isAlike(logged.message, first, varying),
-    isSurelyLogged: isAlike(logged.message, first, varying, true),
-  });
-}
-
-function remember(logged: BriefFailure, repeated: Repeated): void {
-  repeatedFailures.set(logged, [...(repeatedFailures.get(logged) ?? []), repeated]);
+function remember(logged: BriefFailure, repeated: Repeated | undefined): void {
+  if (repeated) repeatedFailures.set(logged, [...(repeatedFailures.get(logged) ?? []), repeated]);
 }
 
 function repeatedAs(logged: BriefFailure, seen: string): Repeated[] {

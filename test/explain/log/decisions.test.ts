@@ -6,7 +6,7 @@ import type { LoggedJob } from '../../../src/explain/log/job.ts';
 import { withLeadsFirst, withoutGuesses } from '../../../src/explain/log/leads.ts';
 import { logProblem } from '../../../src/explain/log/problem.ts';
 import type { Problem } from '../../../src/explain/problem.ts';
-import { type Move, seedMove } from '../../../src/receipt/index.ts';
+import { type Move, seedMove, slowMove } from '../../../src/receipt/index.ts';
 
 const GUESS: Move = {
   field: 'umask',
@@ -24,6 +24,7 @@ async function explainLog(
     own = {} as Partial<World>,
     shaken = false,
     message = 'late',
+    moves = [GUESS, seedMove(5)],
     lead = (same: Problem) => same,
   } = {},
 ) {
@@ -37,7 +38,7 @@ async function explainLog(
     tests: { tests: new Map() },
     command: { options: [], dropped: [], unknown: [] },
   } as unknown as LoggedJob;
-  const evidence = { job, here, moves: [GUESS, seedMove(5)], pinned: ['hashseed', 'umask'], suite: [TEST], repeat: 15 };
+  const evidence = { job, here, moves, pinned: ['hashseed', 'umask'], suite: [TEST], repeat: 15 };
   // The umask is then guessed as `shake` would vary it, after the known differences.
   if (shaken) Object.assign(evidence, { moves: [], pinned: ['hashseed'] });
   const aim = { ...target(message, seededRandom(1)), isFromLog: !failsHere };
@@ -128,6 +129,36 @@ test.each([
 
   expect(answer).toMatchObject({ kind, causes: ['umask'] });
   expect(answer.detail.includes('a word or number that no run here gave')).toBe(kind === 'narrowed');
+});
+
+test.each([
+  ['500 502 404', '404', '401'],
+  ['500 502 404', '404', '500'],
+  ['40211 51877 33060', '8123', '5432'],
+])(
+  'that one change gives %s in turn, like the %s of the log, confirms no other that always gives %s',
+  async (...given) => {
+    const [values, logged, steady] = given;
+    let turn = 0;
+    const fails: Fails = ({ umask, slow }) =>
+      slow > 1 ? `got ${values.split(' ')[turn++ % 3]}` : umask === 0o077 && `got ${steady}`;
+    const slower = { ...slowMove(2), approximate: false };
+
+    const answer = await explainLog(fails, { message: `got ${logged}`, moves: [GUESS, slower] });
+
+    expect(answer).toMatchObject({ kind: 'confirmed', causes: ['speed'], alternatives: undefined });
+  },
+);
+
+test('a rare failure with an id in its message gets its cause', async () => {
+  let turn = 0;
+  const fails: Fails = ({ umask }) =>
+    umask === 0o077 && turn++ % 5 < 2 && `request ${(0xa00000 + turn).toString(16)} failed`;
+
+  expect(await explainLog(fails, { message: 'request 3f2a9c failed' })).toMatchObject({
+    kind: 'flaky',
+    causes: ['umask'],
+  });
 });
 
 test("the job's seed is not blamed for what it only does to the message", async () => {

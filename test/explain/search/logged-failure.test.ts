@@ -1,9 +1,9 @@
 import { hostname, userInfo } from 'node:os';
 import { expect, test } from 'vitest';
 import {
+  compareMessages,
   isLoggedFailure,
   isLoggedMessage,
-  isSurelyLoggedMessage,
   learnFrom,
   resemblesLoggedFailure,
 } from '../../../src/explain/search/logged-failure.ts';
@@ -106,9 +106,8 @@ test.each([
 
   learnFrom(logged, seen);
 
-  const readings = seen.map(
-    (each) => isLoggedMessage(logged, each) && (isSurelyLoggedMessage(logged, each) || 'maybe'),
-  );
+  const isSure = compareMessages(logged, seen, true).isLogged;
+  const readings = seen.map((each) => isLoggedMessage(logged, each) && (isSure || 'maybe'));
   expect(readings).toEqual(seen.map(() => alike));
 });
 
