@@ -34,8 +34,11 @@ export type Fails = (world: World) => boolean | string | BriefFailure;
 export function simulatedSide(where: Start['where'], own: Partial<World>, fails: Fails): Start {
   const unseen = { programs: [], compiled: [] };
   const start = { umask: 0o022, root: false, seed: 0, env: {}, inCopy: false, days: 0, slow: 1, unseen, ...own };
+  // Measuring a rate repeats one experiment a hundred times.
+  const states = new WeakMap<Conditions, ReturnType<typeof stateUnder>>();
   const run = async ({ conditions = {} }: RunOptions = {}) => {
-    const world = under(conditions, start);
+    const { world, receipt } = states.get(conditions) ?? stateUnder(conditions, start);
+    states.set(conditions, { world, receipt });
     const message = fails(world);
     const failure =
       typeof message === 'string'
@@ -45,9 +48,8 @@ export function simulatedSide(where: Start['where'], own: Partial<World>, fails:
           : undefined;
     const tests = new Map([[TEST.id, { ...TEST, outcome: message ? 'failed' : 'passed', failure }]]);
     const uses: Uses = { touched: [], variables: [], hosts: [], unseen: world.unseen, wall: 0 };
-    const moved = (world.days - start.days) * DAY;
     return {
-      receipt: { ...receiptOf(world), clock: { skew: world.days * DAY, moved } },
+      receipt,
       tests,
       sequence: [TEST.id],
       collected: true,
@@ -88,6 +90,12 @@ export async function explainSides(target: Target, failing: Start, passing: Star
 
 export function inWords(answer: Answer) {
   return { ...answer, detail: factsText(answer.detail) };
+}
+
+function stateUnder(conditions: Conditions, start: World): { world: World; receipt: Receipt } {
+  const world = under(conditions, start);
+  const clock = { skew: world.days * DAY, moved: (world.days - start.days) * DAY };
+  return { world, receipt: { ...receiptOf(world), clock } };
 }
 
 function under(

@@ -189,7 +189,8 @@ export class Runner {
     const { select, listing, patch, ...rest } = conditions;
     const ids = watched ? [...watched.tests.keys()] : this.watchedIds;
     const long = [ids, select, listing, patch, probe].map((part) => part && this.digest(part));
-    return JSON.stringify([side.name, rest, args, line, isPlain, long]);
+    const sorted = Object.entries(rest).sort(([a], [b]) => (a < b ? -1 : 1));
+    return JSON.stringify([side.name, sorted, args, line, isPlain, long]);
   }
 
   /** One whole run, which is not remembered. Gives the reason if this experiment cannot be made, though others can. */

@@ -34,7 +34,8 @@ def test_rates(): assert open("rates").read() == "1"
 `,
   });
   scene.write({ rates: '1' });
-  await scene.addHost('box', { env: { ...TOKYO.env, TMPDIR: makeFolder() }, entry: { setup: 'printf 2 > rates' } });
+  const env = { ...TOKYO.env, HOME: scene.home, TMPDIR: makeFolder() };
+  await scene.addHost('box', { env, entry: { setup: 'printf 2 > rates' } });
 
   const result = await searchOnce(scene, ['why'], { without: ['others', 'lines'] });
 
@@ -61,20 +62,28 @@ test('an edit during the experiments ends them, by name', async () => {
   expect(result.findings).toMatchObject([{ kind: 'unexplained', unfinished: true, ruledOut: [] }]);
 });
 
-test('a replay moves the hard limit on open files with the soft one, seeds random and hastens threads', async () => {
+test('a replay moves both limits on open files, seeds random and hastens threads, in a copy like the original', async () => {
   const scene = new Scene({
-    'test_moved.py': `import random, resource, sys
+    'keys/README': '',
+    'test_moved.py': `import os, random, resource, stat, sys
 def test_room(): assert resource.getrlimit(resource.RLIMIT_NOFILE)[1] == 512
 def test_dice(): assert random.random() == random.Random(4).random()
 def test_threads(): assert sys.getswitchinterval() < 1e-5
+def test_folder_mode(): assert os.stat("keys").st_mode & 0o777 == 0o700
+def test_pipe(): assert stat.S_ISFIFO(os.stat("pipe").st_mode)
+def test_variable_needs_no_new_quotes():
+    assert " " in os.getcwd() and os.path.samefile(os.environ["TOOL"].split()[1], "keys")
 `,
   });
+  await scene.shell('chmod 700 keys; mkfifo pipe');
   const limited = (most: number): Receipt => ({ limits: { openFiles: 512, hardOpenFiles: most } });
   const limits = movesToward(limited(4096), limited(512), true).map((move) => move.conditions);
-  const conditions = combine(...limits, { randomSeed: 4, switchInterval: 1e-6 });
+  const conditions = combine(...limits, { randomSeed: 4, switchInterval: 1e-6, copy: { marks: ' ' } });
   scene.write({ '../moved.json': JSON.stringify({ format: 1, conditions }) });
 
-  expect((await scene.json(['run', '--replay', '../moved.json'])).verdict).toBe('pass');
+  const result = await scene.json(['run', '--replay', '../moved.json'], { env: { TOOL: `ls ${scene.root}/keys` } });
+
+  expect(result.verdict).toBe('pass');
 });
 
 test('broken code reaches the checkout by no variable, option, setting, link or path of its own', async () => {
@@ -146,23 +155,6 @@ def test_reset():
   const result = await scene.json(['run', '--replay', join(scene.base, 'copy.json')], { cwd: 'trees/side' });
 
   expect([result.verdict, ...both('status', '--short')]).toEqual(['pass', 'A  staged.txt', 'A  staged.txt']);
-});
-
-test('a copy has the modes of folders and the pipes, and a variable that leads there needs no new quotes', async () => {
-  const scene = new Scene({
-    'keys/README': '',
-    'test_alike.py': `import os, stat
-def test_alike():
-    assert os.stat("keys").st_mode & 0o777 == 0o700 and stat.S_ISFIFO(os.stat("pipe").st_mode)
-    assert " " in os.getcwd() and os.path.samefile(os.environ["TOOL"].split()[1], "keys")
-`,
-    '../copy.json': '{"format":1,"conditions":{"copy":{"marks":" "}}}',
-  });
-  await scene.shell('chmod 700 keys; mkfifo pipe');
-
-  const result = await scene.json(['run', '--replay', '../copy.json'], { env: { TOOL: `ls ${scene.root}/keys` } });
-
-  expect(result.verdict).toBe('pass');
 });
 
 test('a shake that an edit cuts short is no pass', async () => {

@@ -17,6 +17,16 @@ test('the sampling rule decides how often an experiment runs, and no run is made
   expect([(await runner.sample(experiment, failed, rule)).length, runs]).toEqual([4, 4]);
 });
 
+test('the same conditions, combined in another order, are the same experiment', async () => {
+  const { side } = simulatedSide('local', {}, () => false);
+  const runner = new Runner(OPTIONS);
+
+  await runner.trial({ side, conditions: { copy: {}, umask: 0 }, label: '' });
+  await runner.trial({ side, conditions: { umask: 0, copy: {} }, label: '' });
+
+  expect(runner.runs).toBe(1);
+});
+
 test('the progress has a lasting line for each step, and only a passing one for each run', async () => {
   const { side } = simulatedSide('local', {}, () => false);
   const [stages, counts]: string[][] = [[], []];

@@ -41,7 +41,6 @@ test('goes from a variable that carries the order on to the polluter', async () 
 state = set()
 def test_first(): pass
 def test_bulk(): state.add("dirty")
-def test_other(): pass
 def test_victim(): assert "dirty" not in state
 `,
   });
@@ -71,7 +70,7 @@ test('hides files in a copy, leaves the checkout as it was, and finds its tests 
       .trim();
   const before = status();
 
-  const result = await searchOnce(scene, ['why', '--', 'tests'], { without: ['others'] });
+  const result = await searchOnce(scene, ['why', '--', 'tests'], { among: ['ignored_file'], without: ['others'] });
 
   expect(answers(result)).toEqual(['test_rates: confirmed ignored_file']);
   expect(findingOf(result, 'test_rates').detail).toBe('fails with no rates.csv');

@@ -21,8 +21,9 @@ test('Ctrl-C among the rates keeps what they show, and a line that repeats the t
     said += text;
     if (/pair 2,/.test(said) && !running.killed) running.kill('SIGINT');
   });
-  const { stdout } = await running;
+  const { exitCode, stdout } = await running;
 
+  expect(exitCode).toBe(130);
   expect(stdout).toMatch(
     /1 test +flaky\n +it fails \d of \d[^;]*;\s+the\s+search\s+for\s+a\s+cause\s+was\s+cut\s+short/,
   );
@@ -71,14 +72,9 @@ test('Ctrl-C keeps the causes that are known, and for a likely one a line that c
   });
   scene.configure({ hosts: { box: { env: { TZ: 'JST-9', CI: 'true' } } } });
 
-  const child = scene.start(['why', '--json']);
-  child.stderr.on('data', (text) => {
-    if (`${text}`.includes('Likely cause, not yet confirmed: env:CI')) child.kill('SIGINT');
-  });
-  const { exitCode, stdout } = await child;
+  const result = await searchOnce(scene, ['why'], { interruptAt: 'Likely cause, not yet confirmed: env:CI' });
 
-  const result = JSON.parse(stdout);
-  expect([exitCode, result.verdict]).toEqual([130, 'interrupted']);
+  expect([result.exitCode, result.verdict]).toEqual([130, 'interrupted']);
   expect(answers(result)).toEqual(['test_second: unexplained', 'test_zone: confirmed timezone']);
   const { detail, unfinished, reproduce } = findingOf(result, 'test_second');
   expect([detail, unfinished]).toEqual(['the search was cut short; env:CI is suspected, and not confirmed', true]);

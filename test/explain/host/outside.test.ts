@@ -34,7 +34,8 @@ def test_child():
   writeProgram(`${tools}/here/docmorph`, 'done');
   writeProgram(`${tools}/there/turbo`, '');
   // The host has a folder of its own at the same path, as another machine would.
-  await addMachine(scene, 'overlay', { env: { PATH: `${SYSTEM_PATH}:${tools}/there` }, mounts: { [srv]: there } });
+  const login = { PATH: `${SYSTEM_PATH}:${tools}/there`, HOME: scene.home, TMPDIR: `${scene.env.TMPDIR}` };
+  await addMachine(scene, 'overlay', { env: login, mounts: { [srv]: there } });
   writeFiles(srv, {
     'data/plates/A1': '',
     idle: '',
@@ -92,7 +93,7 @@ def test_default():
   writeFiles(home, { '.config/other': '' });
   await scene.addHost('box', { env: { IS_HOST: '1', HOME: home } });
 
-  const result = await searchOnce(scene, ['why', '--freeze'], { without: ['others', 'lines'] });
+  const result = await searchOnce(scene, ['why', '--freeze'], { among: ['env:HOME'], without: ['others', 'lines'] });
 
   expect(answers(result)).toEqual(['test_child: confirmed env:HOME', 'test_default: confirmed env:HOME']);
   expect(result.findings.map(({ files }) => files)).toEqual([['.config/toolrc'], ['.shoprc']]);

@@ -23,7 +23,10 @@ test('the plugin that set the order or a variable is named, with its package swa
   const scene = new Scene({ 'test_shop.py': source }, { python: here.python });
   await scene.addHost('box', { entry: { python: there.python } });
 
-  const result = await searchOnce(scene, ['why', '--freeze', '--jobs', '2'], { without: ['others', 'lines'] });
+  const result = await searchOnce(scene, ['why', '--freeze', '--jobs', '2'], {
+    among: [],
+    without: ['others', 'lines'],
+  });
 
   expect(answers(result)).toEqual(['test_mode: confirmed packages']);
   expect(result.findings[0]?.detail).toBe(

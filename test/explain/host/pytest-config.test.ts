@@ -22,7 +22,10 @@ def test_dotenv(): assert not os.path.exists("../.env")
     '.env': '',
   });
 
-  const result = await searchOnce(scene, ['why', '--freeze'], { without: ['others', 'lines'] });
+  const result = await searchOnce(scene, ['why', '--freeze'], {
+    among: ['pytest_config', 'cwd'],
+    without: ['others', 'lines'],
+  });
 
   expect(field(result, 'pytest_config')?.details?.map(({ remote }) => remote)).toEqual([
     '../pytest.ini',

@@ -34,7 +34,11 @@ def test_clone():
   rmSync(join(scene.root, 'data'), { recursive: true });
   chmodSync(join(scene.root, 'tool'), 0o755);
 
-  const result = await searchOnce(scene, ['why', '--from', log], { ...SEOUL, without: ['others'] });
+  const result = await searchOnce(scene, ['why', '--from', log], {
+    ...SEOUL,
+    among: ['timezone', 'checkout'],
+    without: ['others'],
+  });
 
   expect(result.exitCode).toBe(3);
   expect(answers(result)).toEqual(['test_utc_hour: confirmed timezone', 'test_zones: confirmed checkout']);
@@ -94,7 +98,10 @@ test("the job's packages: a release with a new dependency, one that it lacked, a
   const swapped = vi.spyOn(Swaps.prototype, 'movesFor');
   onTestFinished(() => swapped.mockRestore());
 
-  const result = await searchOnce(scene, ['why', '--from', log, '--swap-packages'], { without: ['others', 'lines'] });
+  const result = await searchOnce(scene, ['why', '--from', log, '--swap-packages'], {
+    among: [],
+    without: ['others', 'lines'],
+  });
   expect(result.findings).toMatchObject([
     { kind: 'confirmed', packages: ['levy'], releases: [{ lastGood: '1.0', firstBad: '1.5' }] },
     { kind: 'confirmed', packages: ['devtool'], assumed: ['packages'] },
@@ -115,7 +122,7 @@ def test_old():
   });
   const log = await runJob(scene, { line: '-m pytest -vv --import-mode=importlib -W error' });
 
-  const result = await searchOnce(scene, ['why', '--from', log], { without: ['others'] });
+  const result = await searchOnce(scene, ['why', '--from', log], { among: ['command'], without: ['others'] });
 
   expect(result.findings).toMatchObject([{ kind: 'confirmed', causes: ['command'], options: ['-W error'] }]);
   expect(field(result, 'command')).toMatchObject({ status: 'differs', remote: '--import-mode=importlib -W error' });
@@ -175,7 +182,10 @@ def test_press(): [subprocess.check_call([name]) for name in ("idle", "docmorph"
   const log = await runJob(scene, { line: `${script} -- -q`, env: { COLUMNS: '133' } });
   writeFiles(scene.base, { 'bin/docmorph': '#!/bin/sh\n' });
 
-  const result = await searchOnce(scene, ['why', '--from', log], { without: ['others', 'lines'] });
+  const result = await searchOnce(scene, ['why', '--from', log], {
+    among: ['env:COLUMNS'],
+    without: ['others', 'lines'],
+  });
 
   expect(answers(result)).toEqual(['test_press: confirmed program', 'test_width: confirmed env:COLUMNS']);
   expect(findingOf(result, 'test_width').assumed).toBeUndefined();

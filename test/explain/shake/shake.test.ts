@@ -1,9 +1,20 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import * as shaking from '../../../src/explain/shake/plan.ts';
 import { answers, expectReproduced, findingOf } from '../../support/findings.ts';
 import { PASSING, Scene } from '../../support/scene.ts';
 import { searchOnce } from '../real.ts';
 
 const only = (...fields: string[]) => fields.flatMap((field) => ['--only', field]);
+
+/** Keeps of the plan only the moves with these labels, and makes them together. Each other round would take a run. */
+function inOneRound(labels: RegExp): void {
+  const { planShake } = shaking;
+  const spy = vi.spyOn(shaking, 'planShake').mockImplementation((...given) => {
+    const plan = planShake(...given);
+    return { ...plan, rounds: [[...new Set(plan.rounds.flat())].filter(({ label }) => labels.test(label))] };
+  });
+  onTestFinished(() => spy.mockRestore());
+}
 
 test('a clean suite is cleared in eight varied runs, and is given counts, not a promise', async () => {
   const scene = new Scene({ ...PASSING, 'test_bug.py': 'def test_bug(): assert 1 == 2\n' });
@@ -31,6 +42,7 @@ def test_listing(tmp_path):
 def test_path(): assert " " not in __file__
 `,
   });
+  inOneRound(/^reversed|a space/);
 
   const result = await searchOnce(
     scene,
@@ -63,6 +75,7 @@ def test_renewal():
     assert (now.month, now.day, now.hour) != (2, 29, 12) or now.timestamp() < ${Date.now() / 1000 + 1800}
 `;
   const scene = new Scene({ 'test_dates.py': source });
+  inOneRound(/29 February/);
 
   const result = await searchOnce(scene, ['shake', '--only', 'clock'], {
     env: { TZ: 'AOE12', PYTHONHASHSEED: '0' },
@@ -84,21 +97,20 @@ test('a failure is the same one under a path that the locale cannot spell', asyn
   expect(sides[0]?.failures?.[0]?.failure?.place).toBe('test_mode.py:2');
 });
 
-test('a variation that stops pytest is reported as that, and hides nothing; on a host, two runs at once', async () => {
+test('a variation that stops pytest is reported as that, and hides nothing, on a host', async () => {
   const scene = new Scene({
     'conftest.py': 'import os\nassert os.environ.get("COLUMNS") is None\n',
     'test_mode.py': 'import os\ndef test_mode(): assert os.umask(0o022) != 0o077\n',
   });
   await scene.addHost();
+  inOneRound(/^umask 077|^COLUMNS=40/);
 
-  const result = await searchOnce(
-    scene,
-    ['shake', '-H', 'box', '--jobs', '2', '--freeze', ...only('env:COLUMNS', 'umask')],
-    { without: ['others'] },
-  );
+  const result = await searchOnce(scene, ['shake', '-H', 'box', '--freeze', ...only('env:COLUMNS', 'umask')], {
+    without: ['others'],
+  });
 
   expect(answers(result)).toEqual(['test_mode: confirmed umask']);
-  expect(result.experiments?.broke?.map(({ causes }) => causes)).toEqual([['env:COLUMNS'], ['env:COLUMNS']]);
+  expect(result.experiments?.broke?.map(({ causes }) => causes)).toEqual([['env:COLUMNS']]);
   expect(result.notCovered).toContain('env:COLUMNS: COLUMNS=40 stops pytest itself');
   await expectReproduced(scene, result.findings);
 });
