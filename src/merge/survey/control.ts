@@ -87,7 +87,7 @@ export async function runControl(
 
     const runs = round + reruns.runs;
     const error = whyUnusable(result, run, traces);
-    return error ? { error, runs } : { run, traces, open, unsteady: forgiveFailures(run), runs };
+    return error ? { error, runs } : { run, traces, open, unsteady: forgiveFailures(inside), runs };
   }
   return { error: side.sandbox.refusal(needs.open, needs.seen), runs: round + reruns.runs };
 }
@@ -178,9 +178,14 @@ function whyUnusable({ verdict, error }: Result, run: Run, { sessions }: Traces)
   );
 }
 
-function forgiveFailures(run: Run): Set<string> {
+function forgiveFailures({ run, traces }: TracedRun): Set<string> {
   const failed = failuresOf(run);
-  for (const test of failed) run.tests.set(test.id, { ...test, outcome: 'passed' });
+  for (const test of failed) {
+    run.tests.set(test.id, { ...test, outcome: 'passed' });
+    const trace = traces.traceOf(test);
+    // pytest reported the failure, so this pass is not of the patch's making.
+    if (trace) trace.forced = false;
+  }
   return new Set(failed.map(({ id }) => id));
 }
 
