@@ -1,6 +1,7 @@
 import os
+import tempfile
 
-from twinrun_probe.environ import on_lookup
+from twinrun_probe.environ import is_for_pytest, on_lookup
 
 
 def test_each_listener_hears_a_lookup_by_name_but_no_copy_and_no_write(monkeypatch):
@@ -29,3 +30,15 @@ def test_a_name_in_later_code_is_heard_though_all_variables_were_made_attributes
     for key, value in os.environ.items():
         setattr(settings, key, value)
     assert (eval(f"os.environ[{name!r}]"), heard) == ("north", [name])
+
+
+def test_a_lookup_through_the_standard_library_is_pytests_only_if_pytest_asked(monkeypatch, request):
+    for hook in ("encodekey", "decodekey"):
+        monkeypatch.setattr(os.environ, hook, getattr(os.environ, hook))
+    heard = []
+    on_lookup(lambda name, frame: heard.append((name, is_for_pytest(frame))))
+
+    for ask in (tempfile.gettempdir, lambda: request.getfixturevalue("capfd")):
+        monkeypatch.setattr(tempfile, "tempdir", None)
+        ask()
+    assert [is_pytests for name, is_pytests in heard if name == "TMPDIR"] == [False, True]

@@ -15,7 +15,7 @@ import pytest
 from . import audit
 from .authors import Authors
 from .channel import Plan
-from .environ import PYTESTS_OWN, on_lookup
+from .environ import PYTESTS_OWN, is_for_pytest, on_lookup
 from .intercept import Interceptor
 from .session import SessionRecorder
 from .unseen import Unseen
@@ -60,8 +60,8 @@ class Tracer(Interceptor):
         on_lookup(self._note_variable)
         audit.listen(["socket.getaddrinfo"], lambda _, args: self._look_up(*args[:2]))
 
-    def _note_variable(self, name: str, _: object) -> None:
-        if self._uses and not name.startswith(PYTESTS_OWN):
+    def _note_variable(self, name: str, frame: Any) -> None:
+        if self._uses and not name.startswith(PYTESTS_OWN) and not is_for_pytest(frame):
             self._uses.variables.add(name[:200])
 
     def _look_up(self, host: Any, port: Any) -> None:
