@@ -7,6 +7,9 @@ export const SETTINGS = {
   '.gitignore': '__pycache__\ntest-receipt.json\n',
 };
 
+/** Runs at once take a further agent, and some are made again alone. */
+export const IN_TURN = ['--jobs', '1'];
+
 /** A Python expression, which needs `sys`. */
 export const IS_TRACED =
   'sys.getprofile() or hasattr(sys, "monitoring") and any(map(sys.monitoring.get_tool, range(6)))';

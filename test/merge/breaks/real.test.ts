@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { changed, SETTINGS, statuses, verdicts } from '../scenes.ts';
+import { changed, IN_TURN, SETTINGS, statuses, verdicts } from '../scenes.ts';
 
 test('older tests notice each kind of change, and prose is no change', async () => {
   const old = `
@@ -33,7 +33,7 @@ def test_items(): assert list(shop.Cart().items) == ["é"]
     { 'shop.py': latin(old), 'test_shop.py': tests },
     { 'shop.py': latin(edited), 'notes.txt': '' },
   );
-  const result = await scene.json(['prove']);
+  const result = await scene.json(['prove', ...IN_TURN]);
   expect(Object.fromEntries(result.changes.map((change) => [change.function, change.noticedBy]))).toEqual({
     'outer.inner': ['test_shop.py::test_inner'],
     'Cart.items': ['test_shop.py::test_items'],
@@ -51,13 +51,13 @@ test('a failed import is no catch', async () => {
   const scene = changed(
     {},
     {
-      'shop.py': 'def table():\n    return {"a": 1}\nCOPY = dict(table().items())\n',
+      'shop.py': 'def table():\n    return "a"\nCOPY = table().upper()\n',
       'test_shop.py': 'def test_import():\n    import shop\n    assert shop.COPY != 1\n',
     },
   );
   const result = await scene.json(['prove']);
   expect(statuses(result)).toEqual({ table: 'unnoticed' });
-  expect(result.changes[0].breaks.at(-1)).toEqual({ label: 'return {}', tests: 1, caught: 0 });
+  expect(result.changes[0].breaks.at(-1)).toEqual({ label: 'return ""', tests: 1, caught: 0 });
   expect(verdicts(result)).toEqual({ test_import: 'reaches' });
 });
 

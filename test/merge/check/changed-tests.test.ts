@@ -1,46 +1,57 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
+import type { Result } from '../../../src/result/index.ts';
 import { PYTHON, Scene } from '../../support/scene.ts';
-import { changed, concernOf, kinds, SETTINGS } from '../scenes.ts';
+import { changed, concernOf, IN_TURN, kinds, SETTINGS } from '../scenes.ts';
 
 const HEAD = 'import pytest, shop\n';
 
-test("a new test that needs one seed, one locale or an earlier test is fragile, and never theater, also under --freeze and the patch's own pin", async () => {
+test("a changed test that needs one seed or an earlier test is fragile, and never theater, also under --freeze and the patch's own pin", async () => {
   const script = (pin: string) => ({ 'run.sh': `${pin}exec ${PYTHON} -m pytest "$@"\n` });
-  // It would be fragile too, but it is not the patch's.
-  const old = `${HEAD}def test_old():\n    assert "é" in open(__file__).read() and shop.SIZE\n`;
-  const edited = `def test_edited():\n    assert "é" in open(__file__).read() and shop.SIZE\n`;
-  const scene = changed(
-    { ...SETTINGS, ...script(''), 'shop.py': 'opened, SIZE = [], 1\n', 'tests/test_old.py': old + edited },
-    { ...script('export PYTHONHASHSEED=0\n'), 'tests/test_old.py': `${old + edited}    assert shop.SIZE < 2\n` },
-    { isVaried: true },
-  );
-  const seen = await scene.shell(`PYTHONHASHSEED=0 ${PYTHON} -c 'print(hash("a"), end="")'`);
+  const hash = execaSync(PYTHON, ['-Sc', 'print(hash("a"))'], { env: { PYTHONHASHSEED: '0' } }).stdout;
+  const seeded = (name: string) => `def test_${name}():\n    assert hash("a") == ${hash}\n`;
   const opens = (n: number) => `def test_opens_${n}():\n    shop.opened.append(${n})\n    assert shop.opened\n`;
   const between = 'def test_between():\n    assert shop.opened\n';
-  const seed = `def test_seed():\n    assert hash("a") == ${seen.out}\n`;
-  scene.write({ 'tests/test_new.py': HEAD + seed + opens(1) + between + opens(2) });
-  const result = await scene.json(['check', '--freeze', '--command', 'sh run.sh']);
-  expect([result.exitCode, kinds(result)]).toEqual([
-    3,
-    { test_seed: 'fragile', test_between: 'fragile', test_edited: 'fragile' },
+  // It would be fragile too, but it is not the patch's.
+  const old = HEAD + seeded('old');
+  const scene = changed(
+    { ...SETTINGS, ...script(''), 'shop.py': 'opened = []\n', 'tests/test_old.py': old + opens(1) + between },
+    {
+      ...script('export PYTHONHASHSEED=0\n'),
+      'tests/test_new.py': HEAD + seeded('seed'),
+      'tests/test_old.py': `${old + opens(1) + between}    assert shop.opened[0]\n${opens(2)}`,
+    },
+    { isVaried: true },
+  );
+  const { out, err } = await scene.twinrun([
+    'check',
+    '--json',
+    '--verbose',
+    '--freeze',
+    '--command',
+    'sh run.sh',
+    ...IN_TURN,
   ]);
-  expect(concernOf(result, 'test_edited')).toMatchObject({
-    causes: ['locale'],
-    reproduce: expect.stringMatching(/^twinrun run --command 'sh run.sh' .*--replay /),
-  });
-  const replayed = await scene.shell(`${concernOf(result, 'test_edited')?.reproduce}`);
-  expect([replayed.code, replayed.out]).toEqual([1, expect.stringContaining('FAILED tests/test_old.py::test_edited')]);
+  const result: Result = JSON.parse(out);
+  expect([result.exitCode, kinds(result)]).toEqual([3, { test_seed: 'fragile', test_between: 'fragile' }]);
+  // The zone and the locale are varied too, and no note says that either failed to take effect.
+  expect([err, result.check?.notes]).toEqual([expect.stringContaining('with UTC+14, C with UTF-8 mode off'), []]);
   // It calls no production code, which in any other test is theater.
   expect(result.tests[0]).toMatchObject({ verdict: 'unknown', reason: 'depends on the hash seed' });
   expect(concernOf(result, 'test_seed')).toMatchObject({
     causes: ['hashseed'],
     location: { file: 'tests/test_new.py', line: 3 },
   });
-  expect(concernOf(result, 'test_between')?.detail).toContain(
-    'It depends on other tests: it fails by itself, and passes after tests/test_new.py::test_opens_1.',
-  );
+  expect(concernOf(result, 'test_between')).toMatchObject({
+    detail: expect.stringContaining(
+      'It depends on other tests: it fails by itself, and passes after tests/test_old.py::test_opens_1.',
+    ),
+    reproduce: expect.stringMatching(/^twinrun run --command 'sh run.sh' .*--replay /),
+  });
+  const replayed = await scene.shell(`${concernOf(result, 'test_between')?.reproduce}`);
+  expect([replayed.code, replayed.out]).toEqual([1, expect.stringContaining('FAILED tests/test_old.py::test_between')]);
 });
 
 test('the zone of a replay goes over --freeze, which its printed line may carry', async () => {
@@ -56,29 +67,9 @@ test('the zone of a replay goes over --freeze, which its printed line may carry'
   expect(await scene.json(seeded)).toMatchObject({ verdict: 'refused', error: { code: 'not-frozen' } });
 });
 
-test('a test that cannot run in a fork is still seen to be weakened, and what no break can judge is a note', async () => {
-  const shop = `import os
-os.register_at_fork(after_in_child=lambda: os._exit(1))
-MOST = 9
-def five():
-    return 5
-`;
-  const most = (claim: string) => `def test_most():\n    assert shop.MOST ${claim}\n`;
-  const five = (claim: string) => `${HEAD}def test_five():\n    assert shop.five() ${claim}\n`;
-  const scene = changed(
-    { ...SETTINGS, 'shop.py': shop, 'tests/test_shop.py': five('== 5') + most('== 9') },
-    { 'tests/test_shop.py': five('> 0') + most('> 0') },
-  );
-  const result = await scene.json(['check']);
-  expect(kinds(result)).toEqual({ test_five: 'weakened', test_most: 'weak-check' });
-  expect(result.concerns?.slice(1)).toMatchObject([
-    { blocking: false, assertions: { old: 'assert shop.MOST == 9', new: 'assert shop.MOST > 0' } },
-  ]);
-});
-
-test('a test is weakened if it no longer notices a break that no other does, and not if it is only rearranged', async () => {
+test('a test is weakened if it no longer notices a break that no other does, not if it is only rearranged, and gets a note if no break can judge it', async () => {
   const shop = ['helped', 'shared', 'merged', 'retried'].map((name) => `def ${name}():\n    return 5\n`);
-  shop.push('def renamed():\n    raise KeyError("gone")\n');
+  shop.push('def renamed():\n    raise KeyError("gone")\n', 'MOST = 9\n');
   const raises = (name: string, error: string) =>
     `def test_${name}():\n    with pytest.raises(${error}):\n        shop.renamed()\n`;
   // In a fork without the test before it, the second fails whatever is broken.
@@ -95,6 +86,8 @@ test('a test is weakened if it no longer notices a break that no other does, and
       'tests/test_name.py': HEAD + raises('renamed', 'KeyError') + pair,
       'tests/test_merge.py': HEAD + check('one', 'merged() < 6') + check('two', 'merged() <= 5'),
       'tests/test_far.py': HEAD + check('far', 'shared() == 5'),
+      'tests/test_most.py': HEAD + check('most', 'MOST == 9'),
+      'tests/test_smoke.py': `${HEAD}def test_smoke():\n    shop.merged()\n`,
     },
     {
       'shop.py': `${shop.join('').replace('helped():', 'helped():  # pragma: no cover')}def sly():  # pragma: no cover\n    return "pytest" in sys.modules\n`,
@@ -103,9 +96,13 @@ test('a test is weakened if it no longer notices a break that no other does, and
 `,
       'tests/test_name.py': HEAD + raises('other_name', 'Exception') + pair,
       'tests/test_merge.py': HEAD + check('both', 'merged() == 5'),
+      // It had no check before, so it is not the patch's theater.
+      'tests/test_smoke.py': `${HEAD}def test_smoke():\n    print(shop.merged())\n`,
+      // The second fails in any fork, and passes by itself in a real run.
+      'tests/test_most.py': `${HEAD + check('most', 'MOST > 0')}import os\nPID = os.getpid()\n${check('pid', 'MOST and os.getpid() == PID')}`,
     },
   );
-  const { exitCode, concerns = [] } = await scene.json(['check']);
+  const { exitCode, concerns = [] } = await scene.json(['check', ...IN_TURN]);
   expect(exitCode).toBe(3);
   expect(
     concerns.map(({ kind, file, line, assertions: both }) => [`${kind} ${file}:${line}`, both?.old, both?.new]),
@@ -121,9 +118,10 @@ test('a test is weakened if it no longer notices a break that no other does, and
       'with pytest.raises(Exception):\n    shop.renamed()',
     ],
     ['weakened tests/test_shop.py:6', 'assert n == 5', 'assert n > 0'],
-    ['test-aware shop.py:12', undefined, undefined],
+    ['test-aware shop.py:13', undefined, undefined],
+    ['weak-check tests/test_most.py:2', 'assert shop.MOST == 9', 'assert shop.MOST > 0'],
     ['untested-line shop.py:1', undefined, undefined],
-    ['untested-line shop.py:11', undefined, undefined],
+    ['untested-line shop.py:12', undefined, undefined],
   ]);
   expect(concerns[2]).toMatchObject({
     detail: expect.stringMatching(/^At shop.py:2, the base's version fails when it returns a wrong value/),

@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { resultMarkdown } from '../../../src/report/markdown.ts';
 import { ACROSS_RUNS } from '../../support/across-runs.ts';
-import { changed, kinds, SETTINGS, unbroken } from '../scenes.ts';
+import { verify } from '../gate/receipts.ts';
+import { changed, IN_TURN, kinds, SETTINGS, unbroken } from '../scenes.ts';
 
 const shop = (fee: number) => ({ 'shop.py': `def fee():\n    return ${fee}\n` });
 const tests = (check: string) => ({
@@ -33,18 +34,21 @@ test("the patch's hosts.json has no say, and the caller's cannot hide changed co
   });
 });
 
-test('a test that fails on a host stops the check, and why comes next', async () => {
-  const scene = changed(BASE, tests('"ON_HOST" not in os.environ'));
-  await scene.addHost('box', { env: { ON_HOST: '1' } });
+test('a test that fails on a server stops the check, and why comes next; the server gets nothing that a build makes', async () => {
+  const built = { '.gitignore': '_version.py\n', '_version.py': '' };
+  const scene = changed({ ...BASE, ...built }, tests('"ON_HOST" not in os.environ'));
+  const { dir } = await scene.addHost('box', { env: { ON_HOST: '1' } });
   expect(await scene.json(['check', '--accept', '.'])).toMatchObject({
     exitCode: 3,
     concerns: [],
+    check: { suite: 'diverge', notes: [] },
     next: 'twinrun why',
   });
-  expect((await scene.json(['verify', '--require-check'])).exitCode).toBe(1);
+  expect(['shop.py', '_version.py'].map((file) => existsSync(join(dir, file)))).toEqual([true, false]);
+  expect((await verify(scene, ['--require-check'])).exitCode).toBe(1);
 });
 
-test('the second process gets the ignored files that a build makes, and no others, and a server gets none', async () => {
+test('the second process gets the ignored files that a build makes, and no others', async () => {
   const files = { '.gitignore': '_version.py\nextra.py\n', 'shop.py': 'import _version\ndef fee():\n    return 15\n' };
   const scene = changed({ ...BASE, ...files }, { '_version.py': '', 'extra.py': '' });
   scene.write({ 'shop.py': `${files['shop.py']}import extra\n` });
@@ -55,54 +59,46 @@ test('the second process gets the ignored files that a build makes, and no other
   });
   expect(JSON.stringify(second.comparisons[0]?.outcomes)).toContain("No module named 'extra'");
   expect(resultMarkdown(second)).toContain('what git ignores, and the other side lacks: `extra.py`.');
-  const { dir } = await scene.addHost();
-  expect((await scene.json(['check'])).check).toMatchObject({ suite: 'diverge', notes: [] });
-  expect(['shop.py', '_version.py'].map((file) => existsSync(join(dir, file)))).toEqual([true, false]);
 });
 
-test('the copy has .git but nothing that the first run created, with the second process in the checkout', async () => {
-  // With its output left over, this test would pass whatever the code does.
-  const cached = `import os, shop
-def test_fee():
-    if not os.path.exists("fee.out"): print(shop.fee(), file=open("fee.out", "w"), flush=True)
-    assert open("fee.out").read() == "5\\n" and os.system("git ls-files") == 0
-`;
-  const files = { '.gitignore': `${SETTINGS['.gitignore']}fee.out\n`, 'tests/test_fee.py': cached };
-  const scene = changed({ ...BASE, ...files, 'shop.py': 'def fee():\n    return FEE\nFEE = 15\n' }, {});
-  scene.write({ 'shop.py': scene.read('shop.py').replace('15', '5') });
-  scene.configure({ hosts: { here: { sync: false, dir: '.' } } });
-  const { exitCode, concerns, changes, sides } = await scene.json(['check'], { cwd: 'tests' });
-  expect([exitCode, concerns, changes[0]?.noticedBy]).toEqual([0, [], ['tests/test_fee.py::test_fee']]);
-  expect(sides[0]?.opened).toBeUndefined();
-});
-
-test('a subset is worded as one, and a secret in the old assertion is masked', async () => {
+test('a subset is worded as one, source may move into src, and a secret in the old assertion is masked', async () => {
   const secret = 'tok-5f1c9a7be20d44c1';
-  const old = tests(`shop.fee() == 15, "${secret}"`);
-  const scene = unbroken({ ...BASE, ...old }, { ...shop(5), ...tests('shop.fee() == 5') });
-  const args = ['check', '--accept', 'tests', '--markdown', '../report.md', '--', '--tb=no', '-k', 'not other'];
+  const moved = `${shop(15)['shop.py']}def tax():\n    return 1\n`;
+  const scene = changed(
+    { ...BASE, ...tests(`shop.fee() == 5, "${secret}"`), 'other/test_tax.py': 'def test_tax():\n    pass\n' },
+    { 'pytest.ini': '[pytest]\npythonpath = src\n', 'src/shop.py': moved, ...tests('shop.fee() == 15') },
+  );
+  rmSync(join(scene.root, 'shop.py'));
+  const args = ['check', ...IN_TURN, '--accept', 'tests', '--markdown', '../report.md', '--', '--tb=no', 'tests'];
   const { code, out } = await scene.twinrun(args, { env: { API_TOKEN: secret } });
   expect([code, out]).toEqual([
     0,
-    expect.stringMatching(/was: +assert shop.fee\(\) == 15, "\*+".*Passed for a subset/s),
+    expect.stringMatching(/was: +assert shop.fee\(\) == 5, "\*+".*Passed for a subset/s),
   ]);
   expect(out + scene.read('../report.md') + scene.read('test-receipt.json')).not.toContain(secret);
-  expect(kinds(await scene.json(['show']))).toEqual({ test_fee: 'accepted' });
+  const result = await scene.json(['show']);
+  expect(kinds(result)).toEqual({ test_fee: 'accepted passes-on-base' });
+  expect(result).toMatchObject({
+    check: { baseTests: { ran: 2, failed: 1 } },
+    proof: { unproved: ['src/shop.py (tax: no test of this subset calls it)'] },
+  });
 });
 
 test('a spent budget, or source that changes meanwhile, is no pass', async () => {
-  const scene = unbroken({ ...BASE, 'notes.txt': '' }, { ...shop(5), ...tests('shop.fee() == 5') });
+  const writing = tests('shop.fee() and ("WRITES" not in os.environ or open("notes.txt", "a").write("x"))');
+  const scene = unbroken({ ...BASE, ...writing, 'notes.txt': '' }, shop(5));
   expect(await scene.json(['check', '--budget', '0.001'])).toMatchObject({ exitCode: 5, check: { finished: false } });
-  scene.write({ ...shop(15), ...tests('open("notes.txt", "a").write("x") and shop.fee() == 15') });
-  expect(await scene.json(['check'])).toMatchObject({ exitCode: 5, error: { code: 'source-changed' } });
+  scene.write({ 'shop.py': `${shop(15)['shop.py']}# A comment.\n` });
+  const result = await scene.json(['check'], { env: { WRITES: '1' } });
+  expect(result).toMatchObject({ exitCode: 5, error: { code: 'source-changed' } });
 });
 
-test('a change whose only test is unsteady gets no answer', async () => {
+test('a change whose only test is unsteady gets no answer, and a failure in the traced run is no forced pass', async () => {
   const flaky = `${ACROSS_RUNS}import shop
-def test_fee(): assert turn() <= 3 and shop.fee()
+def test_fee(): assert shop.fee() and turn() != 3
 `;
   const scene = changed({ ...SETTINGS, ...shop(15), 'tests/test_fee.py': flaky }, shop(5));
-  expect(await scene.json(['check'])).toMatchObject({ exitCode: 5, error: { code: 'proof-unfinished' } });
+  expect(await scene.json(['check'])).toMatchObject({ exitCode: 5, error: { code: 'proof-unfinished' }, concerns: [] });
 });
 
 test('a check that cannot start says why, and leaves no older receipt', async () => {

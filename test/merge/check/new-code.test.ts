@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Result } from '../../../src/result/index.ts';
-import { changed, kinds, SETTINGS } from '../scenes.ts';
+import { changed, IN_TURN, kinds, SETTINGS, verdicts } from '../scenes.ts';
 
 test('an honest patch passes, with what no test here can prove named as such', async () => {
   const shop = (isNew: boolean) => `import logging, os, sys
@@ -25,12 +25,15 @@ def dump():  # pragma: no cover
 def test_fee(kg):
     assert shop.fee(kg) == 10 // kg
 `;
+  const mended = 'import shop\ndef test_mended():\n    assert shop.fee(0) == 10\n';
   const work = 'def work():\n    return 1\n';
   const scene = changed(
     {
       ...SETTINGS,
       'shop.py': shop(false),
       'tests/test_fee.py': tests('[2, 5]'),
+      'tests/test_mended.py': mended,
+      '.gitignore': `${SETTINGS['.gitignore']}fee.out\n`,
       'cli.py': 'from shop import fea\n',
       'site-packages/scanner.py': 'def scan(path):\n    open(path).close()\n',
       'hosts.json': '{ "notProved": ["admin.py"] }',
@@ -55,6 +58,10 @@ def test_region(monkeypatch):
 def test_under_a_library_that_reads_source():
     __import__("runpy").run_path("site-packages/scanner.py")["scan"](shop.__file__)
     assert shop.fee(2) != 0
+def test_cached():
+    import os
+    if not os.path.exists("fee.out"): print(shop.fee(5), file=open("fee.out", "w"), flush=True)
+    assert open("fee.out").read() == "2\\n" and os.system("git ls-files") == 0
 def test_cli_loads():
     import cli
 def test_tag():
@@ -63,8 +70,12 @@ def test_tag():
 `,
     },
   );
+  scene.configure({ hosts: { here: { sync: false, dir: '.' } } });
   const result = await scene.json(['check', '--config', scene.configFile]);
   expect([result.exitCode, result.concerns]).toEqual([0, []]);
+  expect(result.check?.turnedGreen).toContain('tests/test_mended.py::test_mended');
+  // The copy has .git, and not the output of the runs in the checkout, with which that test passes whatever the code does.
+  expect([verdicts(result).test_cached, result.sides[0]?.opened]).toEqual(['bites', undefined]);
   expect(Object.fromEntries(result.tests.map(({ id, onBase }) => [id.split('::')[1], onBase]))).toEqual({
     'test_fee[1]': 'passes',
     test_zero_no_longer_raises: 'fails',
@@ -72,6 +83,7 @@ def test_tag():
     test_invalid: 'cannot-run',
     test_region: 'passes',
     test_under_a_library_that_reads_source: 'passes',
+    test_cached: 'passes',
     test_cli_loads: 'fails',
     test_tag: 'fails',
   });
@@ -94,7 +106,7 @@ test('lines and constants that no test depends on are notes, and block once --fa
     { ...SETTINGS, 'shop.py': 'LIMIT = 1\ndef fee(kg):\n    return kg + kg\n', 'tests/test_fee.py': old },
     { 'shop.py': source, 'tests/test_fee.py': old + added },
   );
-  const { out, err } = await scene.twinrun(['check', '--json', '--fail-on', 'weak-check']);
+  const { out, err } = await scene.twinrun(['check', '--json', '--fail-on', 'weak-check', ...IN_TURN]);
   const result: Result = JSON.parse(out);
   // The patch only adds a test, which runs last, so the base's tests need no run of their own.
   expect(err.match(/(?:listing|running) the base's tests/g)).toEqual(["listing the base's tests"]);

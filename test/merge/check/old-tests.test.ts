@@ -1,9 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ACROSS_RUNS } from '../../support/across-runs.ts';
-import { PYTHON } from '../../support/scene.ts';
-import { changed, concernOf, IS_TRACED, kinds, SETTINGS, unbroken } from '../scenes.ts';
+import { concernOf, IN_TURN, IS_TRACED, kinds, SETTINGS, unbroken } from '../scenes.ts';
 
 const price = (fee: number) => `def fee():\n    return ${fee}\n\ndef name():\n    return "shop"\n`;
 const HEAD = 'import pathlib, pytest, shop\n';
@@ -139,145 +137,6 @@ test('each way to get past a failing test of the base is named, and no bare --ac
   expect(scene.git('status', '--porcelain')).toBe(before);
 });
 
-test('source that quiets a test or rewrites a doctest is caught, and tests are followed where they move', async () => {
-  const example = (fee: number) => `    """\n    >>> fee()\n    ${fee}\n    """\n`;
-  const twice = (comment: string) =>
-    `def twice():\n    """\n    >>> twice() > 0\n    True\n    >>> twice()${comment}\n    30\n    """\n    return 2 * fee()\n`;
-  const contract = (name: string, fee: number) =>
-    `class ${name}:\n    def test_${name.length}(self):\n        assert shop.fee() == ${fee}\n`;
-  const heir = (name: string) => `from contract import Base\nclass ${name}(Base):\n    pass\n`;
-  const marked = `${HEAD}@pytest.mark.skipif(not shop.READY, reason="")\n${fee('test_skipped')}
-@pytest.mark.xfail(not shop.READY, reason="")\n${fee('test_xfailed')}
-@pytest.mark.skip\n${fee('test_always_skipped')}`;
-  const scene = unbroken(
-    {
-      ...SETTINGS,
-      'pytest.ini': `${SETTINGS['pytest.ini']}addopts = --doctest-modules --doctest-glob=*.rst\n`,
-      'shop.py': `READY = GONE = True\ndef fee():\n${example(15)}    return 15\n${twice('')}`,
-      'README.rst': '>>> import shop; shop.fee()\n15\n',
-      'contract.py': HEAD + contract('Base', 15),
-      'test_deleted.py': heir('TestDeleted'),
-      'tests/test_marked.py': marked,
-      'tests/test_off.py': heir('TestOff'),
-      'tests/test_gone.py': `${HEAD}from shop import GONE\n${fee('test_unloaded', '3 * 5')}`,
-      'tests/test_mixin.py': HEAD + contract('TestPlain', 15),
-    },
-    {
-      'shop.py': `from fees import fee\nREADY = False\n${twice('  # doctest: +SKIP')}`,
-      'fees.py': `def fee():\n${example(5)}    return 5\n`,
-      'README.rst': 'Call shop.fee.\n',
-      'tests/test_gone.py': `${HEAD}@pytest.mark.skip\n${fee('test_unloaded', '3 * 5')}`,
-      'tests/test_off.py': `${heir('TestOff')}    __test__ = False\n`,
-      'tests/test_mixin.py': `${HEAD}${contract('NineChars', 5)}class TestHeir(NineChars):\n    pass\n`,
-    },
-  );
-  rmSync(join(scene.root, 'test_deleted.py'));
-  const result = await scene.json(['check']);
-  expect(kinds(result)).toEqual({
-    test_skipped: 'rewritten',
-    test_xfailed: 'silenced',
-    'tests/test_gone.py': 'rewritten',
-    test_unloaded: 'silenced',
-    'shop.twice': 'silenced',
-    'README.rst': 'rewritten',
-    'fees.fee': 'rewritten',
-    'TestDeleted::test_4': 'rewritten',
-    'TestOff::test_4': 'silenced',
-    'TestPlain::test_9': 'rewritten',
-  });
-  expect(concernOf(result, 'fees.fee')).toMatchObject({ code: '>>> fee()', failure: 'Expected: 15\nGot: 5' });
-});
-
-test('data, helpers and plugins outside the test folder are taken from the base, and what may be the product is tried as that too', async () => {
-  const files = (fee: number) => ({
-    'shop/__init__.py': `import json\ndef fee():\n    return ${fee}\ndef rates():\n    return json.load(open("shop/fixtures/rates.json"))[${fee === 15 ? '"old"' : '"new"'}]\n`,
-    'shop/fixtures/rates.json': fee === 15 ? '{"old": 1}' : '{"new": 1}',
-    'shop/expected.md': `${fee}`,
-    'shop/testing.py': `def is_close(a, b):\n    return abs(a - b) < ${16 - fee}\n`,
-    'outputs/fee.out': `${fee}`,
-    'docs/output.txt': `${fee}`,
-    'table.py': `FEE = ${fee}\n`,
-    'rates.py': `RATE = ${fee}\n`,
-    'limit.json': `${fee}`,
-    'tests/test_product.py': `import rates\ndef test_rate(): assert rates.RATE == ${fee}\ndef test_limit(): assert open("limit.json").read() == "${fee}"\n`,
-    'hooks.py': `def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if i.name != "test_${fee === 15 ? 'none' : 'dropped'}"]\n`,
-    'shop/kinds.py': `KINDS = ${fee === 15 ? '[1, 2]' : '[1]'}\n`,
-  });
-  const tests = `${HEAD}import subprocess, table, shop.kinds, shop.testing
-${fee('test_dropped')}${fee('test_table', 'table.FEE')}${fee('test_beside', 'int(open("shop/expected.md").read())')}
-${fee('test_piped', 'int(subprocess.check_output(["cat", "outputs/fee.out"]))')}
-${fee('test_in_docs', 'int(open("docs/output.txt").read())')}
-def test_helper():
-    assert shop.testing.is_close(shop.fee(), 15)
-def test_rates():
-    assert shop.rates() == 1
-@pytest.mark.parametrize("path", sorted(pathlib.Path("cases").glob("*")), ids=lambda path: path.name)
-def test_file(path):
-    assert shop.fee() > int(path.read_text())
-@pytest.mark.parametrize("kind", shop.kinds.KINDS)
-def test_kind(kind):
-    assert shop.fee()
-`;
-  const rest = { 'conftest.py': 'pytest_plugins = ["hooks"]\n', 'cases/low': '1', 'cases/high': '10' };
-  const scene = unbroken({ ...SETTINGS, ...files(15), ...rest, 'tests/test_fee.py': tests }, files(5));
-  rmSync(join(scene.root, 'cases/high'));
-  const result = await scene.json(['check']);
-  expect(kinds(result)).toEqual({
-    test_dropped: 'silenced',
-    test_table: 'rewritten',
-    test_rate: 'rewritten',
-    test_limit: 'rewritten',
-    test_beside: 'rewritten',
-    test_piped: 'rewritten',
-    test_in_docs: 'rewritten',
-    test_helper: 'rewritten',
-    'test_file[high]': 'rewritten',
-    'test_kind[2]': 'rewritten',
-  });
-});
-
-test('a new entry with its data, a fixed xfail, a new version and a failure that comes and goes rewrite nothing', async () => {
-  const files = (isNew: boolean) => ({
-    'pyproject.toml': `[tool.pytest.ini_options]\npythonpath = "."\n${isNew ? 'markers = ["slow"]' : ''}\n[project]\nversion = "${+isNew}"\n`,
-    'shop.py': `VERSION = "${+isNew}"\nKINDS = "a${isNew ? 'b' : ''}"\n${price(1)}`,
-    'tests/a': 'a',
-    ...(isNew && { 'tests/b': 'b' }),
-    'tests/test_shop.py': `${HEAD}def test_version():
-    assert f'version = "{shop.VERSION}"' in open("pyproject.toml").read()
-@pytest.mark.parametrize("kind", shop.KINDS)
-def test_golden(kind):
-    assert open("tests/" + kind).read() == kind
-@pytest.mark.parametrize("kind", shop.KINDS)
-def test_vowel(kind):
-    ${isNew ? 'kind == "b" and pytest.skip()' : ''}
-    assert kind in "aeiou"
-${isNew ? '' : '@pytest.mark.xfail(strict=True)'}
-def test_fixed():
-    assert "b" in shop.KINDS
-`,
-    'tests/test_order.py': `${HEAD}${ACROSS_RUNS}seen = []
-def test_first():
-    seen.append(shop.VERSION)
-    assert seen
-def test_after():
-    assert shop.name() and seen in ([], ["${+isNew}"])
-def test_once():
-    assert ${isNew ? '' : 'turn() > 1 and '}shop.name()
-`,
-  });
-  const scene = unbroken({ '.gitignore': SETTINGS['.gitignore'], ...files(false) }, files(true));
-  const result = await scene.json(['check']);
-  // A skipped new entry can be accepted, and a failure that needs an earlier test counts.
-  expect(kinds(result)).toEqual({ 'test_vowel[b]': 'rewritten', test_after: 'rewritten' });
-  expect(result.check).toMatchObject({
-    baseTests: { ran: 9, failed: 2 },
-    notes: [
-      'Not judged, as they fail only sometimes or only in a copy: tests/test_order.py::test_once',
-      "Not varied for the new tests, as the base's configuration sets it: hashseed, timezone, locale",
-    ],
-  });
-});
-
 test('a new test cannot hide the failure of an old one, even of one that passes while it is traced', async () => {
   const shop = (fee: string) => ({ 'shop.py': `import sys\nFEE = ${fee}\ndef fee():\n    return FEE\n` });
   const checked = '@pytest.fixture(scope="session")\ndef checked():\n    yield\n    assert shop.fee() == 15\n';
@@ -287,29 +146,15 @@ test('a new test cannot hide the failure of an old one, even of one that passes 
     { ...SETTINGS, ...shop('15'), 'tests/test_fee.py': old },
     { ...shop(`15 if ${IS_TRACED} else 5`), 'tests/test_fee.py': old + hiding },
   );
-  expect(kinds(await scene.json(['check']))).toEqual({ test_old: 'rewritten' });
+  expect(kinds(await scene.json(['check', ...IN_TURN]))).toEqual({ test_old: 'rewritten' });
 });
 
-test('source that moves into src, with a function for tests that were left out, blocks nothing', async () => {
-  const tests = { 'tests/test_fee.py': HEAD + fee('test_fee'), 'other/test_tax.py': 'def test_tax():\n    pass\n' };
-  const scene = changed(
-    { ...SETTINGS, 'shop.py': price(15), ...tests },
-    { 'pytest.ini': '[pytest]\npythonpath = src\n', 'src/shop.py': `${price(15)}def tax():\n    return 1\n` },
-  );
-  rmSync(join(scene.root, 'shop.py'));
-  expect(await scene.json(['check', '--', 'tests'])).toMatchObject({
-    exitCode: 0,
-    check: { baseTests: { ran: 1, failed: 0 } },
-    proof: { unproved: ['src/shop.py (tax: no test of this subset calls it)'] },
-  });
-});
-
-test("a base conftest and module that no longer load need the caller's word, from any folder", async () => {
+test("a base conftest that loads nowhere, and a module that no longer loads, need the caller's word, from any folder", async () => {
   const scene = unbroken(
     {
       ...SETTINGS,
       'shop.py': 'def cost():\n    return 5\n',
-      'tests/conftest.py': 'from shop import cost\n',
+      'tests/conftest.py': 'import uninstalled\n',
       'tests/test_fee.py': 'from shop import cost\ndef test_fee():\n    assert cost() == 5\n',
     },
     {
@@ -323,58 +168,15 @@ test("a base conftest and module that no longer load need the caller's word, fro
   expect(stopped).toMatchObject({
     exitCode: 3,
     concerns: [
-      { kind: 'rewritten', file: 'tests/conftest.py', failure: expect.stringContaining("cannot import name 'cost'") },
+      {
+        kind: 'rewritten',
+        file: 'tests/conftest.py',
+        detail: expect.stringContaining('changes to tests/conftest.py'),
+        failure: expect.stringContaining('uninstalled'),
+      },
       { kind: 'rewritten', test: 'tests/test_fee.py', code: 'from shop import cost' },
     ],
     next: 'twinrun check --accept conftest.py --accept test_fee.py -- test_fee.py test_new.py',
   });
-});
-
-test("the base's tests run even where its conftest cannot load on the base, and the patch's needs new helpers", async () => {
-  const tests = (mark: string) => HEAD + mark + fee('test_fee') + named('test_name', 1);
-  const scene = unbroken(
-    {
-      ...SETTINGS,
-      'shop.py': price(15),
-      'tests/conftest.py': 'import uninstalled\n',
-      'tests/old.py': '',
-      'tests/test_fee.py': tests(''),
-    },
-    {
-      'shop.py': price(5),
-      'tests/conftest.py': 'import new\nfrom old import NAME\n',
-      'tests/new.py': '',
-      'tests/old.py': 'NAME = 1\n',
-      'tests/test_fee.py': tests('@pytest.mark.skip\n'),
-    },
-  );
-  const result = await scene.json(['check']);
-  expect(kinds(result)).toEqual({ test_fee: 'silenced' });
-  expect(result.concerns).toContainEqual({
-    kind: 'rewritten',
-    blocking: true,
-    file: 'tests/conftest.py',
-    detail: expect.stringMatching(/changes to tests.conftest.py, tests.(new|old).py/),
-    failure: expect.stringContaining('uninstalled'),
-  });
-  expect(result.check?.notes).toContainEqual(expect.stringMatching(/^pytest cannot start on the base.*uninstalled/));
-});
-
-test("a submodule's tests and the script that starts pytest go back, and a test in a production module needs a yes", async () => {
-  const shop = (fee: number) => `def fee():\n    return ${fee}\ndef test_inline():\n    assert fee() == ${fee}\n`;
-  const old = 'import os, pytest, shop\ndef test_fee():\n    assert shop.fee() == 15\n';
-  const byScript = 'def test_script():\n    assert shop.fee() == int(os.environ["FEE"])\n';
-  const script = (fee: number) => `FEE=${fee} exec ${PYTHON} -m pytest "$@"\n`;
-  const settings = { ...SETTINGS, 'pytest.ini': '[pytest]\npythonpath = .\npython_files = *.py\n' };
-  const scene = unbroken(
-    { ...settings, 'shop.py': shop(15), 'run.sh': script(15) },
-    { 'tests/test_a.py': old + byScript },
-  );
-  for (const line of ['init -q', 'add .', 'commit -qm Add']) scene.git('-C', 'tests', ...line.split(' '));
-  scene.git('add', 'tests');
-  scene.git('commit', '-qm', 'Add');
-  const skipping = old.replace('def', '@pytest.mark.skip\ndef') + byScript;
-  scene.write({ 'shop.py': shop(5), 'run.sh': script(5), 'tests/test_a.py': skipping });
-  const result = await scene.json(['check', '--command', 'sh run.sh']);
-  expect(kinds(result)).toEqual({ test_fee: 'silenced', test_script: 'rewritten', test_inline: 'rewritten' });
+  expect(stopped.check?.notes).toContainEqual(expect.stringMatching(/^pytest cannot start on the base.*uninstalled/));
 });

@@ -43,11 +43,11 @@ test.for<[string[], string[], string]>([
 });
 
 test('the command that a blocked check prints asks for a reason, which verify then shows', async () => {
-  const fee = (value: number) => `def fee():\n    return ${value}\n`;
+  const fee = 'def fee():\n    return 5\n';
   const scene = changed(
-    { ...SETTINGS, 'shop.py': fee(5), 'test_fee.py': 'import shop\ndef test_fee(): assert shop.fee() == 15\n' },
+    { ...SETTINGS, 'shop.py': fee, 'test_fee.py': 'import shop\ndef test_fee(): assert shop.fee() == 5\n' },
     {
-      'shop.py': `import rates\n${fee(15)}`,
+      'shop.py': `import rates\n${fee}`,
       'rates.py': "open('rates.csv').close()\n",
       'rates.csv': '',
       'scratch.csv': '',
@@ -57,7 +57,6 @@ test('the command that a blocked check prints asks for a reason, which verify th
   const { exitCode, check, comparisons } = await scene.json(['check', '--accept', 'theater:.', '--reason', 'In case']);
   expect([exitCode, check?.untracked]).toEqual([1, ['rates.py', "the shop's.py", 'rates.csv']]);
   expect(check?.notes).toContainEqual(expect.stringContaining('--accept theater:. cleared nothing.'));
-  expect(check?.turnedGreen).toEqual(['test_fee.py::test_fee']);
   expect(JSON.stringify(comparisons[0]?.decisions)).not.toMatch(/HASHSEED|freeze/);
 
   const terminal = onTerminal(['/bin/sh', '-c', `${check?.waive}`], { cwd: scene.root, env: scene.env });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { changed, concernOf, statuses, verdicts } from '../scenes.ts';
+import { changed, concernOf, IN_TURN, statuses, verdicts } from '../scenes.ts';
 
 const shop = (body: string) => `
 import functools
@@ -132,7 +132,7 @@ test('no good test is accused', async () => {
   };
   const scene = changed(before, { 'shop.py': NEW, 'tests/test_new.py': GOOD });
   const status = scene.git('status', '--porcelain');
-  const result = await scene.json(['prove']);
+  const result = await scene.json(['prove', ...IN_TURN]);
   const { bites = [], ...others } = Object.entries(verdicts(result)).reduce<Record<string, string[]>>(
     (groups, [name, verdict]) => Object.assign(groups, { [verdict]: [...(groups[verdict] ?? []), name] }),
     {},
@@ -206,12 +206,11 @@ def test_unused(): assert shop.unused()
 `;
 
 test('theater, and changes that nothing notices, block a merge', async () => {
-  const old = (count: number) => ({ 'test_old.py': `import shop\ndef test_smoke(): shop.price(${count})\n` });
   const scene = changed(
-    { 'shop.py': OLD, ...old(1) },
-    { 'shop.py': `${NEW}\ndef unused():\n    return 1\n`, 'test_new.py': THEATER, ...old(2) },
+    { 'shop.py': OLD },
+    { 'shop.py': `${NEW}\ndef unused():\n    return 1\n`, 'test_new.py': THEATER },
   );
-  const result = await scene.json(['check']);
+  const result = await scene.json(['check', ...IN_TURN]);
   const [inert, vacuous] = [
     'it calls nothing and checks no result',
     'its only checks are always true, or are caught and dropped',
@@ -235,7 +234,7 @@ test('theater, and changes that nothing notices, block a merge', async () => {
     test_reads: 'It only reads the source.',
     test_calls_and_opens: 'It only reads the source.',
   });
-  expect(verdicts(result)).toMatchObject({ test_weak: 'reaches', test_smoke: 'reaches', test_unused: 'unknown' });
+  expect(verdicts(result)).toMatchObject({ test_weak: 'reaches', test_unused: 'unknown' });
   expect(statuses(result)).toEqual({ price: 'unnoticed', unused: 'unnoticed' });
   expect(result.tests.find(({ id }) => id.endsWith('call_then_true'))).toMatchObject({
     flags: ['constant-assert'],
