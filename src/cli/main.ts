@@ -1,5 +1,5 @@
 import manifest from '../../package.json' with { type: 'json' };
-import { type MaskedOutput, runCommand, type Screen } from '../commands/index.ts';
+import { logComesOnStdin, type MaskedOutput, runCommand, type Screen } from '../commands/index.ts';
 import { badInput } from '../error.ts';
 import { closingText, problemsOf, problemText, resultText, shownProblems } from '../report/index.ts';
 import { EXIT_CODES } from '../result/index.ts';
@@ -18,8 +18,7 @@ export async function main(argv: string[], folderIsGone = false): Promise<number
   const isSet = (flag: 'json' | 'verbose' | 'watch') => valuesOf(line, flag).at(-1) === true;
   const watching = isSet('watch');
   const secrets = new Secrets();
-  const readsStdin = [...valuesOf(line, 'from'), ...valuesOf(line, 'green')].includes('-');
-  const terminal = new Terminal(secrets, isSet('json'), isSet('verbose'), readsStdin);
+  const terminal = new Terminal(secrets, isSet('json'), isSet('verbose'), logComesOnStdin(line.values));
   const plain = await plainText(argv, line, terminal);
   if (plain !== undefined) {
     terminal.printResult(plain);

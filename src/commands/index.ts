@@ -6,6 +6,7 @@ export {
   COMMANDS,
   type CommandName,
   didYouMean,
+  logComesOnStdin,
   OPTIONS,
   type OptionName,
   type OptionSpec,

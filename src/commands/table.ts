@@ -338,6 +338,10 @@ export function usageLine(name: CommandName): string {
   return ['twinrun', name === 'compare' ? '[compare]' : name, ...rest].join(' ');
 }
 
+export function logComesOnStdin({ from, green }: { from?: unknown; green?: unknown }): boolean {
+  return [from, green].flat().includes('-');
+}
+
 export function didYouMean(word: string, known: string[]): string {
   const meant = nearest(word, known);
   return meant ? ` Did you mean ${meant}?` : '';

@@ -35,6 +35,7 @@ import { readLogs } from './logs.ts';
 import { type Session, withSession } from './session.ts';
 import { firstGiven } from './settings.ts';
 import { withSandboxes } from './side-effects.ts';
+import { logComesOnStdin } from './table.ts';
 
 type WhyOutput = Output<'experiments' | 'next' | 'log'>;
 
@@ -80,6 +81,7 @@ export async function whyFrom(given: Context): Promise<WhyOutput> {
     const swap = answers.needsConsent ? { 'swap-packages': true } : {};
     const findings = answers.findings.map(wordFinding);
     const answered = withSandboxes({ ...result, findings, experiments }, context, [side], swap);
+    // A printed line with `--from -` would wait for the log to be typed.
     const next = logComesOnStdin(options) ? undefined : answered.next;
     return { result: unlessInterrupted({ ...answered, next }, session), tests: all };
   });
@@ -117,11 +119,6 @@ function tokensForGh({ options, env }: Context): string[] {
   return usesGh
     ? GH_TOKENS.filter((name) => env[name] && !options.env.some((each) => each.split('=')[0] === name))
     : [];
-}
-
-/** A printed line with `--from -` would wait for the log to be typed. */
-function logComesOnStdin({ from, green }: Context['options']): boolean {
-  return [...from, green].includes('-');
 }
 
 function onlyRead(ci: CiRun, log: LogResult, context: Context): WhyOutput {

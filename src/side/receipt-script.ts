@@ -7,7 +7,7 @@ import { pythonSource, sourcesIn } from './launch.ts';
 export const MEASURING_PLAN = { lockFiles: LOCK_FILES, configFiles: PYTEST_CONFIG_FILES, shown: SHOWN_VARIABLES };
 
 /** What the script shares with the probe. */
-const SHARED = ['runtime', 'builds', 'failures', 'recorder', 'environ'].map((name) => `twinrun_probe/${name}.py`);
+const SHARED = ['runtime', 'builds', 'files', 'failures', 'recorder', 'environ'];
 
 const HEADER = `#!/usr/bin/env python3
 """Prints this process's runtime receipt, for \`twinrun diff\` and \`twinrun why --from\`. Made by \`twinrun receipt --script\`.
@@ -28,7 +28,7 @@ does not know a value that is under six characters long, or that a test has enco
 export function receiptScript(): string {
   const files = [
     ['twinrun_probe/__init__.py', ''],
-    ...['importer.py', ...SHARED].map((path) => [path, pythonSource(path)]),
+    ...['importer.py', ...SHARED.map((name) => `twinrun_probe/${name}.py`)].map((path) => [path, pythonSource(path)]),
     ...sourcesIn('twinrun_probe/script'),
   ];
   const sources = files.map(([path = '', text]) => `"${path.replace('_probe', '_receipt')}": r'''${text}''',\n`);

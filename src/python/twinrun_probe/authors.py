@@ -9,8 +9,9 @@ from typing import Any, Iterator
 
 import pytest
 
-from .builds import package_key, read
+from .builds import package_key
 from .environ import PYTESTS_OWN, on_write
+from .files import read
 from .runtime import remembered
 
 MAX_VARIABLES = 200

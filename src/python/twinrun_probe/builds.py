@@ -13,6 +13,8 @@ from functools import lru_cache
 from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any
 
+from .files import read
+
 #: What a RECORD lists that depends on where or how a wheel was installed, or that twinrun never copies.
 OUTSIDE_SITE = (b"../", b'"../', b"/", b"bin/")
 NOT_OF_A_BUILD = (b".pyc,sha", b".pth,", b"/.env,", b"/.netrc,", b"/.pypirc,")
@@ -110,11 +112,3 @@ def as_it_is_now(line: bytes, site: bytes, written: int) -> bytes:
     digest = urlsafe_b64encode(hashlib.sha256(read(path)).digest()).rstrip(b"=")
     # Some wheels pad their hashes.
     return line if digest in line else b"%s,sha256=%s,%d" % (name, digest, status.st_size)
-
-
-def read(path: str | bytes) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
-        return b""

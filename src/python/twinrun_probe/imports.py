@@ -11,6 +11,7 @@ from typing import Any, Iterable
 
 from . import builds
 from .channel import Plan
+from .files import read
 
 #: As its modules spell it, and without links.
 STANDARD_LIBRARY = (os.path.dirname(os.__file__) + "/", os.path.dirname(os.path.realpath(os.__file__)) + "/")
@@ -96,7 +97,7 @@ def top_levels() -> list[tuple[str, set[str]]]:
     for name, _, folder in builds.distributions():
         provided = {name.replace("-", "_")}
         if not os.path.isdir(os.path.join(os.path.dirname(folder), name.replace("-", "_"))):
-            listing = os.fsdecode(builds.read(f"{folder}/top_level.txt") or builds.read(f"{folder}/RECORD"))
+            listing = os.fsdecode(read(f"{folder}/top_level.txt") or read(f"{folder}/RECORD"))
             provided.update(line.strip().partition("/")[0].partition(".")[0] for line in listing.splitlines())
         found.append((name, provided))
     return found
@@ -139,7 +140,7 @@ def foreign_modules(modules: dict[str, Any], plan: Plan) -> list[dict[str, Any]]
         if any(os.path.realpath(path) == file for _, path in own):
             continue
         if installed:
-            stale = all(builds.read(file) != builds.read(path) for _, path in own)
+            stale = all(read(file) != read(path) for _, path in own)
             foreign = stale and any(is_source_of(name, folder, path, path in files.values()) for folder, path in own)
         else:
             foreign = bool(own) or from_origin
@@ -178,7 +179,7 @@ def declared_names(folder: str) -> set[str]:
     """The words that a folder's packaging files give as the project's name or its modules."""
     words: set[str] = set()
     for settings in ("pyproject.toml", "setup.cfg", "setup.py"):
-        text = os.fsdecode(builds.read(f"{folder}/{settings}")).lower().replace("-", "_")
+        text = os.fsdecode(read(f"{folder}/{settings}")).lower().replace("-", "_")
         for value in re.findall(r"(?:^|[(,])\s*(?:name|py_modules)\s*=\s*(\[[^]]*|[^,\n]*)", text, re.MULTILINE):
             words.update(re.findall(r"\w+", value.replace(".", "_")))
     return words

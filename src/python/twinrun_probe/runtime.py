@@ -11,7 +11,8 @@ import sys
 import time
 from typing import Any, Callable, Dict
 
-from .builds import package_key, packages, read
+from .builds import package_key, packages
+from .files import read
 
 Facts = Dict[str, Any]
 

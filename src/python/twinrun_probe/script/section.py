@@ -11,7 +11,7 @@ import os
 from functools import lru_cache
 from typing import Any, Iterator
 
-from ..builds import read
+from ..files import read
 from .run import Run
 from .secrets import safe_arguments, safe_parameters
 
