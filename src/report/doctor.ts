@@ -1,11 +1,11 @@
 import { type Comparison, type Problem, type SideResult, unfairFields, unreadFields } from '../result/index.ts';
 import { listed, plural } from '../text/words.ts';
 import { groupHosts } from './groups.ts';
-import { columnHeads, columns, firstFew, labelled, paint, pastable, type Style, titled } from './layout.ts';
+import { columnHeads, columns, labelled, paint, pastable, type Style, titled } from './layout.ts';
+import { receiptSection } from './receipts.ts';
 import type { View } from './view.ts';
 
 const WIDTHS = [14, 14, 14, 14];
-const VERDICTS_SHOWN = 5;
 const OBSTACLES: Record<string, string> = {
   'pytest-missing': 'pytest is missing',
   'python-missing': 'Python is missing',
@@ -37,6 +37,15 @@ function cells({ receipt, error }: SideResult, style: Style): string[] | undefin
   return error?.code === 'pytest-missing' ? ['ok', 'ok', bad('missing'), '-'] : undefined;
 }
 
+/** Of the receipts, only the rows that a verdict rests on. */
+export function groundsSection(view: View, style: Style): string[] {
+  const comparisons = view.comparisons.map((each) => {
+    const unfair = each.verdict === 'incomplete' ? [] : unfairFields(each);
+    return { ...each, fields: each.fields.filter(({ id }) => unfair.includes(id)) };
+  });
+  return receiptSection({ ...view, comparisons }, style);
+}
+
 /** Whether each host is a fair twin, and the next step. */
 export function readinessSection({ isReadiness, sides, comparisons, next }: View, style: Style): string[] {
   if (!isReadiness) return [];
@@ -63,17 +72,15 @@ export function readinessSection({ isReadiness, sides, comparisons, next }: View
     if (reasons.length === 0) return paint(style, 'green', 'a fair twin');
     return `${paint(style, verdict === 'pass' ? 'yellow' : 'red', 'not a fair twin')}: ${reasons.join('; ')}`;
   };
-  // Where some verdicts are left out, those that stay are the worst.
-  const rank = (each: Comparison) => (each.verdict !== 'pass' ? 0 : unfairFields(each).length > 0 ? 1 : 2);
-  const worstFirst = comparisons.toSorted((a, b) => rank(a) - rank(b));
-  const lines = firstFew(
-    style,
-    groupHosts(worstFirst, sentence),
-    VERDICTS_SHOWN,
+  const lines = groupHosts(worstFirst(comparisons), sentence).map(
     ({ label, comparison }) => `${label} ${label === comparison.host ? 'is' : 'are each'} ${sentence(comparison)}`,
-    (count) => `and ${plural(count, 'more verdict')} (--verbose)`,
   );
   return [...titled(style, 'Verdict', lines), ...(next ? [pastable(style, 'next', next)] : [])];
+}
+
+export function worstFirst(comparisons: Comparison[]): Comparison[] {
+  const rank = (each: Comparison) => (each.verdict !== 'pass' ? 0 : unfairFields(each).length > 0 ? 1 : 2);
+  return comparisons.toSorted((a, b) => rank(a) - rank(b));
 }
 
 function obstacleOf(problem: Problem | null): string {

@@ -1,9 +1,11 @@
+import { groupBy } from '../group-by.ts';
 import type { TestResult } from '../outcomes/index.ts';
 import type { Problem, Result } from '../result/index.ts';
+import { listed } from '../text/words.ts';
 import { checkVerdictSection } from './check-verdict.ts';
 import { concernSection } from './concerns.ts';
 import { decisionSection } from './decisions.ts';
-import { checkSection, readinessSection } from './doctor.ts';
+import { checkSection, groundsSection, readinessSection, worstFirst } from './doctor.ts';
 import { failureLines } from './failure.ts';
 import { findingSection, findingText } from './findings.ts';
 import { gateSection } from './gate.ts';
@@ -49,32 +51,46 @@ export function shownProblems(result: Result, style: Style): Problem[] {
   return result.command === 'doctor' ? doctorScreen(result, style).problems : problemsOf(result);
 }
 
-/** The fullest form that fits. With several hosts that may be one without their rows, as each verdict gives its reasons. */
+/** The fullest form that fits. A host that there is no room for loses its verdict along with its rows. */
 function doctorScreen(result: Result, style: Style) {
-  const [view, problems] = [viewOf(result), problemsOf(result)];
-  const whole = screen(SECTIONS, view, style);
-  const leftOut = () => titled(style, 'Left out', 'what does not fit: add --verbose, or -H for one host');
-  const fullest = { text: whole, problems };
-  if (style.verbose) return fullest;
-  const shorter = [
-    { text: whole.replaceAll('\n\n', '\n'), problems },
-    { text: screen([[checkSection, receiptSection, noteSection, leftOut]], view, style), problems },
-    { text: screen([[checkSection, noteSection, leftOut]], view, style), problems },
-    { text: screen([[noteSection, leftOut]], view, style), problems },
-    { text: screen([[leftOut]], view, style), problems: problems.slice(0, 1) },
-  ].slice(0, result.comparisons.length > 1 ? undefined : 1);
-  const fits = (form: typeof fullest) => {
-    const lines = (form.text + problemText(form.problems, style) + closingText(result, style)).split('\n');
+  const [view, problems, hosts] = [viewOf(result), problemsOf(result), worstFirst(result.comparisons)];
+  const form = (sections: typeof SECTIONS, shown = view, told = problems) => ({
+    text: screen(sections, shown, style),
+    problems: told,
+    closing: page([readinessSection(shown, style)]).replace(/^(?=.)/, '\n'),
+  });
+  const fits = (each: ReturnType<typeof form>) => {
+    const lines = (each.text + problemText(each.problems, style) + each.closing).split('\n');
     return lines.reduce((sum, line) => sum + Math.max(1, Math.ceil(widthOf(line) / style.width)), 0) <= SCREEN_ROWS;
   };
-  return [fullest, ...shorter].find(fits) ?? shorter.at(-1) ?? fullest;
+  const leftOut = (what: string) => () =>
+    titled(style, 'Left out', `${what || 'what does not fit'}: add --verbose, or -H for one host`);
+  const ofWorst = (count: number) => {
+    const rest = hosts.slice(count).map(({ host }) => host);
+    const withoutRest = <Whole extends View>(whole: Whole) => ({
+      ...whole,
+      sides: whole.sides.filter(({ name }) => !rest.includes(name)),
+      comparisons: whole.comparisons.filter(({ host }) => !rest.includes(host)),
+    });
+    const oneOfEachKind = groupBy(problemsOf(withoutRest(result)), ({ code }) => code).map(([first]) => first);
+    return form([[groundsSection, noteSection, leftOut(listed(rest))]], withoutRest(view), oneOfEachKind);
+  };
+  const whole = form(SECTIONS);
+  if (style.verbose || fits(whole)) return whole;
+  const dense = { ...whole, text: whole.text.replaceAll('\n\n', '\n') };
+  if (hosts.length < 2 || fits(dense)) return dense;
+  const withoutAdvice = form([[checkSection, receiptSection, noteSection, leftOut('')]]);
+  if (fits(withoutAdvice)) return withoutAdvice;
+  let count = 1;
+  while (count < hosts.length && fits(ofWorst(count + 1))) count += 1;
+  return ofWorst(count);
 }
 
 /** What ends the screen, after its problems: the verdict of `doctor`, or the way past a host that ran no tests or a missing consent. */
 export function closingText(result: Result, style: Style): string {
   const [only, ...more] = result.comparisons;
   const isStuck = only?.verdict === 'incomplete' && !only.outcomes && more.length === 0 && !result.check;
-  if (result.command === 'doctor') return page([readinessSection(viewOf(result), style)]).replace(/^(?=.)/, '\n');
+  if (result.command === 'doctor') return doctorScreen(result, style).closing;
   const lacksConsent = result.error?.code === 'needs-side-effects';
   return (isStuck || lacksConsent) && result.next ? `${pastable(style, 'next', result.next)}\n` : '';
 }

@@ -573,10 +573,19 @@ test.each([2, 3, 5, 12, 40])('doctor fits a screen with %i hosts, and leads with
   });
   const shown = (style: typeof PLAIN) =>
     resultText(result, style) + problemText(shownProblems(result, style), style) + closingText(result, style);
-  expect(screenRows(shown(PLAIN)).length).toBeLessThan(24);
-  expect(shown(PLAIN)).toMatch(/host-1 has a fault.*\nVerdict +host-1\b[^:]* not ready/s);
-  // The rows from which a verdict follows stay for as long as there is room.
-  if (count === 2) expect(shown(PLAIN)).toMatch(/\n {2}timezone [^\n]* differs\n.*\nLeft out/s);
+  const short = shown(PLAIN);
+  expect(screenRows(short).length).toBeLessThan(24);
+  expect(short).toMatch(/host-1 has a fault.*\nVerdict +host-1\b[^:]* not ready/s);
+  const [rows = '', verdicts = ''] = short.split('\nVerdict');
+  const numbersBefore = (words: string) =>
+    [...verdicts.matchAll(new RegExp(`host-(\\d+)[^:]* ${words}`, 'g'))].map(([, at]) => at);
+  for (const at of numbersBefore('not ready')) expect(rows).toContain(`host-${at} has a fault`);
+  const unfair = numbersBefore('not a fair twin');
+  for (const at of unfair) expect(rows).toMatch(new RegExp(`JST-9.* abc +(host-${at}: )?${at} +differs.*roundel`, 's'));
+  // A host that there is no room for is named, and gets no verdict.
+  expect([unfair.length, /^Left out +host-/m.test(rows)]).toEqual(
+    count <= 5 ? [Math.ceil(count / 2), false] : [0, true],
+  );
   const whole = shown({ ...PLAIN, verbose: true });
   expect(whole.match(/has a fault/g)).toHaveLength(Math.floor(count / 2));
   expect(whole.match(/not a fair twin/g)).toHaveLength(Math.ceil(count / 2));
