@@ -127,7 +127,8 @@ export async function compare(sides: Sides, options: CompareOptions) {
       side.requirePytest();
       if (!takesTurns(record.host)) return await run(record, side);
       // A wrapper may do anything before it starts pytest, so it is never started out of turn.
-      const preview = job.settings.command === undefined ? previewReceipt(side) : undefined;
+      const mayPreview = job.settings.command === undefined && !options.probe?.collectOnly;
+      const preview = mayPreview ? previewReceipt(side) : undefined;
       void preview?.receipt.then((receipt) => receipt && noteReceipt(record, receipt));
       await turn(async () => {
         await preview?.end();
