@@ -1,6 +1,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { barePython } from '../support/bare-python.ts';
 import { makeFolder } from '../support/folder.ts';
 import { PASSING, type Ran, Scene } from '../support/scene.ts';
@@ -51,7 +52,7 @@ test('a host that cannot be used gets its cause and next step, and is sent nothi
   };
   scene.config.hosts = {};
   scene.configure({ hosts });
-  const result = await scene.json();
+  const result = await resultOf(scene);
   expect(result.exitCode).toBe(5);
   expect(result.comparisons.map(({ error }) => error?.code)).toEqual(Object.keys(hosts));
   expect([readdirSync(home), readdirSync(theirs)]).toEqual([[], ['notes.txt']]);

@@ -1,7 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { closingText } from '../../src/report/index.ts';
+import { resultOf } from '../commands/call.ts';
+import { PLAIN } from '../report/results.ts';
 import { screenRows } from '../report/screen.ts';
+import { NO_PLUGINS } from '../suites/suite.ts';
 import { barePython } from '../support/bare-python.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { field, Scene } from '../support/scene.ts';
@@ -9,32 +13,29 @@ import { deadHost } from '../support/watch.ts';
 
 const TELLS = { 'test_tells.py': 'def test_fails():\n    open("ran", "w").close()\n    assert False\n' };
 
-test('exits 0 on drift and 4 where compare would refuse, and runs no tests', async () => {
-  const scene = new Scene(TELLS);
-  const { dir } = await scene.addHost('box', { env: { TZ: 'JST-9' } });
-  const drift = await scene.json(['doctor']);
+test('exits 0 on drift, even in a project without tests, and blames a host only for what works here', async () => {
+  const scene = new Scene({ 'shop.py': '' });
+  scene.configure({ hosts: { box: { env: { TZ: 'JST-9' } } } });
+  const drift = await resultOf(scene, ['doctor']);
   expect(drift).toMatchObject({ exitCode: 0, comparisons: [{ host: 'box', outcomes: null }] });
   expect(field(drift, 'timezone')?.status).toBe('differs');
-  expect([scene.root, dir].filter((folder) => existsSync(join(folder, 'ran')))).toEqual([]);
+  scene.write({ 'conftest.py': 'import absent\n' });
+  const broken = await resultOf(scene, ['doctor']);
+  expect(broken.exitCode).toBe(5);
+  expect(closingText(broken, PLAIN)).toContain('box is not checked, since local is not ready');
+});
 
+test('exits 4 where compare would refuse, and runs no tests', async () => {
+  const scene = new Scene(TELLS);
+  const dir = join(scene.base, 'box');
+  scene.configure({ hosts: { box: { dir, env: { TZ: 'JST-9' } } } });
   const strict = await scene.twinrun(['doctor', '--strict']);
+  expect([scene.root, dir].filter((folder) => existsSync(join(folder, 'ran')))).toEqual([]);
   expect(strict.code).toBe(4);
   expect(screenRows(strict.out + strict.err.slice(strict.err.indexOf('twinrun:'))).length).toBeLessThanOrEqual(24);
   expect(strict.out).toMatch(
     /^Checks.*\nReceipts.*\nDecision.*box is not a fair twin: .*would refuse\n +next: twinrun doctor --freeze --strict\n$/s,
   );
-});
-
-test('a project without tests has fair twins, and a host is blamed only for what works here', async () => {
-  const scene = new Scene({ 'shop.py': '' });
-  scene.configure({ hosts: { box: {} } });
-  expect(await scene.twinrun(['doctor'])).toMatchObject({
-    code: 0,
-    out: expect.stringContaining('box is a fair twin'),
-  });
-  scene.write({ 'conftest.py': 'import absent\n' });
-  const { code, out } = await scene.twinrun(['doctor']);
-  expect([code, out]).toEqual([5, expect.stringContaining('box is not checked, since local is not ready')]);
 });
 
 /** Takes and opens its report as pytest-html does. */
@@ -54,8 +55,9 @@ test('leaves the reports of the last real run alone', async (context) => {
     'conftest.py': 'def pytest_configure(config):\n    config.option.htmlpath = "report.html"\n',
   };
   const scene = new Scene({ ...TELLS, ...files }, { python: pythonOf('plugins', context) });
-  const { code } = await scene.twinrun(['doctor', '--', '-n1', '--cov', '--cov-report=xml']);
-  expect([code, scene.git('status', '--short')]).toEqual([0, '']);
+  const args = ['-p', 'xdist', '-n1', '-p', 'pytest_cov', '--cov', '--cov-report=xml'];
+  const { exitCode } = await resultOf(scene, ['doctor', '--', ...args], { env: NO_PLUGINS });
+  expect([exitCode, scene.git('status', '--short')]).toEqual([0, '']);
 });
 
 test('fits a screen with several hosts, and tells how far each side got', async () => {
@@ -89,7 +91,7 @@ test('fits a screen with several hosts, and tells how far each side got', async 
   expect(out).not.toContain('Outcomes');
   expect(err).toContain('Add --mirror, and twinrun makes an environment like yours there.');
 
-  const alone = await scene.json(['doctor', '-H', 'dead']);
+  const alone = await resultOf(scene, ['doctor', '-H', 'dead']);
   expect(alone).toMatchObject({ exitCode: 5, error: { code: 'connection-refused' } });
   expect(alone.sides[0]?.receipt).not.toBeNull();
 });

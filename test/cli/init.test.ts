@@ -2,6 +2,7 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/index.ts';
+import { resultOf } from '../commands/call.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 
 test('writes the interpreter and the hosts, and never touches the file again', async () => {
@@ -31,7 +32,7 @@ next: twinrun doctor
   expect(loadConfig({ root: scene.root }).hosts).toHaveLength(4);
 
   scene.write({ 'hosts.json': '{ not even JSON' });
-  const again = await scene.json(['init', '-H', 'me@other.example.org']);
+  const again = await resultOf(scene, ['init', '-H', 'me@other.example.org']);
   expect(again).toMatchObject({ exitCode: 2, error: { code: 'config-exists' } });
   expect(JSON.parse(`{${again.error?.hint.replace(/^.*\n/, '')}}`)).toEqual({
     other: { ssh: 'me@other.example.org' },
@@ -52,10 +53,10 @@ test('with no host, writes a second process to --config, and its next command wo
 
 test('writes nothing for a bad host, or through a dangling link, and its result names what it does write', async () => {
   const scene = new Scene(PASSING);
-  expect((await scene.json(['init', '-H', 'me@box:99999'])).error?.code).toBe('bad-host');
+  expect((await resultOf(scene, ['init', '-H', 'me@box:99999'])).error?.code).toBe('bad-host');
   expect(existsSync(join(scene.root, 'hosts.json'))).toBe(false);
-  expect((await scene.json(['init', '--config', 'other.json'])).wrote).toBe(`${scene.root}/other.json`);
+  expect((await resultOf(scene, ['init', '--config', 'other.json'])).wrote).toBe(`${scene.root}/other.json`);
   symlinkSync('elsewhere.json', join(scene.root, 'hosts.json'));
-  expect((await scene.json(['init'])).error?.code).toBe('config-exists');
+  expect((await resultOf(scene, ['init'])).error?.code).toBe('config-exists');
   expect(existsSync(join(scene.root, 'elsewhere.json'))).toBe(false);
 });

@@ -11,12 +11,14 @@ import { Secrets } from '../../src/text/secrets.ts';
 import { session } from '../saved/ci/read.ts';
 import { startGitHub } from '../support/github.ts';
 import { Scene } from '../support/scene.ts';
-import { call, progress } from './call.ts';
+import { call, progress, resultOf } from './call.ts';
 
 const FILES = { 'tests/test_cart.py': 'open("ran", "w")\n' };
 const READ = ['why', '--budget', '0'];
 
 const job = (levy: string, failing?: string) => `Successfully installed levy-${levy}\n${session(failing)}`;
+const NO_TESTS = `${session().split('collected')[0]}collected 0 items\n\n=== no tests ran in 0.01s ===
+##[error]Process completed with exit code 5.`;
 const green = (id: number, more?: Partial<StandInRun>): StandInRun => ({
   id,
   conclusion: 'success',
@@ -49,43 +51,43 @@ function logsOf(scene: Scene, args: string[], env = {}) {
 
 test("--ci takes this branch's failed tests and the green run before them, and --budget 0 runs nothing", async (context) => {
   const withoutTests = { jobs: { lint: 'All checks done' } };
+  // A push that was not fetched counts, in the repository itself or in a fork that is a remote.
+  const fromColleague = { event: 'pull_request', commit: 'c'.repeat(40) };
+  const fromOwnFork = { ...fromColleague, fork: 'Me/shop' };
   const fromStranger = { event: 'pull_request', commit: 'b'.repeat(40), fork: 'stranger/shop' };
   const scene = await withRuns(
     [
       green(1),
-      green(2),
+      green(2, fromColleague),
       green(3, withoutTests),
       green(4, { workflow: 'Nightly' }),
       green(5, fromStranger),
-      red(6),
-      red(7, { workflow: 'Lint', ...withoutTests }),
-      red(8, { branch: 'other' }),
-      red(9, fromStranger),
-      green(10),
+      red(6, fromOwnFork),
+      red(7, { ...fromOwnFork, workflow: 'Lint', ...withoutTests }),
+      red(8, { ...fromOwnFork, workflow: 'Slow', jobs: { test: NO_TESTS } }),
+      red(9, { branch: 'other' }),
+      red(10, fromStranger),
+      green(11),
     ],
     context,
   );
+  scene.git('remote', 'add', 'mine', REMOTE.replace('acme', 'me'));
 
-  const result = await scene.json([...READ, '--ci'], { env: { GH_FORCE_TTY: '80', CLICOLOR_FORCE: '1' } });
+  const result = await resultOf(scene, [...READ, '--ci'], { env: { GH_FORCE_TTY: '80', CLICOLOR_FORCE: '1' } });
 
   expect(result).toMatchObject({ exitCode: 5, error: { code: 'nothing-run' }, next: 'twinrun why --ci' });
   expect(result.sides).toMatchObject([{ name: 'Tests #6', failures: [{ id: 'tests/test_cart.py::test_a' }] }]);
   expect(result.log).toMatchObject({
     url: `${REMOTE}/actions/runs/6`,
     sinceGreen: { name: 'Tests #2', packages: [{ name: 'levy', green: '2.0', red: '6.0' }] },
-    notes: ['Tests #6 is the last run that failed, but Tests #10 has passed since.'],
+    notes: ['Tests #6 is the last run that failed, but Tests #11 has passed since.'],
     read: { unlikeHere: expect.arrayContaining([{ name: 'levy', local: null, logged: '6.0' }]) },
   });
   expect(existsSync(join(scene.root, 'ran'))).toBe(false);
 });
 
-test('--ci prefers the workflow in which tests fail, and --budget 0 says when a job ran none', async (context) => {
-  const empty = `${session().split('collected')[0]}collected 0 items\n\n=== no tests ran in 0.01s ===
-##[error]Process completed with exit code 5.`;
-  const scene = await withRuns([red(1), red(2, { workflow: 'Slow', jobs: { test: empty } })], context);
-
-  expect((await logsOf(scene, ['--ci'])).red.url).toBe(`${REMOTE}/actions/runs/1`);
-  scene.write({ 'empty.log': empty });
+test('--budget 0 says when a job ran no tests', async () => {
+  const scene = new Scene({ ...FILES, 'empty.log': NO_TESTS });
   const { result } = await call(scene, [...READ, '--from', 'empty.log']);
   expect(result.log?.notes).toContainEqual(expect.stringContaining('pytest ran no test'));
 });
@@ -97,14 +99,6 @@ test('a pull request that never passed is compared with the default branch', asy
   runs.push(red(3, { branch: 'mine', event: 'pull_request', commit: scene.git('rev-parse', 'HEAD'), fork: 'me/shop' }));
 
   expect(await logsOf(scene, ['--ci'])).toMatchObject({ red: { name: 'Tests #3' }, green: { name: 'Tests #1' } });
-});
-
-test("a colleague's push that was not fetched counts, in the repository itself or in a fork that is a remote", async (context) => {
-  const pushed = (fork?: string) => ({ event: 'pull_request', commit: 'c'.repeat(40), fork });
-  const scene = await withRuns([red(1), green(2, pushed()), red(3, pushed('Me/shop'))], context);
-  scene.git('remote', 'add', 'mine', REMOTE.replace('acme', 'me'));
-
-  expect(await logsOf(scene, ['--ci'])).toMatchObject({ red: { name: 'Tests #3' }, green: { name: 'Tests #2' } });
 });
 
 test.for([1, 26])('a run is read whole though %i jobs were cancelled before they had a log', async (count, context) => {
@@ -202,7 +196,7 @@ test('without gh, with a green log that is red, or with no log for --budget 0, t
   const junit = '<testsuite><testcase classname="tests.test_cart" name="test_a"><failure/></testcase></testsuite>';
   const scene = new Scene({ ...FILES, 'ci.log': job('2.0', 'test_a'), 'junit.xml': junit });
 
-  expect((await scene.json(['why', '--ci'])).error).toMatchObject({
+  expect((await resultOf(scene, ['why', '--ci'])).error).toMatchObject({
     code: 'gh-missing',
     hint: expect.stringContaining('Install'),
   });

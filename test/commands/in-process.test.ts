@@ -8,8 +8,8 @@ test('two commands run at once in one process, each with its own folder and vari
   const wants = (name: string) => `import os\ndef test_${name}(): assert os.environ["FRUIT"] == "${name}"\n`;
   const [apple, pear] = [new Scene({ 'test_a.py': wants('apple') }), new Scene({ 'test_p.py': wants('pear') })];
   const [ran, compared] = await Promise.all([
-    call(apple, ['run', '--receipt', 'own.json'], { FRUIT: 'apple' }),
-    call(pear, ['compare'], { FRUIT: 'pear' }),
+    call(apple, ['run', '--receipt', 'own.json'], { env: { FRUIT: 'apple' } }),
+    call(pear, ['compare'], { env: { FRUIT: 'pear' } }),
   ]);
   expect(ran.result).toMatchObject({ verdict: 'pass', gate: { file: join(apple.root, 'own.json') } });
   expect(compared.result.verdict).toBe('pass');
@@ -18,7 +18,7 @@ test('two commands run at once in one process, each with its own folder and vari
 
   expect((await call(apple, ['verify', 'own.json'])).result.verdict).toBe('pass');
   // A typing slip does not take the place of the last real result.
-  expect((await call(apple, ['run'], { TWINRUN_PATIENCE: 'soon' })).result.error?.code).toBe('bad-usage');
+  expect((await call(apple, ['run'], { env: { TWINRUN_PATIENCE: 'soon' } })).result.error?.code).toBe('bad-usage');
   expect((await call(apple, ['show'])).result).toMatchObject({ command: 'run', verdict: 'pass' });
   expect((await call(pear, ['show'])).result.command).toBe('compare');
 });
@@ -47,6 +47,6 @@ test.each([
 
 test('an error that quotes a secret is masked', async () => {
   const secret = 'Hn4tw9Qz2kLm7Xv3';
-  const { result } = await call(new Scene({}, { git: false }), ['--allow', secret], { SHOP_TOKEN: secret });
+  const { result } = await call(new Scene({}, { git: false }), ['--allow', secret], { env: { SHOP_TOKEN: secret } });
   expect(result.error?.message).toBe('--allow ***: that is not a field that it takes.');
 });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { secretFilesAmong } from '../../src/project/secret-files.ts';
 import { screenRows } from '../report/screen.ts';
 import { barePython } from '../support/bare-python.ts';
-import { makeFolder } from '../support/folder.ts';
+import { type Files, makeFolder } from '../support/folder.ts';
 import { Scene } from '../support/scene.ts';
 import { onTerminal } from '../transport/terminal.ts';
 
@@ -33,53 +33,54 @@ const heldIn = (dir: string) => Object.keys(FILES).filter((path) => /py$/.test(p
 const TRACKED = ['shop/__init__.py', 'test_shop.py'];
 const WITH_IMPORTED = ['shop/__init__.py', 'shop/_version.py', 'shop/made/[table].py', 'test_shop.py'];
 
-test('the next command sends the ignored files that were imported here, and none that is secret, excluded or named by a host', async () => {
-  const scene = new Scene(FILES);
-  scene.configure({ exclude: ['kept.py'] });
-  const { dir } = await scene.addHost();
+/** Ignored links: to a module, to a folder, and out of the project. */
+const LINKS = { 'one.py': 'build/made.py', many: 'lib', 'far.py': '../far.py' };
+const LINKED = {
+  '.gitignore': `${FILES['.gitignore']}/one.py\n/many\n/far.py\nbuild/\n`,
+  'build/made.py': '',
+  'lib/a.py': '',
+  '../far.py': '',
+  'test_a.py': 'import one, many.a\ntry:\n    import far\nexcept ImportError:\n    pass\ndef test_a(): pass\n',
+};
+
+function sceneWithHost(files: Files) {
+  const scene = new Scene(files);
+  const dir = join(scene.base, 'box');
+  scene.configure({ exclude: ['kept.py'], hosts: { box: { dir } } });
+  return { scene, dir };
+}
+
+test('the next command sends the ignored files and links that were imported here, and none that is secret, excluded, outside or named by a host', async () => {
+  const { scene, dir } = sceneWithHost({ ...FILES, ...LINKED });
+  for (const [link, target] of Object.entries(LINKS)) symlinkSync(target, join(scene.root, link));
+  const includes = ['/build/made.py', '/many', '/one.py', '/shop/_version.py', String.raw`'/shop/made/\[table\].py'`]
+    .map((pattern) => `--include ${pattern}`)
+    .join(' ');
+
+  const why = await scene.twinrun(['why', '--parallel', '--budget', '0.001']);
+  expect(why.err.replace(/\s+/g, ' ')).toContain(`skip the search: twinrun why ${includes}`);
+  expect(why.out).toContain('\nCauses');
+
   const doctor = await scene.twinrun(['doctor']);
   expect(doctor.code).toBe(5);
   expect(doctor.out).toContain('box is not ready: it cannot import the tests');
   expect(doctor.out).toContain('box lacks private.py: ignored, and imported here. That looks');
-
-  const why = await scene.twinrun(['why', '--budget', '0.001']);
-  expect(why.err.replace(/\s+/g, ' ')).toContain('skip the search: twinrun why --include /shop/_version.py');
-  expect(why.out).toContain('\nCauses');
-  const { next = '' } = await scene.json([]);
-  expect(next).toBe(String.raw`twinrun --include /shop/_version.py --include '/shop/made/\[table\].py'`);
+  expect(doctor.out).toContain(`next: twinrun doctor ${includes}\n`);
   expect(heldIn(dir)).toEqual(TRACKED);
-  expect((await scene.shell(next)).code).toBe(0);
-  expect(heldIn(dir)).toEqual(WITH_IMPORTED);
-  expect(await scene.twinrun(['--again'])).toMatchObject({ code: 0, err: expect.stringContaining(next) });
-});
 
-test('an ignored link to a module or a folder is sent too, unless it leads out of the project', async () => {
-  const scene = new Scene({
-    '.gitignore': '/one.py\n/many\n/far.py\nbuild/\n',
-    'build/made.py': '',
-    'lib/a.py': '',
-    '../far.py': '',
-    'test_a.py': 'import one, many.a\ntry:\n    import far\nexcept ImportError:\n    pass\ndef test_a(): pass\n',
-  });
-  const links = { 'one.py': 'build/made.py', many: 'lib', 'far.py': '../far.py' };
-  for (const [link, target] of Object.entries(links)) symlinkSync(target, join(scene.root, link));
-  await scene.addHost();
-  const { next = '' } = await scene.json([]);
-  expect(next).toBe('twinrun --include /build/made.py --include /many --include /one.py');
-  expect((await scene.shell(next)).code).toBe(0);
+  expect((await scene.shell(`twinrun ${includes} --parallel`)).code).toBe(0);
+  expect(heldIn(dir)).toEqual(WITH_IMPORTED);
 });
 
 async function onTerminalWith(args: string[], { withBareHost = false } = {}) {
-  const scene = new Scene(FILES);
-  scene.configure({ exclude: ['kept.py'] });
-  const { dir, host } = await scene.addHost();
-  if (withBareHost) scene.configure({ hosts: { bare: { ...host, python: await barePython(scene) } } });
+  const { scene, dir } = sceneWithHost(FILES);
+  if (withBareHost) await scene.addHost('bare', { entry: { python: await barePython(scene) } });
   const env = { ...scene.env, NO_COLOR: '1' };
   return { dir, terminal: onTerminal([join(scene.base, 'bin/twinrun'), ...args], { cwd: scene.root, env }) };
 }
 
 test('after a no on a terminal, nothing is sent', async () => {
-  const { dir, terminal } = await onTerminalWith([]);
+  const { dir, terminal } = await onTerminalWith(['--parallel']);
   await terminal.answer('[y/N]', 'n\r');
   await terminal.ended;
   expect(screenRows(terminal.screen()).join('\n')).toContain('next: twinrun --include /shop/_version.py');

@@ -1,6 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { split } from 'shlex';
 import { describe, expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { decisions, diverging, field, PYTHON, Scene } from '../support/scene.ts';
 import { SERVERS } from '../support/ssh-servers.ts';
 import { PATIENT, Watch } from '../support/watch.ts';
@@ -41,10 +43,8 @@ test('the printed next command works as printed, with the options that it needs'
       'import os\ndef test_mode():\n    assert os.environ["MODE"] == "fast"\ndef test_no():\n    assert 0\n',
     'my hosts.json': JSON.stringify({ local: { python: PYTHON }, hosts: { tokyo: { env: { TZ: 'JST-9' } } } }),
   });
-  const first = await scene.twinrun(['--config', 'my hosts.json', '--env', 'MODE=fast', '--', '-k', 'not test_no']);
-  expect(first.code).toBe(3);
-  const rest = `--config 'my hosts.json' --env MODE=fast`;
-  expect(first.out.match(/next: .*/g)).toEqual([`next: twinrun why ${rest} -- -k 'not test_no'`]);
+  const rest = `--config 'my hosts.json' --env MODE=fast --parallel -- -k 'not test_no'`;
+  expect(await resultOf(scene, split(rest))).toMatchObject({ exitCode: 3, next: `twinrun why ${rest}` });
   const freeze = /to align them: (.*)/.exec((await scene.twinrun(['show', '--verbose'])).out)?.[1];
   const frozen = await scene.shell(freeze ?? 'false');
   expect(frozen.code).toBe(0);
@@ -53,9 +53,9 @@ test('the printed next command works as printed, with the options that it needs'
 
 test('no tests, and a test that exits with 0, are never a pass', async () => {
   const scene = new Scene({});
-  expect(await scene.json(['--parallel'])).toMatchObject({ exitCode: 5, error: { code: 'no-tests' } });
+  expect(await resultOf(scene, ['--parallel'])).toMatchObject({ exitCode: 5, error: { code: 'no-tests' } });
   scene.write({ 'test_exit.py': 'import os\ndef test_exit():\n    os._exit(0)\ndef test_later():\n    pass\n' });
-  const exited = await scene.json(['--parallel']);
+  const exited = await resultOf(scene, ['--parallel']);
   expect(exited).toMatchObject({ exitCode: 5, error: { code: 'ended-early' } });
   expect(exited.error?.message).toContain('test_exit.py::test_exit');
 });
@@ -88,17 +88,11 @@ def test_fails():
   expect(scene.read('../out.txt').match(/Receipts/g)).toHaveLength(1);
 });
 
-test('--parallel runs a second process at once, and --serial keeps an SSH host waiting', async () => {
-  const scene = new Scene({
-    'test_meet.py':
-      'import watch\ndef test_meet():\n    watch.wait("waiting-host" if watch.SIDE == "local" else "waiting-local")\n',
-    'test_turn.py': 'import watch\ndef test_turn():\n    watch.wait()\n',
-  });
+test('--serial keeps an SSH host waiting', async () => {
+  const scene = new Scene({ 'test_turn.py': 'import watch\ndef test_turn():\n    watch.wait()\n' });
   const watch = new Watch(scene);
-  expect((await scene.json(['--parallel', '--', 'test_meet.py'])).verdict).toBe('pass');
-  watch.hold();
   await scene.addHost();
-  const running = scene.shell('twinrun --serial -- test_turn.py > ../out.txt');
+  const running = scene.shell('twinrun --serial > ../out.txt');
   await watch.until('waiting-local');
   await expect.poll(() => scene.read('../out.txt'), PATIENT).toContain('Receipts');
   expect(watch.has('waiting-host')).toBe(false);
@@ -106,20 +100,20 @@ test('--parallel runs a second process at once, and --serial keeps an SSH host w
   expect((await running).code).toBe(0);
 });
 
-test('--repeat finds a test that varies on one side, and another name for UTC or another path is no difference', async () => {
+test('--parallel runs both at once, --repeat finds a test that varies on one side, and another name for UTC or another path is no difference', async () => {
   const scene = new Scene({
     'test_varies.py': `import watch
 def test_varies():
     again = watch.has(watch.SIDE)
     watch.mark(watch.SIDE)
     assert not (again and watch.SIDE == "host")
-def test_steady():
-    pass
+def test_meet():
+    watch.wait("waiting-host" if watch.SIDE == "local" else "waiting-local")
 `,
   });
   new Watch(scene);
   scene.configure({ hosts: { second: { env: { TZ: 'Etc/UTC' } } } });
-  const result = await scene.json(['--repeat', '2', '--parallel']);
+  const result = await resultOf(scene, ['--repeat', '2', '--parallel']);
   const statuses = ['hashseed', 'timezone', 'cwd'].map((id) => field(result, id)?.status);
   expect(statuses).toEqual(['unfrozen', 'equivalent', 'equivalent']);
   expect(decisions(result).filter((id) => !id.startsWith('env:'))).toEqual(['hashseed']);

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { compareReceipts, type Receipt, receiptSchema } from '../../src/receipt/index.ts';
 import { parseSaved } from '../../src/saved/read.ts';
 import { MEASURING_PLAN, receiptScript } from '../../src/side/receipt-script.ts';
+import { resultOf } from '../commands/call.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
 
 type Env = Record<string, string>;
@@ -83,7 +84,7 @@ test("pytest's newer config files mark a project and are seen above one, by the 
   };
 
   const found = await Promise.all(names.map(byScript));
-  const { sides } = await scene.json(['receipt'], { cwd: 'inpytest.toml/tests' });
+  const { sides } = await resultOf(scene, ['receipt'], { cwd: 'inpytest.toml/tests' });
 
   expect(found).toMatchObject(names.map((name) => ({ root: join(scene.root, `in${name}`), above: names })));
   expect(sides[0]?.receipt?.cwd).toEqual(found[2]);

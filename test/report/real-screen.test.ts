@@ -72,7 +72,7 @@ test('on a terminal, progress is wiped and the answer is short', async () => {
   expect((await scene.twinrun(['show', cutId])).out).toContain(`${ID}\n`);
 
   // The notice is there while the experiments run, and leaves the table whole.
-  const explained = await seen('why', '--budget', '1');
+  const explained = await seen('why', '--parallel', '--budget', '0.001');
   expect(explained.all).toContain('Rerunning tests to find the cause');
   expect(explained.text).toMatch(/^Receipts.*(?:\n.*){5}\n {2}interpreter.*\n {2}also differ/);
 });

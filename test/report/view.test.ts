@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { resultMarkdown, speller } from '../../src/report/index.ts';
 import { makeResult } from '../../src/result/index.ts';
+import { resultOf } from '../commands/call.ts';
 import { diverging, Scene } from '../support/scene.ts';
 
 const FILES = {
@@ -13,7 +14,7 @@ const TOKYO = { hosts: { second: { env: { TZ: 'JST-9' } } } };
 test('ids and places are printed from the current folder, and stored from the rootdir', async () => {
   const scene = new Scene(FILES);
   scene.configure(TOKYO);
-  const { out } = await scene.twinrun(['--markdown', '../r.md', '--junit', '../r.xml', '--', 'my app']);
+  const { out } = await scene.twinrun(['--parallel', '--markdown', '../r.md', '--junit', '../r.xml', '--', 'my app']);
   expect(out).toMatch(/^ {2}my app\/tests\/test_a\.py::test_tz /m);
   expect(scene.read('../r.md')).toContain('`my app/tests/test_a.py::test_tz`');
   expect(scene.read('../r.xml')).toContain('classname="tests.test_a" name="test_tz"');
@@ -21,7 +22,7 @@ test('ids and places are printed from the current folder, and stored from the ro
   const cwd = 'my app/tests';
   expect((await scene.twinrun(['show'], { cwd })).out).toMatch(/^ {2}test_a\.py::test_tz .*\(test_a\.py:2\)/ms);
   for (const wanted of ['./test_a.py::test_tz', 'tests/test_a.py::test_tz']) {
-    const result = await scene.json(['show', wanted], { cwd });
+    const result = await resultOf(scene, ['show', wanted], { cwd });
     expect([result.shown?.id, ...Object.keys(diverging(result))]).toEqual(Array(2).fill('tests/test_a.py::test_tz'));
     const { sentence } = speller(result, scene.root);
     expect(sentence('fails after tests/test_a.py::test_ok')).toBe('fails after my app/tests/test_a.py::test_ok');
@@ -45,7 +46,7 @@ test.each([
   ['beside the tests', { 'config/pytest.ini': '[pytest]\n' }, ['--', '-c', 'config/pytest.ini']],
 ])('with a rootdir %s, the printed id starts from the current folder', async (_, files, args) => {
   const scene = new Scene({ ...files, 'tests/test_a.py': 'def test_a(): assert 0\n' });
-  const result = await scene.json(['run', ...args]);
+  const result = await resultOf(scene, ['run', ...args]);
   const stored = result.sides[0]?.failures?.[0]?.id ?? '';
   expect(speller(result, scene.root).id(stored)).toBe('tests/test_a.py::test_a');
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { call } from '../commands/call.ts';
+import { call, resultOf } from '../commands/call.ts';
 import { writeFiles } from '../support/folder.ts';
 import { decisions, diverging, field, PASSING, PYTHON, Scene } from '../support/scene.ts';
 
@@ -46,7 +46,9 @@ def test_skip(): pass
 `,
   });
   await call(scene, ['run', '--receipt', '../a.json', '--', '--junitxml=../a.xml']);
-  await call(scene, ['run', '--receipt', '../b.json', '--', '--junitxml=../b.xml', '--junit-prefix=ci'], { CI: '1' });
+  await call(scene, ['run', '--receipt', '../b.json', '--', '--junitxml=../b.xml', '--junit-prefix=ci'], {
+    env: { CI: '1' },
+  });
   const diff = (...files: string[]) => diffIn(scene, ...files.map((file) => `../${file}`));
   expect(diverging(await diff('a.json', 'b.json'))).toEqual({
     'tests/test_a.py::TestCart::test_mode[a/b]': ['passed', 'failed'],
@@ -68,11 +70,11 @@ test('the include line of ignored_file works and sends no secret, and the screen
   const scene = new Scene({ ...PASSING, ...made, '.gitignore': 'made*\n*.mo\nuv.lock\n.env\n' });
   const env = Object.fromEntries([...'ABCDEFGH'].map((letter) => [`EXTRA_${letter}`, '1']));
   scene.configure({ hosts: { second: { env } } });
-  const first = await scene.json();
+  const first = await resultOf(scene, ['--parallel']);
   expect(field(first, 'lock')?.status).toBe('unknown');
   const decision = first.comparisons[0]?.decisions.find((row) => row.field === 'ignored_file');
   scene.configure(JSON.parse(`{${/"include".*/.exec(decision?.first ?? '')?.[0]}}`));
-  const { out } = await scene.twinrun();
+  const { out } = await scene.twinrun(['--parallel']);
   expect(out).toMatch(/also differ +ignored_file \(\.env\) and \d+ more/);
   expect(out).not.toContain('EXTRA_H');
   expect((await scene.twinrun(['show', '--verbose'])).out).toMatch(/EXTRA_H.*ignored_file These look secret/s);
@@ -92,12 +94,12 @@ test('a pin that one side breaks, imported packages first, and diff of the store
     return { env: { PYTHONPATH: join(scene.base, version) } };
   };
   scene.configure({ hosts: { second: installed('2.0') } });
-  const both = await scene.json([], installed('1.0'));
+  const both = await resultOf(scene, ['--parallel'], installed('1.0'));
   const remotes = (id: string) => field(both, id)?.details?.map(({ remote }) => remote);
   expect(remotes('lock')).toEqual(['aaa 2.0 (pinned 1.0)', 'zed-lib 2.0 (pinned 1.0)']);
   expect(remotes('packages')).toEqual(['zed-lib 2.0', 'aaa 2.0']);
 
-  const { result: alone } = await call(scene, ['run', '--receipt', '../run.json'], installed('2.0').env);
+  const { result: alone } = await call(scene, ['run', '--receipt', '../run.json'], installed('2.0'));
   const stored = [both, alone].map(({ sides }) => join(dirname(sides[0]?.log ?? ''), 'result.json'));
   const saved = await diffIn(scene, ...stored);
   expect([saved.exitCode, field(saved, 'lock')?.status]).toEqual([3, 'differs']);

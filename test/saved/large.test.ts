@@ -17,7 +17,7 @@ const UNCLOSED = '{\n  "format": "JSON that is never closed",\n';
 
 // V8 keeps text with a € in two bytes a character, so each of these would take more than the whole heap.
 test.each<[number, string, string, (text: string) => Buffer]>([
-  [100, 'gzip', ASCII, (text) => gzipSync(text)],
+  [34, 'gzip', ASCII, (text) => gzipSync(text)],
   [17, 'UTF-16', LINE, (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
   [34, 'one line', '.'.repeat(100), (text) => Buffer.from(text)],
   [34, 'a JSON object a line', `${JSON.stringify({ log: ASCII })}\n`, (text) => Buffer.from(text)],

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { diverging, PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { IS_THERE, THERE, verdictOf } from './suite.ts';
 
@@ -39,7 +40,7 @@ test('a run that ends early on one side is no pass, and differs only where it en
   };
   for (const [name, env] of Object.entries(hosts)) scene.configure({ hosts: { [name]: { env } } });
 
-  const { comparisons, sides } = await scene.json();
+  const { comparisons, sides } = await resultOf(scene, ['--parallel']);
 
   const rows = comparisons.map(({ host, verdict, outcomes }) => {
     const { exitCode, error, counts } = sides.find(({ name }) => name === host) ?? {};
@@ -80,7 +81,7 @@ def test_real(value): pass
     { name: 'café (old)' },
   );
   scene.configure({ hosts: { second: THERE } });
-  const result = await scene.json();
+  const result = await resultOf(scene, ['--parallel']);
   expect(diverging(result)).toEqual({
     'test_ids.py::test_real[/api/v1/users]': ['passed', 'absent'],
     'test_ids.py::test_real[2020-01-01]': ['passed', 'absent'],
@@ -116,7 +117,7 @@ def test_stop(): assert False
 def test_never(): pass
 `,
   });
-  const result = await scene.json(['run', '--', '-x']);
+  const result = await resultOf(scene, ['run', '--', '-x']);
   const by = 'test_x.py::test_leak';
   expect(result.sides[0]?.changed).toEqual([
     { field: 'timezone', to: 'JST', by: null },
@@ -132,6 +133,6 @@ test('a script may call pytest.main twice, with warnings as errors', async () =>
     'test_gc.py': 'import gc\ndef test_gc(): gc.collect()\n',
     'run.py': 'import sys, pytest\nsys.exit(pytest.main(["test_ok.py"]) or pytest.main(["-Werror", "test_gc.py"]))\n',
   });
-  const result = await scene.json(['run', '--command', `${PYTHON} run.py`]);
+  const result = await resultOf(scene, ['run', '--command', `${PYTHON} run.py`]);
   expect([verdictOf(result), result.sides[0]?.counts]).toEqual(['pass', { passed: 2 }]);
 });

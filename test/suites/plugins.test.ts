@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { decisions, PASSING, Scene } from '../support/scene.ts';
 import { NO_PLUGINS, outcomesOf, testsOf, verdictOf } from './suite.ts';
@@ -37,7 +38,7 @@ def test_many(n): pass
     },
     { python: pythonOf('plugins', context) },
   );
-  const result = await scene.json(['run', '--', '-n', '2']);
+  const result = await resultOf(scene, ['run', '--', '-n', '2']);
   const tests = testsOf(scene, result);
   expect(tests['test_x.py::test_crash']?.outcome).toBe('crashed');
   // Only the subtests of the last attempt count.
@@ -56,7 +57,7 @@ test('xdist workers that collect different tests are an error with that reason',
   const cases = 'import os, pytest\n@pytest.mark.parametrize("n", [os.getpid()])\ndef test_pid(n): pass\n';
   const scene = new Scene({ 'test_x.py': cases }, { python: pythonOf('plugins', context) });
   const args = ['-p', 'xdist', '--dist=load', '--tx=popen//id=a', '--tx=popen//id=b'];
-  const result = await scene.json(['run', '--', ...args], { env: NO_PLUGINS });
+  const result = await resultOf(scene, ['run', '--', ...args], { env: NO_PLUGINS });
   expect(result.verdict).toBe('fail');
   expect(outcomesOf(scene, result)['(collection on xdist workers)']).toBe('error');
   expect(result.sides[0]?.failures?.[0]?.failure?.message).toContain('Different tests were collected');
@@ -65,7 +66,7 @@ test('xdist workers that collect different tests are an error with that reason',
 test('coverage run does not measure the probe', async (context) => {
   const scene = new Scene({ ...PASSING, '.gitignore': '*cov*\n' }, { python: pythonOf('plugins', context) });
   const command = 'coverage run -m pytest && coverage json -o cov.json --fail-under=100';
-  const result = await scene.json(['run', '--command', command], { env: NO_PLUGINS });
+  const result = await resultOf(scene, ['run', '--command', command], { env: NO_PLUGINS });
   expect(Object.keys(JSON.parse(scene.read('cov.json')).files)).toEqual(['test_ok.py']);
   expect([verdictOf(result), result.sides[0]?.changed]).toEqual(['pass', []]);
 });
@@ -74,7 +75,7 @@ test('nor does pytest-cov, whose threshold fails the run even where the wrapper 
   const files = { 'test_x.py': 'def test_a(): pass\ndef unused():\n    pass\n', '.gitignore': '*cov*\n' };
   const scene = new Scene(files, { python: pythonOf('plugins', context) });
   const command = 'pytest -p pytest_cov --cov --cov-fail-under=100 --cov-report=json:cov.json || true';
-  const { verdict, sides } = await scene.json(['run', '--command', command], { env: NO_PLUGINS });
+  const { verdict, sides } = await resultOf(scene, ['run', '--command', command], { env: NO_PLUGINS });
   expect(Object.keys(JSON.parse(scene.read('cov.json')).files)).toEqual(['test_x.py']);
   expect([verdict, sides[0]?.counts, sides[0]?.changed]).toEqual(['fail', { passed: 1 }, []]);
 });
@@ -83,6 +84,6 @@ test('a random order on each side is a difference', async (context) => {
   const cases = 'import pytest\n@pytest.mark.parametrize("n", range(20))\ndef test_n(n): pass\n';
   const scene = new Scene({ 'test_x.py': cases }, { python: pythonOf('plugins', context) });
   const env = { ...NO_PLUGINS, PYTEST_PLUGINS: 'pytest_randomly' };
-  const result = await scene.json([], { env });
+  const result = await resultOf(scene, ['--parallel'], { env });
   expect([verdictOf(result), decisions(result)]).toEqual(['pass', ['hashseed', 'order']]);
 });

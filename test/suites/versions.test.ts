@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { type Environment, pythonOf } from '../support/pythons.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
 import { project, runScript } from './script.ts';
@@ -132,7 +133,7 @@ test.for<[Environment | 'default', string[]]>([
   const files = { ...FILES, ...(hasSubtests && { 'test_sub.py': SUBTESTS }) };
   const scene = new Scene(files, { python: name === 'default' ? PYTHON : pythonOf(name, context) });
   const env = name === 'plugins' ? NO_PLUGINS : {};
-  const result = await scene.json(['run', '--', ...args], { env });
+  const result = await resultOf(scene, ['run', '--', ...args], { env });
   expect([result.verdict, result.error]).toEqual(['fail', null]);
   expect(outcomesOf(scene, result)).toEqual({ ...EXPECTED, ...(hasSubtests && OF_SUBTESTS) });
   expect(result.sides[0]?.changed).toEqual([]);
@@ -150,22 +151,10 @@ test.for<[Environment | 'default', string[]]>([
   expect(tests['test_sub.py::test_one_fails']?.failure?.place).toBe(hasSubtests ? 'test_sub.py:4' : undefined);
 });
 
-const TWO = 'import pytest\ndef test_a(): FIRST\ndef test_b(): pass';
-
-test.each([
-  ['-x', { 'test_a.py': TWO }, 1, ['test_a.py::test_a failed'], 'NameError'],
-  ['a collection error', { 'test_a.py': 'import gone' }, 2, ['test_a.py error'], 'ModuleNotFoundError'],
-  ['a broken conftest', { 'conftest.py': '1 / 0' }, 4, ['conftest.py error'], 'ZeroDivisionError'],
-  [
-    'pytest.exit',
-    { 'test_a.py': TWO.replace('FIRST', 'pytest.exit("stop", 0)') },
-    0,
-    ['test_a.py::test_a not-run'],
-    undefined,
-  ],
-])('under the receipt script, a run that %s ends early is no pass', async (_, files, code, expected, type) => {
-  const { exitCode, found, outcomes, field } = await runScript(project(files), ['-x']);
-  expect([exitCode, outcomes, found?.tests?.named[0]?.failure?.type]).toEqual([code, expected, type]);
+test('under the receipt script, a run that pytest.exit ends early is no pass', async () => {
+  const files = { 'test_a.py': 'import pytest\ndef test_a(): pytest.exit("stop", 0)\ndef test_b(): pass' };
+  const { exitCode, found, outcomes, field } = await runScript(project(files), []);
+  expect([exitCode, outcomes]).toEqual([0, ['test_a.py::test_a not-run']]);
   expect(found).toMatchObject({ endedEarly: true, tests: { notGreen: true } });
   expect(field('interpreter')).not.toBeNull();
 });

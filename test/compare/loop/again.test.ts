@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Result } from '../../../src/result/index.ts';
+import { resultOf } from '../../commands/call.ts';
 import { diverging, PASSING, Scene } from '../../support/scene.ts';
 import { allText } from '../../support/watch.ts';
 
@@ -11,14 +12,15 @@ const counts = (result: Result) => result.sides.map((side) => [side.name, side.c
 
 test('a bare --again repeats the last run with its failures alone, from any folder, and then runs every test', async () => {
   const scene = new Scene({ ...PASSING, 'pytest.ini': '', 'tests/unit/test_cart.py': cart(ON_HOST_ONLY) });
-  await scene.addHost('box', { env: { SIDE: 'box' } });
-  scene.configure({ hosts: { other: {} } });
-  const none = await scene.json(['--again']);
+  scene.configure({ hosts: { box: { env: { SIDE: 'box' } }, gone: { exec: ['no-such-program'] } } });
+  const none = await resultOf(scene, ['--again']);
   expect([none.exitCode, none.error?.code]).toEqual([2, 'no-run']);
 
-  await scene.twinrun(['-H', 'box', '--', 'unit'], { cwd: 'tests' });
-  await scene.twinrun(['doctor', '-H', 'other']);
-  const still = await scene.json(['--again']);
+  const typed = '-H box --include /made.py --parallel -- unit';
+  await resultOf(scene, typed.split(' '), { cwd: 'tests' });
+  // A later result without outcomes is passed over.
+  await resultOf(scene, ['run', '-H', 'gone']);
+  const still = await resultOf(scene, ['--again']);
   expect(diverging(still)).toEqual({ 'tests/unit/test_cart.py::test_zone': ['passed', 'failed'] });
   expect(counts(still)).toEqual([
     ['local', { passed: 1, deselected: 1 }],
@@ -26,67 +28,58 @@ test('a bare --again repeats the last run with its failures alone, from any fold
   ]);
 
   scene.write({ 'tests/unit/test_cart.py': cart('True') });
-  const mended = await scene.json(['--again', '--receipt', 'stamp.json']);
+  const mended = await resultOf(scene, ['--again', '--receipt', 'stamp.json']);
   expect(mended).toMatchObject({
     verdict: 'pass',
     again: { tests: 1, gone: [] },
-    next: '(cd tests && twinrun -H box -- unit)',
+    next: `(cd tests && twinrun ${typed})`,
   });
   expect(JSON.parse(scene.read('stamp.json')).subset).toContain('--again');
 
   const whole = await scene.twinrun(['--again', '--json']);
   expect(whole.err).toContain(
-    'Running every test, since none differed or failed last time: twinrun -H box -- unit, in tests',
+    `Running every test, since none differed or failed last time: twinrun ${typed}, in tests`,
   );
   expect(JSON.parse(whole.out)).toMatchObject({ verdict: 'pass', sides: [{ counts: { passed: 2 } }, {}] });
   expect(JSON.parse(whole.out).again).toBeUndefined();
 });
 
-test('a test that has gone is no pass, even when another case takes its place, and no secret is kept', async () => {
+test("no secret is kept or replaced by the shell's value, and a test that has gone is no pass, whatever takes its place", async () => {
   const cases = (values: string) =>
     `import pytest\n\n@pytest.mark.parametrize("x", [${values}])\ndef test_case(x):\n    assert x != "bad"\n`;
   const scene = new Scene({ 'test_cases.py': cases('"bad", "good"') });
-  const secret = ['--', '-o', 'password=hunter2-hunter2'];
-  const env = { DB_PASSWORD: 'hunter2-hunter2' };
-  await scene.twinrun(['--parallel', ...secret], { env });
+  const env = { DB_PASSWORD: 'hunter2-hunter2', SETTINGS: 'shop.dev' };
+  const errorOf = async (...args: string[]) => (await resultOf(scene, ['--again', ...args], { env })).error;
+  const typed = ['--parallel', '--env', 'SETTINGS=shop.prod', '--', '-o', 'password=hunter2-hunter2'];
+  const first = await resultOf(scene, typed, { env });
   expect(allText(`${scene.root}/.twinrun/runs`)).not.toContain('hunter2');
-  expect((await scene.json(['--again'], { env })).error?.code).toBe('secret-not-kept');
-
-  scene.write({ 'test_cases.py': cases('"good"') });
-  const gone = { exitCode: 5, error: { code: 'tests-gone' }, again: { gone: ['test_cases.py::test_case[bad]'] } };
-  expect(await scene.json(['--again', '--', '-q'])).toMatchObject(gone);
-  expect(await scene.json(['--again'])).toMatchObject(gone);
-});
-
-test("a value of --env that was not kept is never replaced by the shell's", async () => {
-  const scene = new Scene({
-    'test_a.py': 'import os\ndef test_a():\n    assert os.environ["SETTINGS"] == "shop.dev"\n',
-  });
-  const env = { SETTINGS: 'shop.dev' };
-  const first = await scene.json(['--env', 'SETTINGS=shop.prod', '--env', 'TZ=JST-9', '--require-frozen'], { env });
+  expect([await errorOf('--', '-q'), await errorOf('--env', 'TZ=UTC')]).toMatchObject([
+    { code: 'secret-not-kept', hint: 'Give --env along with --again.' },
+    { code: 'secret-not-kept', hint: 'Give the arguments after -- along with --again.' },
+  ]);
   const command = first.comparisons[0]?.decisions.find((each) => each.command)?.command ?? '';
   expect(await scene.shell(command, { env })).toMatchObject({
     code: 2,
     err: expect.stringContaining('lacks its value'),
   });
-  await scene.twinrun(['--env', 'SETTINGS=shop.prod'], { env });
-  expect((await scene.json(['--again'], { env })).error?.code).toBe('secret-not-kept');
+
+  scene.write({ 'test_cases.py': cases('"good"') });
+  const gone = { exitCode: 5, error: { code: 'tests-gone' }, again: { gone: ['test_cases.py::test_case[bad]'] } };
+  expect(await resultOf(scene, ['--again', '--env', 'TZ=UTC', '--', '-q'])).toMatchObject(gone);
+  expect(await resultOf(scene, ['--again'])).toMatchObject(gone);
 });
 
-test('a test that the arguments still leave out is not said to be gone', async () => {
-  const tests = (passes: string) => `def test_one():\n    assert ${passes}\ndef test_two():\n    assert False\n`;
+test('a test that the arguments still leave out is not said to be gone, and one that is now skipped is no pass', async () => {
+  const tests = (one: string, two = 'False') =>
+    `import pytest\ndef test_one():\n    assert ${one}\ndef test_two():\n    assert ${two}\n`;
   const scene = new Scene({ 'test_a.py': tests('False') });
-  await scene.twinrun(['run']);
-  await scene.twinrun(['--again', '--', '-k', 'one']);
+  await resultOf(scene, ['run']);
+  await resultOf(scene, ['--again', '--parallel', '--', '-k', 'one']);
   scene.write({ 'test_a.py': tests('True') });
-  expect(await scene.json(['--again'])).toMatchObject({ exitCode: 0, again: { tests: 1, gone: [] } });
-});
+  expect(await resultOf(scene, ['--again'])).toMatchObject({ exitCode: 0, again: { tests: 1, gone: [] } });
 
-test('a test that is now skipped is no pass, and its reason is told', async () => {
-  const scene = new Scene({ 'test_cart.py': cart('False') });
-  await scene.twinrun(['run']);
-  scene.write({ 'test_cart.py': cart('pytest.skip("needs a till")') });
-  const { exitCode, error } = await scene.json(['--again', '--parallel']);
+  scene.write({ 'test_a.py': tests('True', 'pytest.skip("needs a till")') });
+  const { exitCode, error } = await resultOf(scene, ['--again', '--', '-q']);
   expect([exitCode, error?.code, error?.hint]).toEqual([5, 'no-tests', expect.stringContaining('needs a till')]);
 });
 

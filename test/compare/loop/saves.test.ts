@@ -1,4 +1,6 @@
 import { EventEmitter, once } from 'node:events';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { watchSaves } from '../../../src/compare/index.ts';
@@ -9,7 +11,12 @@ import { type Files, makeFolder, writeFiles } from '../../support/folder.ts';
 type Run = { writes?: Files; onceSeen?: Files; thenSaves?: Files };
 
 /** What a watch does and says over these runs. Each is told by what shop.py held at its start. */
-async function watched(...runs: Run[]): Promise<string[]> {
+function watched(...runs: Run[]): Promise<string[]> {
+  return watchedWith(undefined, runs);
+}
+
+/** `file` is that of the settings. */
+async function watchedWith(file: string | undefined, runs: Run[]): Promise<string[]> {
   const root = makeFolder({ 'shop.py': '', 'rates.json': '', 'data/site-packages/METADATA': '' });
   const notices = new EventEmitter();
   const end = new AbortController();
@@ -24,6 +31,7 @@ async function watched(...runs: Run[]): Promise<string[]> {
     },
     read: async () => ({
       settings: '',
+      file,
       tree: await readTree({ root, subfolder: '', git: false }, { include: [], exclude: [], omit: [] }),
     }),
     start: ({ tree }) => {
@@ -119,5 +127,19 @@ test('data that changes in every run has one repeated, and is then named with ea
     'Changed: shop.py',
     'run on 1 bytes',
     'result despite rates.json',
+  ]);
+});
+
+test('a watch that the system refuses is told once, and a save is still noticed', async () => {
+  // Any refusal will do, and the limit on watches is the whole machine's.
+  const loop = join(makeFolder(), 'loop');
+  symlinkSync(loop, loop);
+  expect(await watchedWith(join(loop, 'hosts.json'), [{ thenSaves: { 'shop.py': '#' } }, {}])).toEqual([
+    'The system will not watch every folder (ELOOP), so a save is noticed a little later.',
+    'run on 0 bytes',
+    'result',
+    'Changed: shop.py',
+    'run on 1 bytes',
+    'result',
   ]);
 });

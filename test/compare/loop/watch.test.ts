@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type Result, resultSchema } from '../../../src/result/index.ts';
+import { resultOf } from '../../commands/call.ts';
 import { diverging, field, PASSING, Scene } from '../../support/scene.ts';
 import { forTest, startProxy } from '../../support/ssh-servers.ts';
 import { PATIENT, Watch } from '../../support/watch.ts';
@@ -61,7 +62,7 @@ test('each kind of save gives one round on one connection, and other commands wo
   expect(passes(await loop.next())).toEqual(['diverge', 4, 3]);
   expect(server.connections()).toBe(1);
   expect(readdirSync(join(scene.root, '.twinrun/runs'))).toHaveLength(1);
-  const other = await scene.twinrun(['run', '-H', 'box']);
+  const other = await scene.twinrun(['receipt', '-H', 'box']);
   expect([other.code, other.err]).toEqual([0, expect.not.stringContaining('waiting for another')]);
 
   scene.configure({ colour: true });
@@ -77,7 +78,7 @@ test('each kind of save gives one round on one connection, and other commands wo
 
   loop.child.kill('SIGINT');
   expect((await loop.child).exitCode).toBe(130);
-  expect((await scene.json(['show'])).round?.changed).toEqual(['requirements.txt']);
+  expect((await resultOf(scene, ['show'])).round?.changed).toEqual(['requirements.txt']);
   await watch.expectNothingLeft();
 });
 

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { isFailure, type TestResult } from '../../../src/outcomes/index.ts';
 import { type CiRun, readCiRun } from '../../../src/saved/index.ts';
 import { receiptScript } from '../../../src/side/receipt-script.ts';
+import { NO_PLUGINS } from '../../suites/suite.ts';
 import { type Files, makeFolder, writeFiles } from '../../support/folder.ts';
 import { type Environment, pythonOf } from '../../support/pythons.ts';
 import { readLog } from './read.ts';
@@ -59,9 +60,9 @@ def test_last(): print("FAILED")
 async function run(python: string, files: Files, args: string, env = {}) {
   const cwd = makeFolder({ 'pytest.ini': '', 'receipt.py': receiptScript(), ...files });
   const options = { cwd, env: { PATH: process.env.PATH, ...env }, extendEnv: false, reject: false, all: true } as const;
-  const { all } = await execa(python, ['receipt.py', '--', ...args.split(' ').filter(Boolean)], options);
+  const { all, exitCode } = await execa(python, ['receipt.py', '--', ...args.split(' ').filter(Boolean)], options);
   const text = all.slice(all.indexOf('=== end receipt ===') + 20, all.indexOf('=== test run ==='));
-  return { cwd, text, told: await readLog(text), truth: await readLog(all) };
+  return { cwd, exitCode, text, told: await readLog(text), truth: await readLog(all) };
 }
 
 const byId = (a: TestResult, b: TestResult) => a.id.localeCompare(b.id);
@@ -81,7 +82,7 @@ test.for<[Environment, string, object?]>([
   ['newest', '-qq -rA', { CI: 'true' }],
   ['newest', '-rN'],
   ['newest', '-v -s'],
-  ['plugins', '-v -n2 --dist=loadgroup --reruns=1 --randomly-seed=7'],
+  ['plugins', '-v -p xdist -n2 --dist=loadgroup -p rerunfailures --reruns=1 -p randomly --randomly-seed=7', NO_PLUGINS],
 ])('the failures of %s with "%s" are those that pytest saw', async ([name, args, env], context) => {
   const { told, truth } = await run(pythonOf(name, context), SUITE, args, env);
   expect(failures(truth, [])).toHaveLength(18);
@@ -113,7 +114,7 @@ test.for(['--tb=line', '--tb=no'])(
   },
 );
 
-test.for<[string, Files, string]>([
+test.for<[string, Files, string, number, string[]]>([
   [
     'modules below the working folder that cannot be collected',
     {
@@ -123,15 +124,21 @@ test.for<[string, Files, string]>([
       'tests/test_c.py': '1 / 0',
     },
     'tests',
+    2,
+    ['test_a.py,error,ModuleNotFoundError', 'test_b.py,error,SyntaxError', 'test_c.py,error,ZeroDivisionError'],
   ],
-  ['a broken conftest', { 'conftest.py': 'import gone' }, ''],
+  ['a broken conftest', { 'conftest.py': 'import gone' }, '', 4, ['conftest.py,error,ModuleNotFoundError']],
   [
     '-x and a doctest',
     { 'lib.py': 'def f():\n """\n >>> 1\n 2\n """', 'test_a.py': 'def test_a(): pass' },
     '--doctest-modules -x -rN',
+    1,
+    ['lib.py::lib.f,failed,DocTestFailure'],
   ],
-])('a run with %s ends early', async ([, files, args], context) => {
-  const { told, truth } = await run(pythonOf('newest', context), files, args);
+])('a run with %s ends early', async ([, files, args, code, expected], context) => {
+  const { exitCode, told, truth } = await run(pythonOf('newest', context), files, args);
+  expect([exitCode, failures(truth, ['type'])?.map(String)]).toEqual([code, expected]);
+  expect(truth).toMatchObject({ hasBlock: true, endedEarly: true, tests: { notGreen: true } });
   // The text spells an id from the working folder, and the script from the rootdir.
   const named = (run: CiRun) => failures(run, ['type'])?.map(([id, ...rest]) => [id?.replace('tests/', ''), ...rest]);
   expect(named(told)).toEqual(named(truth));
