@@ -6,8 +6,8 @@ import { groupBy } from '../group-by.ts';
 import { STATE_FOLDER } from '../project/index.ts';
 import { asProblem, makeResult, type SideResult, worstVerdict } from '../result/index.ts';
 import { type Job, LOCAL, type Sides } from '../side/index.ts';
-import { shellLine } from '../text/quote.ts';
 import { listed, plural } from '../text/words.ts';
+import { commandLine } from './command-line.ts';
 import type { Context, Output } from './context.ts';
 import { readMirrors, writeMirrors } from './remembered-mirrors.ts';
 import { endedRuns, removeState } from './runs.ts';
@@ -27,7 +27,7 @@ export default function clean(context: Context): Promise<Output<'removed'>> {
     await sides.sweepHere().catch(sideError);
     const slot = pLimit(AT_ONCE);
     const cleaned = await Promise.all(hosts.map((host) => slot(() => cleanHost(sides, host))));
-    const left = unlistedHosts(job).filter((name) => !names.includes(name));
+    const left = unlistedHosts(job).filter(({ name }) => !names.includes(name));
     const mirrors = readMirrors(job.project).filter(({ name }) => !names.includes(name));
     const { removed, running, left: ownFiles } = removeState(job.project);
     writeMirrors(job.project, mirrors);
@@ -45,10 +45,7 @@ export default function clean(context: Context): Promise<Output<'removed'>> {
           10,
         )}`,
       );
-    for (const name of left)
-      lines.push(
-        `${name}: not in hosts.json, so not cleaned. To do that: ${shellLine([...context.program(), 'clean', '-H', name])}`,
-      );
+    lines.push(...new Set(left.map((side) => adviceFor(side, job, context))));
     const verdict = worstVerdict(['pass', ...cleaned.flatMap(({ error }) => error?.verdict ?? [])]);
     const error = asProblem(cleaned.find(({ error }) => error?.verdict === verdict)?.error);
     const workspaces = cleaned.flatMap(({ side }) => (side.workspace ? { host: side.name, path: side.workspace } : []));
@@ -62,11 +59,18 @@ export default function clean(context: Context): Promise<Output<'removed'>> {
   });
 }
 
-/** The hosts on which stored runs had a workspace, and that only -H can name. */
-function unlistedHosts({ project, config }: Job): string[] {
+/** The hosts on which stored runs made a workspace, and that this config does not have. */
+function unlistedHosts({ project, config }: Job): SideResult[] {
   const sides = endedRuns(project).flatMap((folder) => orNothing(() => readResult(folder))?.sides ?? []);
   const known = [LOCAL, SECOND, ...config.hosts.map(({ name }) => name)];
-  return [...new Set(sides.flatMap(({ name, workspace }) => (workspace && !known.includes(name) ? name : [])))];
+  return sides.filter(({ name, workspace, synced }) => workspace && synced !== false && !known.includes(name));
+}
+
+/** Without its entry, -H would take a host's name for the address of some machine. */
+function adviceFor({ name, config }: SideResult, job: Job, context: Context): string {
+  const wasRemoved = config !== undefined && config === job.config.file;
+  const line = commandLine('clean', context, { host: [name], ...(!wasRemoved && { config }) });
+  return `${name}: not in hosts.json, so not cleaned. To do that${wasRemoved ? ', put its entry back' : ''}: ${line}`;
 }
 
 /** The side's `workspace` is set only if twinrun's files were removed from it. */

@@ -42,6 +42,8 @@ export function sideResult(record: SideRecord, withheld = false): SideResult {
     counts: withheld ? {} : countsOf(evidence),
     error: asProblem(withheld && run?.receipt ? undefined : faultOf(evidence)),
     workspace: side?.root,
+    synced: side?.host?.sync,
+    config: side?.host?.file,
     mirror: side?.mirror,
     sent: side?.sent,
     ...(run && {

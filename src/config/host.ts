@@ -4,6 +4,8 @@ import type { HostSettings } from './schema.ts';
 /** A side other than this checkout: its entry in hosts.json, with a route in place of the keys that say how to reach it. */
 export interface Host extends Omit<HostSettings, 'ssh' | 'exec' | 'client' | 'identityFile' | 'knownHostsFile'> {
   name: string;
+  /** The file that has its entry. Absent if only -H named it. */
+  file?: string;
   route: Route;
   sync: boolean;
   env: Record<string, string>;

@@ -31,7 +31,7 @@ export function parseConfig(file: string, text: string, name = file): Config {
   return {
     file,
     local: { ...local, env: asStrings(local.env) },
-    hosts: Object.entries(hosts).map(([name, settings]) => toHost(name, settings, dirname(file))),
+    hosts: Object.entries(hosts).map(([name, settings]) => ({ ...toHost(name, settings, dirname(file)), file })),
     include,
     exclude,
     notProved,

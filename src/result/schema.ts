@@ -25,6 +25,8 @@ const sideResultSchema = z.object({
   seconds: z.number().optional(),
   log: z.string().optional(),
   workspace: z.string().optional(),
+  synced: z.boolean().optional().describe('Of a host: false if its folder is a checkout that twinrun did not make'),
+  config: z.string().optional().describe('The file that has its entry'),
   mirror: mirrorSchema.optional().describe("The environment of twinrun's own that it used"),
   sandbox: sandboxSchema.optional().describe('What held its experiments, if it ran any'),
   opened: z.array(openingSchema).optional().describe('What the sandbox left open for tests that need it'),

@@ -3,26 +3,27 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { RUNS_KEPT } from '../../src/commands/runs.ts';
 import { orNothing } from '../../src/error.ts';
+import { resultOf } from '../commands/call.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
-import { PASSING, Scene } from '../support/scene.ts';
+import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { listProcesses } from '../support/ssh-servers.ts';
 import { deadHost, PATIENT } from '../support/watch.ts';
 
 const LEFT = 'left what twinrun did not make, or was changed since:';
+/** Enough to make a workspace and a stored run. */
+const WITHOUT_PYTEST = ['--command', 'true'];
 
 test('removes what twinrun made and nothing else, though one host is dead', async () => {
   const scene = new Scene(PASSING);
   const box = await scene.addHost('box');
   const home = await scene.addHost('home', { entry: { dir: '~' } });
-  const once = await scene.addHost('once');
-  const ran = await scene.json(['doctor', '-H', 'box', '-H', 'home', '-H', 'second', '-H', 'once']);
-  expect(ran.exitCode).toBe(0);
+  const ran = await resultOf(scene, ['doctor', '-H', 'box', '-H', 'home', '-H', 'second', ...WITHOUT_PYTEST]);
   const second = ran.sides[3]?.workspace ?? '';
   const theirs = makeFolder({ 'notes.txt': 'mine', 'marked/.twinrun-workspace/lock': '', 'marked/a.py': '' });
   symlinkSync(theirs, join(box.dir, 'link'));
   symlinkSync(join(theirs, 'marked/.twinrun-workspace'), join(theirs, '.twinrun-workspace'));
   writeFiles(home.home, { 'diary.txt': 'mine' });
-  const { box: entry, once: _, ...rest } = scene.config.hosts;
+  const { box: entry, ...rest } = scene.config.hosts;
   scene.config.hosts = {
     dead: await deadHost(box.host),
     box: entry ?? {},
@@ -43,14 +44,36 @@ test('removes what twinrun made and nothing else, though one host is dead', asyn
     'local: removed 1 run and the rest of .twinrun',
     `box: ${LEFT} ${box.dir}/link`,
     `home: ${LEFT} ${home.home}/diary.txt`,
-    'once: not in hosts.json, so not cleaned. To do that: twinrun clean -H once',
     '',
   ]);
-  expect(existsSync(once.dir)).toBe(true);
   expect([code, err.match(/^twinrun:/gm)?.length]).toEqual([5, 1]);
   expect([join(box.dir, 'test_ok.py'), second, join(scene.root, '.twinrun')].filter(existsSync)).toEqual([]);
   expect(readdirSync(home.home)).toEqual(['diary.txt']);
   expect(['notes.txt', 'marked/a.py'].filter((path) => !existsSync(join(theirs, path)))).toEqual([]);
+});
+
+test('a workspace of a host that is not in the config gets a command that removes it, and a checkout gets none', async () => {
+  const scene = new Scene(PASSING);
+  const [kept, theirs, checkout] = [join(scene.base, 'kept'), join(scene.base, 'theirs'), makeFolder(PASSING)];
+  const other = join(scene.base, 'other.json');
+  const hosts = { theirs: { dir: theirs }, unsynced: { dir: checkout, sync: false } };
+  writeFiles(scene.base, { 'other.json': JSON.stringify({ local: scene.config.local, hosts }) });
+  scene.configure({ hosts: { once: { dir: kept } } });
+  await resultOf(scene, ['run', '-H', 'once', ...WITHOUT_PYTEST]);
+  await resultOf(scene, ['doctor', '--config', other, ...WITHOUT_PYTEST]);
+  scene.config.hosts = {};
+  scene.configure({});
+
+  const { out } = await scene.twinrun(['clean', '-H', 'local']);
+
+  const line = `twinrun clean --config ${other} -H theirs`;
+  expect(out.match(/.*not cleaned.*/g)).toEqual([
+    'once: not in hosts.json, so not cleaned. To do that, put its entry back: twinrun clean -H once',
+    `theirs: not in hosts.json, so not cleaned. To do that: ${line}`,
+  ]);
+  expect([kept, theirs].filter(existsSync)).toEqual([kept, theirs]);
+  await resultOf(scene, line.split(' ').slice(1));
+  expect([kept, theirs].filter(existsSync)).toEqual([kept]);
 });
 
 test('old runs are pruned by count, and a run in progress outlasts that and clean', async () => {
@@ -59,9 +82,9 @@ test('old runs are pruned by count, and a run in progress outlasts that and clea
   const live = `19990101T000000.000-${process.pid}`;
   mkdirSync(join(runs, live), { recursive: true });
   for (let year = 2000; year < 2025; year += 1) writeFiles(runs, { [`${year}0101T000000.000-1/result.json`]: '{}' });
-  expect((await scene.json(['run'])).exitCode).toBe(0);
+  await resultOf(scene, ['run', ...WITHOUT_PYTEST]);
   expect(readdirSync(runs)).toHaveLength(RUNS_KEPT + 1);
-  expect(await scene.json(['clean', '-H', 'local'])).toMatchObject({ exitCode: 0, sides: [] });
+  expect(await resultOf(scene, ['clean', '-H', 'local'])).toMatchObject({ exitCode: 0, sides: [] });
   expect(readdirSync(runs)).toEqual([live]);
 });
 
@@ -72,12 +95,13 @@ test('what setup and the tests made goes, what the user saved or edited stays, a
     'test_out.py': 'import shop.a\ndef test_out(): open("out.txt", "w")\n',
   });
   const setup = 'mkdir -p build .venv/lib && touch build/x.o .venv/lib/y .venv/pyvenv.cfg';
-  const { dir } = await scene.addHost('box', { entry: { setup } });
-  expect((await scene.json(['run', '-H', 'box'])).exitCode).toBe(0);
+  const dir = join(scene.base, 'box');
+  scene.configure({ hosts: { box: { dir, setup, python: PYTHON } } });
+  expect((await resultOf(scene, ['run', '-H', 'box'])).exitCode).toBe(0);
   writeFiles(dir, { 'results/week.csv': 'mine', 'shop/b.py': '# mine' });
   scene.write({ '.twinrun/notes.md': 'mine' });
 
-  const { removed } = await scene.json(['clean', '-H', 'box']);
+  const { removed } = await resultOf(scene, ['clean', '-H', 'box']);
 
   expect(removed).toMatchObject({ workspaces: [{ host: 'box', path: dir }], runs: 1, kept: 0 });
   expect(removed?.left?.map(({ path }) => path)).toEqual([
@@ -87,7 +111,7 @@ test('what setup and the tests made goes, what the user saved or edited stays, a
   ]);
   const files = readdirSync(dir, { recursive: true, encoding: 'utf8' }).filter((path) => !path.startsWith('.twinrun'));
   expect(files.sort()).toEqual(['results', 'results/week.csv', 'shop', 'shop/b.py']);
-  expect((await scene.json(['run', '-H', 'box'])).exitCode).toBe(0);
+  expect((await resultOf(scene, ['run', '-H', 'box'])).exitCode).toBe(0);
 });
 
 test("the next command removes a killed one's copy, and not that of one in progress", async () => {
@@ -100,7 +124,7 @@ test("the next command removes a killed one's copy, and not that of one in progr
   const copies = async () => (await scene.shell('find "$TMPDIR" -name .env -type f')).out;
   const running = scene.start(['run', '--replay', '../replay.json']);
   await expect.poll(copies, PATIENT).not.toBe('');
-  await scene.json(['clean', '-H', 'local']);
+  await resultOf(scene, ['clean', '-H', 'local']);
   expect(await copies()).not.toBe('');
 
   const family = [running.pid as number];
@@ -108,5 +132,5 @@ test("the next command removes a killed one's copy, and not that of one in progr
   for (const signal of ['SIGSTOP', 'SIGKILL']) for (const pid of family) orNothing(() => process.kill(pid, signal));
   await running;
 
-  await expect.poll(async () => (await scene.json(['clean', '-H', 'local'])) && copies(), PATIENT).toBe('');
+  await expect.poll(async () => (await resultOf(scene, ['clean', '-H', 'local'])) && copies(), PATIENT).toBe('');
 });

@@ -47,7 +47,7 @@ test('resolves key files here, and leaves paths on the host as written', () => {
   vi.stubEnv('HOME', '/home/a$&b');
   const box = { ssh: 'u@box:2', identityFile: '~/key', knownHostsFile: 'ssh/known', dir: '~/w', python: 'v/python' };
   const root = makeFolder({ 'conf/h.json': JSON.stringify({ hosts: { box, image: { exec: ['sh', '-c', ''] } } }) });
-  const defaults = { sync: true, env: {}, cleanEnv: false };
+  const defaults = { file: join(root, 'conf/h.json'), sync: true, env: {}, cleanEnv: false };
   const keys = { identityFile: '/home/a$&b/key', knownHostsFile: join(root, 'conf/ssh/known') };
   expect(loadConfig({ root, file: join(root, 'conf/h.json') }).hosts).toEqual([
     {
