@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes the environments that the tests use, under .cache/environments, with micromamba from conda-forge.
-# Usage: scripts/environments.sh [NAME...]    Default: oldest middle newest quick plugins pypy github. Those that exist are skipped.
+# Usage: scripts/environments.sh [NAME...]    Default: oldest middle newest quick plugins time-machine pypy github. Those that exist are skipped.
 set -eu
 
 folder=$(cd "$(dirname "$0")/.." && pwd)/.cache/environments
@@ -13,12 +13,13 @@ packages_of() {
     quick) echo python=3.11 pytest=7.4 setuptools pip ;;
     plugins) echo python=3.14 pytest=9 pytest-xdist pytest-cov pytest-randomly pytest-rerunfailures pytest-env \
       pytest-asyncio tox uv ;;
+    time-machine) echo python=3.12 pytest=8 time-machine ;;
     pypy) echo pypy3.9 pytest ;;
     github) echo gh actionlint shellcheck ;;
     third-party) echo python=3.12 pytest=8 pytest-xdist toolz networkx sympy hypothesis ;;
     bench) echo python=3.12 pytest=9 pytest-xdist ;;
     lint) echo python=3.12 pytest=9 ruff mypy ;;
-    *) echo "There is no environment named $1. Choose from oldest, middle, newest, quick, plugins, pypy, github, third-party, bench and lint." >&2; return 2 ;;
+    *) echo "There is no environment named $1. Choose from oldest, middle, newest, quick, plugins, time-machine, pypy, github, third-party, bench and lint." >&2; return 2 ;;
   esac
 }
 
@@ -31,7 +32,7 @@ is_whole() {
   fi
 }
 
-[ $# -gt 0 ] || set -- oldest middle newest quick plugins pypy github
+[ $# -gt 0 ] || set -- oldest middle newest quick plugins time-machine pypy github
 for name in "$@"; do
   packages=$(packages_of "$name")
   # An install that was cut short leaves a folder behind, so the folder alone says nothing.

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { planShake } from '../../src/explain/shake/plan.ts';
 import { clockMove, compareReceipts, movesToward, type Receipt } from '../../src/receipt/index.ts';
+import { resultOf } from '../commands/call.ts';
 import { NO_PLUGINS } from '../suites/suite.ts';
 import { type Environment, pythonOf } from '../support/pythons.ts';
 import { Scene } from '../support/scene.ts';
@@ -80,15 +81,38 @@ def test_the_folders_of_other_runs_are_kept(tmp_path):
     assert tmp_path.stat().st_mtime - LOCK_TIMEOUT < time.time.__wrapped__() - 3600
 `;
 
+async function replayedAt(python: string, suite: string, args: string[] = []) {
+  const scene = new Scene({ 'test_clock.py': suite }, { python });
+  const conditions = { clock: { at: AT }, env: { TZ: 'JST-9' } };
+  scene.write({ '../replay.json': JSON.stringify({ format: 1, conditions }) });
+  const { exitCode, sides } = await resultOf(scene, ['run', '--replay', '../replay.json', '--', ...args], {
+    env: NO_PLUGINS,
+  });
+  return { exitCode, counts: sides[0]?.counts, failures: sides[0]?.failures };
+}
+
 test.for<[Environment, string[]]>([
   ['oldest', []],
   ['newest', []],
   ['plugins', ['-p', 'xdist', '-n1']],
 ])('a replay file sets the clock for all Python code (%s)', async ([name, args], context) => {
-  const scene = new Scene({ 'test_clock.py': SUITE }, { python: pythonOf(name, context) });
-  const conditions = { clock: { at: AT }, env: { TZ: 'JST-9' } };
-  scene.write({ '../replay.json': JSON.stringify({ format: 1, conditions }) });
-  const { out, code } = await scene.twinrun(['run', '--replay', '../replay.json', '--', ...args], { env: NO_PLUGINS });
-  expect(out).toContain('5 passed');
-  expect(code).toBe(0);
+  const ran = await replayedAt(pythonOf(name, context), SUITE, args);
+  expect(ran).toEqual({ exitCode: 0, counts: { passed: 5 }, failures: [] });
+});
+
+const TRAVELS = `
+import datetime as dt, time, time_machine
+
+def seen(): return [time.time(), time.time_ns() // 10**9, dt.datetime.now().timestamp(), time.mktime(time.localtime())]
+
+def test_there_and_back():
+    for _ in range(2):
+        with time_machine.travel(10**9, tick=False):
+            assert seen() == [10**9] * 4
+        assert all(0 <= each - ${AT} < 600 for each in seen())
+`;
+
+test('a time that time-machine sets is taken as it is, and the moved clock is back afterwards', async (context) => {
+  const ran = await replayedAt(pythonOf('time-machine', context), TRAVELS);
+  expect(ran).toEqual({ exitCode: 0, counts: { passed: 1 }, failures: [] });
 });

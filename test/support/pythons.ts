@@ -8,6 +8,7 @@ const ENVIRONMENTS = {
   oldest: 'Python 3.8, pytest 7',
   middle: 'Python 3.12, pytest 8, pytest-subtests, setuptools',
   newest: 'Python 3.15, pytest 9',
+  'time-machine': 'Python 3.12, pytest 8, time-machine',
   pypy: 'PyPy 3.9, pytest',
   plugins: 'Python 3.14, pytest 9, xdist, cov, randomly, rerunfailures, env, asyncio, tox, uv',
 };
