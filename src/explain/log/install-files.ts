@@ -12,19 +12,14 @@ const USUAL_REQUIREMENTS = [
   'requirements-test.txt',
 ];
 
-/** The names that a command asked for in a folder, and the project's file that they are taken to mean. */
-interface Lookup {
-  names: string[];
-  folder: string;
-  path: string | undefined;
-}
-
 type InstallFiles = Awaited<ReturnType<typeof findInstallFiles>>;
+/** The names that a command asked for in a folder, and the project's file that they are taken to mean. */
+type Lookup = InstallFiles['lockFile'];
 
 /** The lock, the pyproject.toml and the requirements files that a job installed from, as its commit has them. */
 export async function findInstallFiles(setup: Setup, commit: Commit | undefined, project: Project) {
   const read = commit ? filesAt(project, commit.id) : filesOf(project.root);
-  const lookUp = async (names: string[], folder = setup.folder): Promise<Lookup> => {
+  const lookUp = async (names: string[], folder = setup.folder) => {
     const path = await nearest(names, posix.join('.', project.subfolder, folder), read);
     return { names, folder, path };
   };
@@ -56,11 +51,7 @@ function coversMember(lock: Locked[], member: string): boolean {
 }
 
 /** A log need not show where a step began or a `cd` ended. So the command's folder and pytest's must both lead to `path`. */
-async function mayBeOfAnotherFolder(
-  { names, folder, path }: Lookup,
-  ci: CiRun,
-  { read, committed }: InstallFiles,
-): Promise<boolean> {
+async function mayBeOfAnotherFolder({ names, folder, path }: Lookup, ci: CiRun, { read, committed }: InstallFiles) {
   if (/^\/|\$/.test(folder)) return true;
   const starts = [folder === '.' ? undefined : folder, rootdirInCheckout(ci, folder)].flatMap((each) => each ?? []);
   // Where it shows neither, the job may have meant any file of that name.

@@ -94,10 +94,7 @@ async function failsSometimes(target: Target, { first: { space, made } }: Attemp
   // A rare failure does not come again on demand, so these runs must show which parts of its message vary.
   const { failure: logged } = target.bad;
   const failures = trials.flatMap(({ results }) => results.get(target.test.id)?.failure ?? []);
-  if (logged)
-    learnFrom(
-      logged,
-      failures.flatMap(({ type, message }) => (type === logged.type ? message : [])),
-    );
+  const messages = failures.flatMap(({ type, message }) => (type === logged?.type ? message : []));
+  if (logged) learnFrom(logged, messages);
   return trials.some(fails);
 }

@@ -53,10 +53,9 @@ export function isLoggedMessage(logged: BriefFailure, seen: string): boolean {
 
 /** Where a trial has the log's exception with another message, reruns show which parts of that say nothing of the failure. */
 export async function learnFromReruns(target: Logged, experiment: Experiment, first: Trial): Promise<void> {
-  const [logged, seen] = [target.bad.failure, first.results.get(target.test.id)?.failure];
-  if (!logged?.message || !seen?.message || seen.type !== logged.type) return;
-  if (isLoggedMessage(logged, seen.message) || repeatedAs(logged, seen.message).length > 0) return;
-  remember(logged, await compareByReruns(target, experiment, logged, seen, false));
+  const [logged, seen] = [target.bad.failure, first.results.get(target.test.id)?.failure?.message];
+  if (!logged?.message || !seen || isLoggedMessage(logged, seen) || repeatedAs(logged, seen).length > 0) return;
+  remember(logged, await compareByReruns(target, experiment, first, false));
 }
 
 /** `messages` are from runs of one experiment, and all of the log's exception. */
@@ -69,8 +68,7 @@ export function learnFrom(logged: BriefFailure, messages: string[]): void {
  * Only this experiment's own reruns count: another that gave the 404 may fail for another reason.
  */
 export async function isSurelyLogged(target: Logged, experiment: Experiment, first: Trial): Promise<boolean> {
-  const [logged, seen] = [target.bad.failure, first.results.get(target.test.id)?.failure];
-  return !!logged && !!seen && !!(await compareByReruns(target, experiment, logged, seen, true))?.isLogged;
+  return !!(await compareByReruns(target, experiment, first, true))?.isLogged;
 }
 
 /** What the messages of one experiment show. If `isStrict`, only an id stands for a value that none of them has. */
@@ -81,13 +79,10 @@ export function compareMessages(logged: BriefFailure, messages: string[], isStri
 }
 
 /** Undefined if nothing is learnt, because the failure did not come again. */
-async function compareByReruns(
-  { runner, test, loggedAt }: Logged,
-  experiment: Experiment,
-  logged: BriefFailure,
-  seen: BriefFailure,
-  isStrict: boolean,
-): Promise<Repeated | undefined> {
+async function compareByReruns(target: Logged, experiment: Experiment, first: Trial, isStrict: boolean) {
+  const { runner, test, bad, loggedAt } = target;
+  const [logged, seen] = [bad.failure, first.results.get(test.id)?.failure];
+  if (!logged || !seen || seen.type !== logged.type) return undefined;
   const rerun = async (draw: string, ...changes: Conditions[]) => {
     const conditions = combine(experiment.conditions, ...changes);
     const step = 'learning which parts of the message vary';
