@@ -45,7 +45,7 @@ export function aChange(callers: Test[], parts: Partial<Change> = {}): Change {
 export function aSurvey(tests: Test[], changes: Change[], parts: object = {}): Survey {
   const inventory: Inventory = { tests, changes, unreadable: [], unproved: [], hasProduction: true };
   const run = { tests: new Map(tests.map((test) => [test.id, test])), rootdir: '.', seconds: 0 };
-  const patch = { edits: [], text: () => '' };
+  const patch = { edits: [], touched: [], text: () => '' };
   return {
     inventory,
     run,
