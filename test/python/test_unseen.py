@@ -3,6 +3,7 @@ import types
 from importlib.machinery import EXTENSION_SUFFIXES
 
 import pytest
+from twinrun_probe import audit
 from twinrun_probe.unseen import Unseen
 
 
@@ -25,3 +26,15 @@ def test_a_compiled_module_counts_unless_it_has_no_way_out(symbols, may_leave, t
         summary = Unseen().summary()
 
     assert summary == {"programs": [], "compiled": ["quick"] * may_leave}
+
+
+def test_a_connection_counts_as_a_server(monkeypatch):
+    # Python never removes an audit hook, so none is added.
+    monkeypatch.setattr(sys, "addaudithook", lambda _: None)
+    monkeypatch.setattr(audit, "listeners", {})
+    unseen = Unseen()
+    unseen.install()
+
+    audit.announce("socket.connect", ())
+
+    assert "a server" in unseen.summary()["programs"]

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { sideEffectsOf } from '../../src/commands/side-effects.ts';
 import { BaseRunner } from '../../src/merge/base/runner.ts';
 import { unseenNeeds } from '../../src/merge/survey/control.ts';
 import type { Trace } from '../../src/merge/survey/traces.ts';
@@ -22,6 +23,12 @@ test.for<[string, Conditions, boolean]>([
   ['overlay', { env: { TZ: 'JST-9' }, open: ['network'] }, true],
 ])('whether %s permits %j without consent: %s', async ([kind, conditions, wanted]) => {
   expect(await sandbox(kind).permits(conditions)).toBe(wanted);
+});
+
+test('consent under "local" covers this machine and its second process, and no other host', () => {
+  const { areAllowedOn } = sideEffectsOf({ options: {} } as never, { local: { allowSideEffects: true } } as never);
+  const hosts = ['process', 'ssh', 'exec'].map((kind) => ({ route: { kind } }) as never);
+  expect([undefined, ...hosts].map((host) => areAllowedOn(host))).toEqual([true, true, false, false]);
 });
 
 test('a run needs what it was refused', () => {

@@ -48,6 +48,14 @@ test('a cause is confirmed, and what shared its round is ruled out', async () =>
   });
 });
 
+test('a variation that took no effect is not counted as covered', async () => {
+  // A simulated side sets no variable.
+  const { experiments, notCovered } = await shakeWith(() => false, ['umask', 'env:CI']);
+
+  expect(Object.keys(experiments.covered ?? {})).toEqual(['umask']);
+  expect(notCovered).toEqual([expect.stringMatching(/^env:CI: .* did not take effect$/)]);
+});
+
 test('a test is not called flaky because few seeds pass', async () => {
   const { findings } = await shakeWith(({ seed }) => seed !== null && seed !== 70);
 
