@@ -51,12 +51,10 @@ export class Terminal implements CommandProgress {
     this.askYesOrNo = async (question, signal) => {
       const style = this.style(process.stderr);
       const text = indented(style, 0, `${this.safe(question)} [y/N]`).join('\n');
-      if (!answers.has(question))
-        answers.set(
-          question,
-          this.lend(() => prompt(`${text} `, { echo: true, signal })).catch(() => ''),
-        );
-      return /^y(?:es)?$/i.test((await answers.get(question))?.trim() ?? '');
+      const ask = () => prompt(`${text} `, { echo: true, signal });
+      const answer = answers.get(question) ?? this.lend(ask).catch(() => '');
+      answers.set(question, answer);
+      return /^y(?:es)?$/i.test((await answer)?.trim() ?? '');
     };
   }
 

@@ -38,13 +38,10 @@ export default function clean(context: Context): Promise<Output<'removed'>> {
       ...cleaned.flatMap(({ side, kept = [] }) => kept.map((path) => ({ host: side.name, path }))),
       ...ownFiles.map((path) => ({ host: LOCAL, path })),
     ];
-    for (const group of groupBy(foreign, ({ host }) => host))
-      lines.push(
-        `${group[0].host}: left what twinrun did not make, or was changed since: ${listed(
-          group.map(({ path }) => path),
-          10,
-        )}`,
-      );
+    for (const group of groupBy(foreign, ({ host }) => host)) {
+      const paths = group.map(({ path }) => path);
+      lines.push(`${group[0].host}: left what twinrun did not make, or was changed since: ${listed(paths, 10)}`);
+    }
     lines.push(...new Set(left.map((side) => adviceFor(side, job, context))));
     const verdict = worstVerdict(['pass', ...cleaned.flatMap(({ error }) => error?.verdict ?? [])]);
     const error = asProblem(cleaned.find(({ error }) => error?.verdict === verdict)?.error);

@@ -45,9 +45,7 @@ export async function whyOptions(session: Session, first: Run[], local: Printer[
 }
 
 export function announceExperiments({ progress }: Pick<Session, 'progress'>): void {
-  progress.notice('Rerunning tests to find the cause. Ctrl-C stops it.', {
-    whileRunning: true,
-  });
+  progress.notice('Rerunning tests to find the cause. Ctrl-C stops it.', { whileRunning: true });
 }
 
 /** Ctrl-C ends the experiments, and keeps what they showed. */

@@ -11,7 +11,7 @@ import {
   type Source,
   TRANSIENT_FAULTS,
 } from '../compare/index.ts';
-import { interrupted, messageOf, TwinrunError } from '../error.ts';
+import { interrupted, TwinrunError } from '../error.ts';
 import { readSmallFile } from '../files.ts';
 import { digestOf, isCode, type Project, type Tree } from '../project/index.ts';
 import { problemsOf } from '../report/index.ts';
@@ -142,11 +142,7 @@ export class Rounds {
 
     result.round = { number: ++this.shown, changed };
     const masked = maskOutput(output, secrets);
-    try {
-      folder.save(masked);
-    } catch (error) {
-      progress.notice(`Not kept for show: ${messageOf(error)}`);
-    }
+    folder.save(masked, progress);
     const old = Object.values(this.kept);
     this.kept = { last: folder, withOutcomes: hasOutcomes(result) ? folder : this.kept.withOutcomes };
     for (const each of old) if (each !== this.kept.withOutcomes) each?.remove();

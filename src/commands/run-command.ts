@@ -63,11 +63,7 @@ export async function runCommand(
   const masked = maskOutput(output, secrets);
   const own = await (isKept ? project() : found)?.catch(() => undefined);
   const folder = own && new RunFolder(own, runName);
-  try {
-    if (isKept || folder?.exists) folder?.save(masked);
-  } catch (error) {
-    caller.progress.notice(`Not kept for show: ${messageOf(error)}`);
-  }
+  if (isKept || folder?.exists) folder?.save(masked, caller.progress);
   return masked;
 }
 

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { orNothing } from '../error.ts';
+import { messageOf, orNothing } from '../error.ts';
 import { isOwnState, type Project, replaceFile, STATE_FOLDER, STATE_NAMES, stateFolder } from '../project/index.ts';
 import { RESULT_FORMAT } from '../result/index.ts';
-import type { MaskedOutput } from './context.ts';
+import type { CommandProgress, MaskedOutput } from './context.ts';
 
 export const RUNS_KEPT = 20;
 const RUN_NAME = /T[\d.]+-\d+$/;
@@ -53,9 +53,13 @@ export class RunFolder {
     orNothing(() => remove(this.folder));
   }
 
-  save({ result, tests = {} }: MaskedOutput): void {
-    replaceFile(this.file('tests.json'), JSON.stringify({ format: RESULT_FORMAT, sides: tests }));
-    replaceFile(this.file('result.json'), `${JSON.stringify(result, null, 2)}\n`);
+  save({ result, tests = {} }: MaskedOutput, progress: CommandProgress): void {
+    try {
+      replaceFile(this.file('tests.json'), JSON.stringify({ format: RESULT_FORMAT, sides: tests }));
+      replaceFile(this.file('result.json'), `${JSON.stringify(result, null, 2)}\n`);
+    } catch (error) {
+      progress.notice(`Not kept for show: ${messageOf(error)}`);
+    }
   }
 }
 

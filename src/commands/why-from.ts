@@ -1,5 +1,5 @@
 import { type } from 'node:os';
-import { runAlone } from '../compare/index.ts';
+import { failuresOf, runAlone } from '../compare/index.ts';
 import { badInput, incomplete } from '../error.ts';
 import {
   compareWithLog,
@@ -13,7 +13,7 @@ import {
   whyFromLog,
   withPinnedPackages,
 } from '../explain/index.ts';
-import { brief, isFailure, type TestRow } from '../outcomes/index.ts';
+import { isFailure, type TestRow } from '../outcomes/index.ts';
 import { secretsInArguments } from '../project/index.ts';
 import { LOCALE_KINDS, storable } from '../receipt/index.ts';
 import { wordFinding } from '../report/index.ts';
@@ -126,10 +126,7 @@ function onlyRead(ci: CiRun, log: LogResult, context: Context): WhyOutput {
   const hint = next ? `To find the cause: ${next}` : 'Drop --budget 0 to find the cause.';
   const error = asProblem(incomplete('nothing-run', 'No test was run here, as --budget is 0.', hint));
   const tests = [...(asEvidence(ci).tests?.values() ?? [])];
-  const failures = tests
-    .filter(({ outcome }) => isFailure(outcome))
-    .map(({ id, outcome, failure }) => ({ id, outcome, failure: failure && brief(failure) }));
-  const sides = [{ ...loggedSide(ci), failures }];
+  const sides = [{ ...loggedSide(ci), failures: failuresOf(tests) }];
   const problem = untoldOutcomes(ci) ?? asEvidence(ci).problem;
   if (problem) log.notes.push(problem.message);
   return { result: makeResult('why', 'incomplete', { error, sides, log, next }), tests: { [ci.name]: tests } };

@@ -54,12 +54,8 @@ export default async function why(
     }
     const experiments = { runs: first.length * options.repeat + runs, stopped };
     const used = compared.flatMap(({ side }) => side ?? []);
-    const answered = withSandboxes(
-      { ...result, experiments },
-      session,
-      used,
-      needsConsent ? { 'swap-packages': true } : {},
-    );
+    const consent = needsConsent ? { 'swap-packages': true } : {};
+    const answered = withSandboxes({ ...result, experiments }, session, used, consent);
     return { result: unlessInterrupted(answered, session), tests };
   });
 }

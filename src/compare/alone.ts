@@ -1,4 +1,4 @@
-import { brief, isFailure, varies } from '../outcomes/index.ts';
+import { brief, isFailure, type TestResult, varies } from '../outcomes/index.ts';
 import { type Receipt, type Rules, refuseSide } from '../receipt/index.ts';
 import { asProblem, makeResult, type Result, type TestsBySide, verdictOf } from '../result/index.ts';
 import type { Progress, Run, Side } from '../side/index.ts';
@@ -19,13 +19,15 @@ export async function runAlone(
   const refusal = run.receipt ? refuseSide(side.name, run.receipt, rules) : undefined;
   const tests = refusal ? [] : [...run.tests.values()];
   const verdict = refusal?.verdict ?? verdictOf(run);
-  const failures = tests
-    .filter(({ outcome }) => isFailure(outcome))
-    .map(({ id, outcome, failure }) => ({ id, outcome, failure: failure && brief(failure) }));
   const result = makeResult(command, verdict, {
     error: asProblem(refusal ?? (run.problem?.verdict === verdict ? run.problem : undefined)),
-    sides: [{ ...sideResult({ name: side.name, side, run }, !!refusal), failures }],
+    sides: [{ ...sideResult({ name: side.name, side, run }, !!refusal), failures: failuresOf(tests) }],
     flaky: tests.filter(varies).map(({ id }) => id),
   });
   return { result, run, tests: { [side.name]: [...run.tests.values()] } };
+}
+
+export function failuresOf(tests: TestResult[]) {
+  const failed = tests.filter(({ outcome }) => isFailure(outcome));
+  return failed.map(({ id, outcome, failure }) => ({ id, outcome, failure: failure && brief(failure) }));
 }

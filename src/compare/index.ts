@@ -1,4 +1,4 @@
-export { runAlone } from './alone.ts';
+export { failuresOf, runAlone } from './alone.ts';
 export { type CompareOptions, compare, DEFAULT_JOBS } from './compare.ts';
 export { addLackingFiles, NO_PYTEST } from './lacking.ts';
 export { type Again, concludeAgain, conditionsOf } from './loop/again.ts';
