@@ -66,7 +66,7 @@ export function linkTarget(root: string, path: string): string {
 }
 
 /** At most `limit` bytes. The flags keep a file that has just become a link or a fifo from being followed or blocking. */
-function* chunksOf(file: string, limit: number): Iterable<Buffer> {
+export function* chunksOf(file: string, limit: number): Iterable<Buffer> {
   const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     for (let left = limit; left > 0; ) {

@@ -1,16 +1,14 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { orNothing } from '../error.ts';
-import { readJsonFile, readSmallFile, statsOf } from '../files.ts';
-import { isDotenv, isSecretByName } from '../text/secret-names.ts';
+import { readJsonFile, statsOf } from '../files.ts';
+import { isSecretByName } from '../text/secret-names.ts';
 import { TOKEN } from '../text/secret-shapes.ts';
 import { SECRET_NAME, Secrets, secretsIn } from '../text/secrets.ts';
 import { sha256 } from '../text/sha256.ts';
-import { isNeverSent, isToolState, marksEnvironment } from './names.ts';
 import { Pace } from './pace.ts';
 import { replaceFile, STATE_FOLDER, STATE_NAMES } from './state.ts';
-import type { Listing } from './walk.ts';
 
 /** The header alone is not enough: code that handles keys mentions it too. A key in JSON has `\n` for line ends. */
 const PRIVATE_KEY =
@@ -22,19 +20,11 @@ const SNIFFED_BYTES = 64 * 1024;
 /** So much of a chunk is read again with the next, for a secret that lies across the two. */
 const OVERLAP = 8192;
 
-const LARGEST_DOTENV = 1024 * 1024;
-const ASSIGNMENT = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*(?:"((?:[^"\\]|\\[\s\S])*)"|'([^']*)'|(.*))/gm;
-
 /** Modules that people write by hand and keep out of git for what they hold. numpy's `__config__.py` is generated. */
 const SETTINGS =
   /(?:(?:^|\/)(?:settings|config|secrets|credentials)\/|settings|secret|credential|(?<!__)config)[^/]*$/i;
 /** Not the stubs of protobuf, which only declare passwords and credentials. */
 const MAY_BE_WRITTEN = /(?<!_pb2|_pb2_grpc)\.py$/;
-
-/** Ignored folders can be huge and links can lead anywhere, so the search in them ends here. */
-const SEARCHED = { folders: 500, names: 20_000 };
-/** python-dotenv, Flask and direnv look for these in every folder up to the top. */
-const FOUND_ABOVE = ['.env', '.flaskenv', '.envrc'];
 
 /** `start` is the file's first chunk. */
 export function holdsPrivateKey(start: Buffer): boolean {
@@ -110,44 +100,4 @@ async function holdsSecret(chunks: Iterable<Buffer>, secrets: Secrets, pace: Pac
     if (pace.isDue) await pace.pause();
   }
   return false;
-}
-
-export function dotenvSecrets(root: string, { dotenvs, unread }: Listing): string[] {
-  const inRoot = (path: string) => join(root, path);
-  const files = [...dotenvs.map(inRoot), ...dotenvsBelow(unread.map(inRoot)), ...dotenvsAbove(root)];
-  return [...new Set(files.flatMap(secretsInDotenv))];
-}
-
-/** Level by level, so that one deep folder does not use up the search. */
-function* dotenvsBelow(queue: string[]): Iterable<string> {
-  let names = 0;
-  for (const [index, folder] of queue.entries()) {
-    if (index >= SEARCHED.folders || names >= SEARCHED.names) return;
-    if (isNeverSent(basename(folder)) || isToolState(basename(folder))) continue;
-    // It may be a link to a file, or a folder that the tests cannot read either.
-    const children = orNothing(() => readdirSync(folder, { withFileTypes: true })) ?? [];
-    names += children.length;
-    if (children.some(({ name }) => marksEnvironment(name))) continue;
-    for (const child of children) {
-      if (child.isDirectory()) queue.push(join(folder, child.name));
-      else if (isDotenv(child.name)) yield join(folder, child.name);
-    }
-  }
-}
-
-function dotenvsAbove(folder: string): string[] {
-  const parent = dirname(folder);
-  return parent === folder ? [] : [...FOUND_ABOVE.map((name) => join(parent, name)), ...dotenvsAbove(parent)];
-}
-
-/** Loaders disagree on encodings, comments, escapes and repeated names, so every reading of a value counts. */
-function secretsInDotenv(file: string): string[] {
-  const text = readSmallFile(file, LARGEST_DOTENV) ?? '';
-  const asLatin1 = text.includes('\ufffd') ? orNothing(() => readFileSync(file, 'latin1')) : '';
-  const assignments = [text, asLatin1 ?? ''].flatMap((each) => [...each.matchAll(ASSIGNMENT)]);
-  return assignments.flatMap(([, name = '', double, single, bare]) => {
-    const unescaped = double?.replace(/\\(.)/g, (_, char) => (char === 'n' ? '\n' : char));
-    const readings = [double, unescaped, single, bare?.trim(), bare?.split(/\s#/)[0]?.trim()];
-    return readings.flatMap((value) => secretsIn({ [name]: value }));
-  });
 }

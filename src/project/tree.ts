@@ -3,12 +3,13 @@ import { TwinrunError } from '../error.ts';
 import { ownOutputTest, pathInside, realPath, withRealFolder } from '../files.ts';
 import { sha256 } from '../text/sha256.ts';
 import { hashFile, linkTarget, verifiedChunks } from './content.ts';
+import { dotenvSecrets } from './dotenv.ts';
 import { checkLimits, unreadable } from './faults.ts';
 import { isCode, OWN_FILES } from './names.ts';
 import { Pace } from './pace.ts';
 import { compilePatterns } from './patterns.ts';
 import type { Project } from './root.ts';
-import { dotenvSecrets, filesWithSecrets, secretFilesAmong } from './secret-files.ts';
+import { filesWithSecrets, secretFilesAmong } from './secret-files.ts';
 import { StatCache, signatureOf } from './stat-cache.ts';
 import { type Listing, listFiles } from './walk.ts';
 

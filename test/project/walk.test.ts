@@ -192,6 +192,22 @@ describe('secrets', () => {
     expect((await treeOf(root)).secrets).toContain('Zq81äxv7Kw');
   });
 
+  test.each(['utf8', 'utf16le'] as const)('are found all over a file of megabytes in %s', async (encoding) => {
+    // The second lies across two chunks. The quote that ends the blob could be taken for the start of a value.
+    const before = `\ufeffA_TOKEN=first\n#${'.'.repeat((1 << 20) - 30)}\nB_TOKEN=across-two-chunks\n`;
+    const blob = `BLOB="${`${'A'.repeat(999)}\n`.repeat(2200)}AAA="\n`;
+    const text = `${before}${blob}C_TOKEN="last"\n`;
+    const { secrets } = await treeOf(makeFolder({ '.env': Buffer.from(text, encoding) }));
+    expect(secrets).toEqual(expect.arrayContaining(['first', 'across-two-chunks', 'last']));
+  });
+
+  test('that are too long to keep do not crowd out the others', async () => {
+    const long = [...'abc'].map((letter) => `LONG_KEY=${letter.repeat(200_000)}\n`).join('');
+    const { secrets } = await treeOf(makeFolder({ '.env': `${long}TOKEN=last\n` }));
+    expect(secrets).toContain('last');
+    expect(secrets.join('').length).toBeLessThanOrEqual(1 << 18);
+  });
+
   test('are read through links, deep in folders that are not sent, and above the project', async () => {
     const dotenvs = (...folders: string[]) => Object.fromEntries(folders.map((at) => [`${at}/.env`, `TOKEN=${at}`]));
     const found = ['.', 'linked', 'p/.vscode', 'p/build/b/c', 'p/data/b/c', 'target'];
