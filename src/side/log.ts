@@ -8,6 +8,9 @@ import type { Secrets } from '../text/secrets.ts';
 const END_BYTES = 1024 * 1024;
 const TAIL_BYTES = 8192;
 const PIECE_BYTES = 2048;
+const START_LEFT_OUT = "[twinrun: the start of the command's output is only in the log]\n";
+/** Text that was cut may begin inside a secret, or among the lines of a key, where masking cannot know it. */
+const CUT_START = /^.*\n?(?:[A-Za-z\d+/=]{40,}\r?\n)*/;
 
 /** A stream of a side's bytes as text that is safe to show: decoded, printable and masked. */
 export function safeText(secrets: Secrets, keepColour = false): { write(bytes: Buffer): string; end(): string } {
@@ -23,8 +26,9 @@ export class Log {
   private readonly early: Buffer[] = [];
   private written = 0;
   private readonly recent: Buffer[] = [];
-  private recentBytes = 0;
+  private totalBytes = 0;
   private skipped = 0;
+  private dropped = 0;
 
   constructor(
     private readonly secrets: Secrets,
@@ -41,9 +45,9 @@ export class Log {
 
   add(bytes: Buffer): void {
     append(this.recent, bytes);
-    this.recentBytes += bytes.length;
-    while (this.recentBytes - (this.recent[0]?.length ?? 0) > END_BYTES)
-      this.recentBytes -= this.recent.shift()?.length ?? 0;
+    this.totalBytes += bytes.length;
+    while (this.totalBytes - this.dropped - (this.recent[0]?.length ?? 0) > END_BYTES)
+      this.dropped += this.recent.shift()?.length ?? 0;
     if (!this.file) return;
     if (this.written >= LIMITS.logBytes - 2 * END_BYTES) {
       this.skipped += bytes.length;
@@ -52,6 +56,12 @@ export class Log {
     this.written += bytes.length;
     if (this.descriptor === undefined) append(this.early, bytes);
     else this.write(this.text.write(bytes));
+  }
+
+  /** The output so far, or the end of a long one. It is not masked yet. */
+  latest(): Buffer {
+    const recent = Buffer.concat(this.recent);
+    return this.dropped > 0 ? Buffer.from(START_LEFT_OUT + recent.toString().replace(CUT_START, '')) : recent;
   }
 
   /** Returns the end of the output. */
@@ -70,9 +80,8 @@ export class Log {
       : this.secrets.mask(printable(recent.toString()));
   }
 
-  /** The first line may begin inside a secret, where masking cannot know it. */
   private fromMiddle(bytes: Buffer): string {
-    return this.secrets.mask(printable(bytes.toString())).replace(/^.*\n?/, '');
+    return this.secrets.mask(printable(bytes.toString())).replace(CUT_START, '');
   }
 
   private write(text: string): void {

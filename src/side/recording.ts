@@ -12,7 +12,6 @@ import { TraceFold } from './trace.ts';
 const MAX_SESSIONS = 1000;
 const MAX_LISTINGS = 2000;
 const MAX_CHANGES = 200;
-const MOST_EARLY = 1024 * 1024;
 /** A wrapper that installs first can take minutes, which must not look like a hang. */
 const SLOW_WRAPPER_MS = 3000;
 const HELD = "[twinrun: the command's output waits for pytest to start, so that its secrets can be masked]\n";
@@ -44,9 +43,6 @@ export class Recording {
   private readonly toldSecrets = new Set<string>();
   private secretRoom = 2 * SECRET_CHARS;
   private unfinishedLine = '';
-  /** What a wrapper prints waits for pytest, which tells the secrets that the wrapper set. */
-  private readonly early: Buffer[] = [];
-  private earlyRoom = MOST_EARLY;
   private earlyLine = '';
   private slowWrapper: NodeJS.Timeout | undefined;
 
@@ -64,11 +60,8 @@ export class Recording {
 
   onOutput = (bytes: Buffer): void => {
     this.log.add(bytes);
-    this.early.push(bytes);
-    // A small piece costs more than it holds.
-    this.earlyRoom -= bytes.length + 100;
-    if (this.receipt || this.earlyRoom < 0) {
-      this.showEarly();
+    if (this.receipt) {
+      if (this.live) this.options.onOutput?.(this.live.write(bytes));
       return;
     }
     const text = this.earlyLine + bytes.toString();
@@ -94,7 +87,7 @@ export class Recording {
   async finish(ending: Ending): Promise<Recorded> {
     const seconds = (performance.now() - this.start) / 1000;
     await this.completed;
-    this.showEarly();
+    if (!this.receipt) this.showEarly();
     if (this.live) this.options.onOutput?.(this.live.end());
     const sessions = [...this.sessions.values()];
     const died = ending.ended === 'exited' && sessions.includes(null);
@@ -122,9 +115,10 @@ export class Recording {
     };
   }
 
+  /** What a wrapper prints waits for pytest, which tells the secrets that the wrapper set. */
   private showEarly(): void {
     clearTimeout(this.slowWrapper);
-    for (const bytes of this.early.splice(0)) if (this.live) this.options.onOutput?.(this.live.write(bytes));
+    if (this.live) this.options.onOutput?.(this.live.write(this.log.latest()));
   }
 
   private add(event: ProbeEvent): void {

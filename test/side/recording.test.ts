@@ -5,6 +5,7 @@ import { LIMITS } from '../../src/limits.ts';
 import { Recording } from '../../src/side/recording.ts';
 import { Secrets } from '../../src/text/secrets.ts';
 import { makeFolder } from '../support/folder.ts';
+import { PRIVATE_KEY } from '../text/tokens.ts';
 
 const SECRET = 'walrus quince marble';
 const ENDING = { ended: 'exited', exitCode: 0, leftovers: 0 } as const;
@@ -57,6 +58,27 @@ test('what a wrapper prints is shown once pytest has told its secrets, however l
     recording.onEvents(Buffer.from(`${JSON.stringify(event)}\n`));
 
   expect(shown).toMatch(/^\[twinrun: .* waits for pytest to start.*\]\nlogging in with \*\*\*\n$/);
+});
+
+test('of a wrapper that prints megabytes first, the end is shown masked, and the log has it all', async () => {
+  const shown: string[] = [];
+  const log = join(makeFolder(), 'local.log');
+  const recording = new Recording(new Secrets(), { log, onOutput: (text) => void shown.push(text) }, async () => {});
+  const filler = '.'.repeat(1 << 20);
+  // What is held begins inside the key.
+  const pieces = [`in with ${SECRET}\n${filler}\n${PRIVATE_KEY.slice(0, 40)}`, `${PRIVATE_KEY.slice(40)}\n${filler}\n`];
+  for (const piece of [...pieces, `out with ${SECRET}\n`]) recording.onOutput(Buffer.from(piece));
+  expect(shown).toEqual([]);
+
+  const told = { kind: 'secret', name: 'API_TOKEN', value: SECRET };
+  for (const event of [told, { kind: 'receipt', session: '1', receipt: {} }])
+    recording.onEvents(Buffer.from(`${JSON.stringify(event)}\n`));
+  await recording.finish(ENDING);
+
+  expect(shown.join('').replace(filler, '...')).toMatch(
+    /^\[twinrun: .* in the log\]\n-----END .*\n\.{3}\nout with \*{3}\n$/,
+  );
+  expect(readFileSync(log, 'utf8').replaceAll(filler, '...')).toContain('in with ***\n...\n***\n...\nout with ***\n');
 });
 
 test('a wrapper that never starts pytest is shown without the secrets that it assigns', async () => {
