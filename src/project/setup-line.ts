@@ -41,16 +41,25 @@ export function setupInputs(line: string, tree: Tree): Entry[] {
   const paths = new Set(tree.entries.map(({ path }) => path));
   const isModule = (path: string) => path.endsWith('/setup.py') && paths.has(path.replace(/setup\.py$/, '__init__.py'));
   const inputs = new Set(tree.entries.filter(({ path }) => INSTALLED_FROM.test(path) && !isModule(path)));
+  // A script may change its folder, so a name stands for every file that has it.
+  const named = new Map<string, Entry[]>();
+  for (const entry of tree.entries) {
+    const name = posix.basename(entry.path);
+    if (!named.has(name)) named.set(name, []);
+    named.get(name)?.push(entry);
+  }
+  const includable = [...named.keys()].filter((name) => INCLUDED.test(name));
   const follow = (text: string, isScript: boolean) => {
     const words = [...text.matchAll(WORD)].flatMap(([whole, option, word = whole]) => {
       if (isScript) return [word, ...(READ_BY.get(word) ?? [])];
       return option || INCLUDED.test(word) ? word : [];
     });
-    // A script may change its folder, so a name stands for every file that has it.
-    const names = new Set(words.map((word) => posix.basename(word)));
-    const computesName = isScript && COMPUTED_NAME.test(text);
-    for (const entry of names.size > 0 ? tree.entries : [])
-      if (names.has(posix.basename(entry.path)) || (computesName && INCLUDED.test(entry.path))) inputs.add(entry);
+    const names = words.map((word) => posix.basename(word));
+    const computed = isScript && COMPUTED_NAME.test(text) ? includable.splice(0) : [];
+    for (const name of [...names, ...computed]) {
+      for (const entry of named.get(name) ?? []) inputs.add(entry);
+      named.delete(name);
+    }
   };
   follow(line, true);
   // The loop also reaches what it adds.

@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { onlyInstalls, setupInputs } from '../../src/project/index.ts';
 import { makeFolder } from '../support/folder.ts';
 import { empty, treeOf } from './repository.ts';
@@ -41,6 +41,18 @@ test.each(['pip install -r "envs/$NAME.txt"', 'pip install -r $(ls envs/a*)', 'c
 
 test('a name counts in any folder', async () => {
   expect(await inputsOf('pushd ci; sh install', makeFolder(empty('ci/install', 'ci/other')))).toEqual(['ci/install']);
+});
+
+test('following many files goes over the tree no more often than following one', async () => {
+  const looksAtSource = async (count: number) => {
+    const includes = Array.from({ length: count }, (_, index) => [`${index}.sh`, `sh ${index + 1}.sh $FLAGS`]);
+    const tree = await treeOf(makeFolder({ ...Object.fromEntries(includes), 'app.py': '' }));
+    const looks = vi.fn(() => 'app.py');
+    Object.defineProperty(tree.entries.at(-1), 'path', { get: looks });
+    expect(setupInputs('sh 0.sh', tree)).toHaveLength(count);
+    return looks.mock.calls.length;
+  };
+  expect(await looksAtSource(20)).toBe(await looksAtSource(1));
 });
 
 test('a link counts with its target', async () => {
