@@ -250,7 +250,9 @@ test.for(['pip', 'uv'] as const)(
     const { address, folder } = await serve({ own: [...releases, moduleOf('idle', '1')] });
     const url = `http://${address}/own`;
     const files = tool === 'uv' ? { [UV]: `index-url = "${url}"` } : { [PIP]: `[global]\nindex-url = ${url}` };
-    const { packages, source } = await agentOn({ files, proxy: address, uv: tool === 'uv' ? context : undefined });
+    // A system's pip may be too old to ask for a date.
+    const installer = tool === 'uv' ? { uv: context } : { python: pythonOf('middle', context) };
+    const { packages, source } = await agentOn({ files, proxy: address, ...installer });
     const bounds = { constraints: ['levy<4'], python: '3.9.1', before: '2022-06-01T00:00:00Z' };
     const resolved = async (...names: string[]) => {
       const { releases, isDated } = await packages.resolve(source, { names, ...bounds });
