@@ -1,5 +1,5 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { execa } from 'execa';
 
 /** A made-up package, for the tests, the demo and the benchmarks. */
@@ -14,15 +14,15 @@ export interface MadeUp {
 }
 
 /**
- * Links to pytest and what it needs, without the other packages of the interpreter that lends them.
- * Also to pip's code: run from Python's own wheel of it, pip is compiled anew at every call.
+ * Lists the files of pytest and what it needs, without the other packages of the interpreter that lends them.
+ * Also pip's code: run from Python's own wheel of it, pip is compiled anew at every call.
  */
-const LEND_PYTEST = `
-import os, sys
+const FIND_PYTEST = `
+import os
 from importlib.metadata import distribution, PackageNotFoundError
 from importlib.util import find_spec
 if find_spec("pip"):
-    os.symlink(os.path.dirname(find_spec("pip").origin), os.path.join(sys.argv[1], "pip"))
+    print(os.path.dirname(find_spec("pip").origin))
 for name in "pytest pluggy iniconfig packaging pygments exceptiongroup tomli attrs typing_extensions".split():
     try:
         dist = distribution(name)
@@ -30,9 +30,12 @@ for name in "pytest pluggy iniconfig packaging pygments exceptiongroup tomli att
         continue
     tops = {file.parts[0] for file in dist.files or []} - {"..", "__pycache__"}
     for top in tops or [name, "_" + name, "py.py", dist._path.name]:
-        if os.path.exists(dist.locate_file(top)) and not os.path.lexists(os.path.join(sys.argv[1], top)):
-            os.symlink(dist.locate_file(top), os.path.join(sys.argv[1], top))
+        if os.path.exists(dist.locate_file(top)):
+            print(dist.locate_file(top))
 `;
+
+/** What each lender was found to have. */
+const lent = new Map<string, Promise<{ stdout: string }>>();
 
 export function moduleOf(name: string, version: string, code = '', more: Partial<MadeUp> = {}): MadeUp {
   return { name, version, files: { [`${name.replaceAll('-', '_')}/__init__.py`]: code }, ...more };
@@ -42,10 +45,19 @@ export function moduleOf(name: string, version: string, code = '', more: Partial
 export async function makeEnvironment(python: string, folder: string, packages: MadeUp[], lender = python) {
   await execa(python, ['-m', 'venv', '--without-pip', folder]);
   const own = join(folder, 'bin/python');
-  const { stdout: site } = await execa(own, ['-c', 'import sysconfig; print(sysconfig.get_path("purelib"))']);
-  await execa(lender, ['-c', LEND_PYTEST, site]);
+  const site = siteOf(own);
+  const finding = lent.get(lender) ?? execa(lender, ['-c', FIND_PYTEST]);
+  lent.set(lender, finding);
+  const byName = new Map((await finding).stdout.split('\n').map((path) => [basename(path), path]));
+  for (const [name, path] of byName) symlinkSync(path, join(site, name));
   await writePackages(python, 'install', site, packages);
   return { python: own, site };
+}
+
+/** The site folder of a venv's interpreter. */
+export function siteOf(python: string): string {
+  const lib = join(python, '../../lib');
+  return join(lib, readdirSync(lib)[0] ?? '', 'site-packages');
 }
 
 /** Points the pip or uv of `home` at an index of these packages in a folder, or at none. */
@@ -61,5 +73,6 @@ export async function serveIndex(python: string, home: string, tool: 'pip' | 'uv
 }
 
 export async function writePackages(python: string, how: 'install' | 'publish', folder: string, packages: MadeUp[]) {
-  await execa(python, [join(import.meta.dirname, 'write.py'), how, folder], { input: JSON.stringify(packages) });
+  if (packages.length === 0 && how === 'install') return;
+  await execa(python, ['-S', join(import.meta.dirname, 'write.py'), how, folder], { input: JSON.stringify(packages) });
 }

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { type MadeUp, makeEnvironment, moduleOf, writePackages } from '../../scripts/packages/index.ts';
 import type { Conditions } from '../../src/receipt/index.ts';
 import { verdictOf } from '../suites/suite.ts';
+import { resultOf } from '../support/in-process.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
 import { fingerprint } from './scenes.ts';
@@ -49,7 +50,7 @@ async function replay(scene: Scene, conditions: Conditions, ...options: string[]
   writeFileSync(record, readFileSync(record, 'utf8').replace('share/', '../../share/'));
   const packages = { ...conditions.packages, tool: await seal(entry, 'tool') };
   scene.write({ '../replay.json': JSON.stringify({ format: 1, conditions: { ...conditions, packages } }) });
-  return verdictOf(await scene.json(['run', '--replay', '../replay.json', ...options]));
+  return verdictOf(await resultOf(scene, ['run', '--replay', '../replay.json', ...options]));
 }
 
 test('from a venv: replaced, shared and removed packages, and the real one untouched', async () => {
@@ -142,7 +143,7 @@ test("a script that installs packages does not reach the user's environment from
   });
   const before = await fingerprint(scene, site);
 
-  const compared = await scene.json(['--command', 'sh run.sh']);
+  const compared = await resultOf(scene, ['--command', 'sh run.sh']);
   const copied = await replay(scene, { copy: {} }, '--command', 'sh run.sh');
 
   expect([compared.verdict, copied]).toEqual(['pass', 'pass']);

@@ -3,7 +3,7 @@ import { type MadeUp, makeEnvironment, moduleOf, serveIndex } from '../../script
 import type { Files } from '../support/folder.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
 
-export const SWAP = ['why', '--swap-packages'];
+export const SWAP = ['why', '--freeze', '--swap-packages'];
 export const FILES = { 'test_tax.py': 'import levy\ndef test_rate(): assert levy.RATE == 19\n' };
 export const levy = (version: string, rate = Number(version.split('.')[1]) >= 10 || version[0] === '2' ? 21 : 19) =>
   moduleOf('levy', version, `RATE = ${rate}\n`);

@@ -14,14 +14,14 @@ test('nothing is copied without consent; after a yes, local files go to the host
   });
   const stores = [join(scene.root, '.twinrun/packages'), join(host.dir, '.twinrun-workspace/packages')];
 
-  expect(await searchOnce(scene, ['why', '--freeze'], { without: ['lines'] })).toMatchObject({
+  expect(await searchOnce(scene, ['why', '--freeze'], { among: [], without: ['lines'] })).toMatchObject({
     findings: [{ kind: 'narrowed', packages: ['levy'], detail: expect.stringContaining('needs --swap-packages') }],
     next: 'twinrun why --freeze --swap-packages',
   });
   expect(stores.filter(existsSync)).toEqual([]);
 
   const askYesOrNo = vi.fn(async (_question: string) => true);
-  const { findings } = await searchOnce(scene, ['why', '--freeze'], { without: ['others'], askYesOrNo });
+  const { findings } = await searchOnce(scene, ['why', '--freeze'], { among: [], without: ['others'], askYesOrNo });
 
   expect(askYesOrNo.mock.calls.map(([question]) => question)).toEqual([
     expect.stringContaining('copy installed packages to box'),

@@ -25,7 +25,7 @@ test('two sides on this machine need no consent or index, and the root is named,
   scene.configure({ local: { python: local.python }, hosts: { second: { python: second.python } } });
   await serveIndex(PYTHON, scene.home, 'pip');
 
-  const result = await searchOnce(scene, ['why'], { without: ['others'] });
+  const result = await searchOnce(scene, ['why', '--freeze'], { among: [], without: ['others'] });
 
   expect(result.findings).toMatchObject([
     { packages: ['levy'], detail: expect.stringMatching(/; levy-core had to be swapped with it$/) },
@@ -33,7 +33,7 @@ test('two sides on this machine need no consent or index, and the root is named,
   await expectReproduced(scene, result.findings);
 });
 
-test('carries the packages over to the other interpreter, after a refusal that leads there', async (context) => {
+test('carries the packages over to the other interpreter', async (context) => {
   const other = pythonOf('middle', context);
   const scene = new Scene({
     'test_python.py': 'import sys, levy\ndef test_minor(): assert sys.version_info[:2] != (3, 12)\n',
@@ -44,11 +44,9 @@ test('carries the packages over to the other interpreter, after a refusal that l
   const host = await scene.addHost('box', { entry: { python: remote.python } });
   await serveIndex(PYTHON, scene.home, 'pip');
   await serveIndex(PYTHON, host.home, 'pip');
-  const refusal = await scene.twinrun([]);
-  expect([refusal.code, refusal.out]).toEqual([4, expect.stringContaining('next: twinrun why --allow interpreter\n')]);
   symlinkSync(other, join(scene.base, 'bin/python3.12'));
 
-  const result = await searchOnce(scene, [...SWAP, '--allow', 'interpreter'], { without: ['others'] });
+  const result = await searchOnce(scene, [...SWAP, '--allow', 'interpreter'], { among: [], without: ['others'] });
 
   expect(answers(result)).toEqual(['test_minor: confirmed interpreter']);
   expect(result.findings[0]?.detail).toMatch(

@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { listen } from '../../scripts/ssh/listen.ts';
+import { searchOnce } from '../explain/real.ts';
 import { unbroken } from '../merge/scenes.ts';
 import { findingOf } from '../support/findings.ts';
 import { writeFiles } from '../support/folder.ts';
+import { resultOf } from '../support/in-process.ts';
 import { PASSING, Scene } from '../support/scene.ts';
 import { findProgram, has } from '../support/ssh-servers.ts';
 import { onTerminal } from '../transport/terminal.ts';
@@ -68,7 +70,7 @@ test.runIf(offers.none)(
     });
     await terminal.answer('hide things and break code?', 'y\n');
     await terminal.ended;
-    expect((await scene.json(['show'])).tests).toMatchObject([{ onBase: 'cannot-run' }]);
+    expect((await resultOf(scene, ['show'])).tests).toMatchObject([{ onBase: 'cannot-run' }]);
 
     scene.configure({ local: { ...scene.config.local, allowSideEffects: true } as object });
     writeFiles(scene.base, { 'replay.json': JSON.stringify({ format: 1, conditions: { clock: { shift: 60 } } }) });
@@ -100,7 +102,11 @@ def ask(command):
     await ask(1, 'SET flag on');
     await addMachine(scene, 'overlay', { env: { STORE_DB: '2' } });
 
-    const result = await scene.json(['why', ...SEED], { env: { STORE_DB: '1' } });
+    const result = await searchOnce(scene, ['why', ...SEED], {
+      env: { STORE_DB: '1' },
+      among: ['env:STORE_DB'],
+      without: ['lines'],
+    });
 
     const flag = findingOf(result, 'test_flag');
     expect([flag.kind, flag.causes[0], flag.services]).toEqual(['narrowed', 'service', [`127.0.0.1:${port}`]]);
@@ -128,7 +134,7 @@ def test_server(): socket.create_connection(("127.0.0.1", ${port}))
     writeFiles(scene.home, { 'backups/monday.tar': 'mine' });
     utimesSync(join(scene.home, 'backups/monday.tar'), Date.now() / 1000 - 2e5, Date.now() / 1000 - 2e5);
 
-    const { exitCode, experiments, notCovered, next } = await scene.json(['shake', '--only', 'clock']);
+    const { exitCode, experiments, notCovered, next } = await searchOnce(scene, ['shake', '--only', 'clock']);
 
     expect([exitCode, experiments?.covered?.clock?.length, next]).toEqual([
       0,
@@ -187,7 +193,7 @@ test.runIf(offers.overlay)(
     const asks = `import socket, vat\ndef test_rate(): assert vat.RATE == socket.create_connection(("127.0.0.1", ${port})).recv(9)\n`;
     const scene = new Scene({ 'vat.py': 'RATE = b"3"\n', 'test_vat.py': asks });
     scene.write({ 'vat.py': 'RATE = b"4"\n' });
-    expect(await scene.json(['prove', '--allow-side-effects'])).toMatchObject({
+    expect(await resultOf(scene, ['prove', '--allow-side-effects'])).toMatchObject({
       exitCode: 0,
       changes: [{ status: 'noticed' }],
       sides: [{ sandbox: 'overlay', opened: ['network'] }],

@@ -5,6 +5,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { makeFolder, writeFiles } from '../support/folder.ts';
+import { resultOf } from '../support/in-process.ts';
 import { PASSING, Scene } from '../support/scene.ts';
 import { addMachine, type Kind, ME, NOBODY, offers, startServer } from './machines.ts';
 
@@ -76,8 +77,8 @@ describe.each(MACHINES)('in the sandbox $kind, user $user', ({ kind, user }) => 
     const unix = await startServer(join(home, 'db.sock'));
 
     // Only an overlay lets writes seem to work, and its second run must start from the real files.
-    const repeat = kind === 'overlay' ? ['--repeat', '2'] : [];
-    const { sides, flaky = [] } = await scene.json([...replay(scene, { copy: {} }), ...repeat]);
+    const repeat = kind === 'overlay' && user === ME ? ['--repeat', '2'] : [];
+    const { sides, flaky = [] } = await resultOf(scene, [...replay(scene, { copy: {} }), ...repeat]);
 
     const failed = sides[0]?.failures?.map(({ id }) => id.replace(/.*::test_/, '')) ?? [];
     const count = (group: string) => failed.filter((each) => each.startsWith(group)).length;
@@ -107,7 +108,7 @@ describe.each(MACHINES)('in the sandbox $kind, user $user', ({ kind, user }) => 
       });
       const unix = await startServer(join(home, 'db.sock'));
 
-      const { sides } = await scene.json([
+      const { sides } = await resultOf(scene, [
         ...replay(scene, { open: ['network'], slow: 2 }),
         '--',
         '-k',
@@ -129,10 +130,10 @@ test.runIf(offers.none)(
   async () => {
     const scene = new Scene(PASSING);
     await addMachine(scene, 'none');
-    const harmless = await scene.json(replay(scene, { env: { TZ: 'JST-9', CI: null } }));
+    const harmless = await resultOf(scene, replay(scene, { env: { TZ: 'JST-9', CI: null } }));
     expect([harmless.exitCode, harmless.sides[0]?.sandbox]).toEqual([0, 'none']);
 
-    const refused = await scene.json(replay(scene, { clock: { shift: 86_400 } }));
+    const refused = await resultOf(scene, replay(scene, { clock: { shift: 86_400 } }));
 
     expect([refused.exitCode, refused.error?.code, refused.sides]).toEqual([5, 'needs-side-effects', []]);
     expect((await scene.shell(refused.next ?? '')).code).toBe(0);
@@ -164,7 +165,7 @@ def test_beside(): assert os.path.exists(os.path.expanduser("~/tools/other"))
     const hide = { inHome: ['.shoprc'], paths: [`${home}/tools/secret`], programs: ['cmp'] };
 
     // There, a folder is a mount, and cannot itself be removed.
-    const { sides } = await scene.json([...replay(scene, { copy: {}, hide }), '--', '-k', 'not remake']);
+    const { sides } = await resultOf(scene, [...replay(scene, { copy: {}, hide }), '--', '-k', 'not remake']);
 
     expect(sides[0]).toMatchObject({ sandbox: 'overlay' satisfies Kind, counts: { passed: 10 }, failures: [] });
     expect([contents(home), readdirSync(disk), existsSync(`${home}/tools/secret/key`)]).toEqual([

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { firstName } from '../../src/side/workspace-name.ts';
 import { makeFolder } from '../support/folder.ts';
+import { resultOf } from '../support/in-process.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
 
 test('--env reaches the tests with no shell between, and the probe survives the loss of its descriptor', async () => {
@@ -16,7 +17,7 @@ def test_what_macos_strips_at_a_shell(): assert os.environ["DYLD_LIBRARY_PATH"] 
 `,
   });
 
-  const result = await scene.json(['run', '--env', 'DYLD_LIBRARY_PATH=lib', '--', '-s', '-p', 'no:faulthandler']);
+  const result = await resultOf(scene, ['run', '--env', 'DYLD_LIBRARY_PATH=lib', '--', '-s', '-p', 'no:faulthandler']);
 
   expect(result.sides[0]?.counts).toEqual({ passed: 2 });
   expect(JSON.parse(scene.read('test-receipt.json')).command[0]).toBe(PYTHON);

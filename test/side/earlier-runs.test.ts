@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/folder.ts';
+import { resultOf } from '../support/in-process.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
 
 const ON_BOX = ['run', '-H', 'box'];
@@ -21,14 +22,14 @@ def test_db():
   scene.configure({ include: ['/empty/out/'] });
   const { dir } = await scene.addHost();
   const wrapped = [...ON_BOX, '--command', `echo >> built; sleep 0.05; ${PYTHON} -m pytest "$@"`];
-  expect((await scene.json(wrapped)).verdict).toBe('pass');
+  expect((await resultOf(scene, wrapped)).verdict).toBe('pass');
   writeFiles(dir, { notes: 'edited by hand', 'var/mine': '', 'real.db': 'rows' });
 
-  const result = await scene.json([...wrapped, '--repeat', '2']);
+  const result = await resultOf(scene, [...wrapped, '--repeat', '2']);
 
   expect(result.verdict).toBe('pass');
   expect(result.sides[0]?.receipt?.ignored_file).toEqual(['built', 'notes', 'real.db', 'var/']);
-  expect((await scene.json(['verify'])).gate?.notes).toEqual([
+  expect((await resultOf(scene, ['verify'])).gate?.notes).toEqual([
     'Not covered, though its workspace held them: built, notes, real.db, var/',
   ]);
   expect(['notes', 'built', 'var/mine', 'real.bak'].map((path) => scene.read(join(dir, path)))).toEqual([
@@ -44,7 +45,7 @@ test('a workspace that has lost its record is refused, with a way on', async () 
   const { dir } = await scene.addHost();
   writeFiles(dir, { '.twinrun-workspace/lock': '', 'deleted.py': '' });
 
-  const { error } = await scene.json(ON_BOX);
+  const { error } = await resultOf(scene, ON_BOX);
 
   expect(error).toMatchObject({ code: 'workspace-unreadable', hint: expect.stringMatching(/twinrun clean -H box$/) });
 });
@@ -71,7 +72,7 @@ test.each([
   const status = scene.git('status', '--short', '-uall');
 
   const wrapper = prefix ? ['--command', `${prefix}${PYTHON} -m pytest "$@"`] : [];
-  const result = await scene.json(['run', '--receipt', '../r.json', ...wrapper, '--', 'test_rate.py']);
+  const result = await resultOf(scene, ['run', '--receipt', '../r.json', ...wrapper, '--', 'test_rate.py']);
   expect([result.verdict, scene.git('status', '--short', '-uall')]).toEqual(['pass', status]);
 });
 
@@ -86,7 +87,7 @@ def test_both(): pass
   await scene.addHost('box', { env: { IS_HOST: '1' } });
   await scene.shell(`${PYTHON} -m pytest`);
 
-  const { comparisons } = await scene.json(['--', '--lf']);
+  const { comparisons } = await resultOf(scene, ['--', '--lf']);
 
   expect(comparisons[0]?.outcomes).toMatchObject({ total: 1, diverging: [{ id: 'test_three.py::test_here' }] });
   expect(existsSync(join(scene.root, '.pytest_cache/v/cache/lastfailed'))).toBe(true);

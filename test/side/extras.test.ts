@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { resultOf } from '../support/in-process.ts';
 import { field, PASSING, Scene } from '../support/scene.ts';
 
 test('a large ignored file of one size on both sides is not called the same', async () => {
@@ -6,6 +7,6 @@ test('a large ignored file of one size on both sides is not called the same', as
   scene.write({ rates: Buffer.alloc(5_000_000, 1) });
   const setup = 'head -c 5000000 /dev/zero > rates';
   scene.configure({ hosts: { box: { exec: ['env'], dir: `${scene.base}/box`, setup, ...scene.config.local } } });
-  const result = await scene.json(['--', '--collect-only']);
+  const result = await resultOf(scene, ['--', '--collect-only']);
   expect(field(result, 'ignored_file')).toMatchObject({ status: 'unknown', note: 'compared only by size: rates' });
 });

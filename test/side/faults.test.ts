@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
+import { resultOf } from '../support/in-process.ts';
 import { PASSING, Scene } from '../support/scene.ts';
 import { available, forTest, startOpenSsh, startProxy, startSsh2Server } from '../support/ssh-servers.ts';
 import { PATIENT, Watch } from '../support/watch.ts';
@@ -28,7 +29,7 @@ async function setUp(files: Record<string, string | Buffer> = WAITING) {
   const recovers = async (...args: string[]) => {
     await watch.expectNothingLeft();
     watch.release();
-    const result = await scene.json(args);
+    const result = await resultOf(scene, args);
     expect([result.verdict, result.error]).toEqual(['pass', null]);
     await watch.expectNothingLeft();
     return result;
@@ -40,9 +41,12 @@ test('a connection cut during sync, and then during tests', async () => {
   const big = randomBytes(3_000_000);
   const { scene, watch, proxy, recovers, dir } = await setUp({ ...WAITING, 'big.bin': big });
   proxy.cutAfter(1_500_000);
-  expect(await scene.json(['run', '-H', 'box'])).toMatchObject({ exitCode: 5, error: { code: 'connection-lost' } });
+  expect(await resultOf(scene, ['run', '-H', 'box'])).toMatchObject({
+    exitCode: 5,
+    error: { code: 'connection-lost' },
+  });
 
-  const running = scene.json();
+  const running = resultOf(scene);
   await watch.until('waiting-host', 'waiting-local');
   expect(readFileSync(join(dir, 'big.bin')).equals(big)).toBe(true);
   proxy.cut();
@@ -61,7 +65,7 @@ test('a frozen server is given up and stops its tests by itself; a pytest that n
   const lingeringWatch = new Watch(lingering);
   const lingered = lingering.json(['run'], IMPATIENT);
   const { scene, watch, proxy } = await setUp();
-  const running = scene.json(['run', '-H', 'box'], IMPATIENT);
+  const running = resultOf(scene, ['run', '-H', 'box'], IMPATIENT);
 
   await watch.until('waiting-host');
   proxy.freeze();
@@ -77,7 +81,7 @@ test('--timeout names the test that hung, and nothing is left after it, after Ct
   let messages: unknown[] = [];
   // A busy machine may not reach that test in time.
   for (let seconds = 2; seconds < 20 && `${messages}` !== `${expected}`; seconds *= 2) {
-    const result = await scene.json(['--timeout', `${seconds}`]);
+    const result = await resultOf(scene, ['--timeout', `${seconds}`]);
     expect([result.exitCode, ...result.sides.map(({ leftovers }) => leftovers)]).toEqual([5, 0, 0]);
     messages = result.sides.map(({ error }) => error?.message);
   }
@@ -105,10 +109,10 @@ test('a second twinrun waits for the workspace, and each tests its own source', 
     'test_same.py':
       'import watch\ndef test_same():\n    before = open("value.txt").read()\n    watch.mark(watch.SIDE + before)\n    watch.wait()\n    assert watch.SIDE == "local" or open("value.txt").read() == before\n',
   });
-  const first = scene.json();
+  const first = resultOf(scene);
   await watch.until('waiting-host', 'waiting-local');
   scene.write({ 'value.txt': 'second', '../err.txt': '' });
-  const second = scene.shell('twinrun 2> ../err.txt');
+  const second = scene.shell('twinrun run -H box 2> ../err.txt');
   await expect.poll(() => scene.read('../err.txt'), PATIENT).toContain('waiting for another twinrun');
   watch.release();
   expect([(await first).verdict, (await second).code]).toEqual(['pass', 0]);
@@ -137,7 +141,7 @@ test.runIf(canMount)(
     addHost('read-only', inNamespace('mount -t tmpfs -o ro none ../read-only'));
     addHost('forbidden', UNPRIVILEGED, 0o555);
 
-    const { exitCode, comparisons } = await scene.json();
+    const { exitCode, comparisons } = await resultOf(scene);
 
     expect([exitCode, ...comparisons.map(({ error }) => error?.code)]).toEqual([
       5,
@@ -149,7 +153,7 @@ test.runIf(canMount)(
     expect(readdirSync(join(scene.base, 'tmp'))).toEqual([]);
     expect(readdirSync(join(scene.base, 'limited'))).toContain('big.bin');
     addHost('limited', ['env']);
-    expect(await scene.json(['run', '-H', 'limited'])).toMatchObject({ verdict: 'pass' });
+    expect(await resultOf(scene, ['run', '-H', 'limited'])).toMatchObject({ verdict: 'pass' });
     expect(statSync(join(scene.base, 'limited/big.bin')).size).toBe(2_000_000);
   },
 );

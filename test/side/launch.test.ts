@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { makeFolder, writeFiles } from '../support/folder.ts';
+import { resultOf } from '../support/in-process.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 
 /** An exec host whose agent is started after `code`. */
@@ -18,11 +19,11 @@ test("none of twinrun's code stays on a host, and what an older release kept is 
   writeFiles(dir, { '.twinrun-workspace/agent.bytecode': 'old' });
   scene.write({ '.twinrun/agent.bytecode': 'old', '.twinrun/agent.key': 'old', '.twinrun/.gitignore': '*' });
 
-  expect((await scene.json()).verdict).toBe('pass');
+  expect((await resultOf(scene)).verdict).toBe('pass');
 
   expect(readdirSync(join(dir, '.twinrun-workspace')).sort()).toEqual(['agent.bytecode', 'lock', 'state.json']);
   expect([readdirSync(checkout), readdirSync(join(scene.base, 'tmp'))]).toEqual([['test_ok.py'], []]);
-  expect((await scene.json(['clean'])).verdict).toBe('pass');
+  expect((await resultOf(scene, ['clean'])).verdict).toBe('pass');
   expect([dir, join(scene.root, '.twinrun')].filter(existsSync)).toEqual([]);
 });
 
@@ -37,7 +38,7 @@ test('a host on which the agent cannot work says why, and is not taken for a los
     },
   });
 
-  const { comparisons } = await scene.json(['--command', `${PYTHON} -m pytest`]);
+  const { comparisons } = await resultOf(scene, ['--command', `${PYTHON} -m pytest`]);
 
   expect(comparisons.map(({ error }) => error)).toMatchObject([
     { code: 'agent-failed', message: expect.stringContaining('twinrun needs Python 3.8 or newer') },

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { verdictOf } from '../suites/suite.ts';
 import { type Files, writeFiles } from '../support/folder.ts';
+import { resultOf } from '../support/in-process.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { field, PASSING, PYTHON, Scene } from '../support/scene.ts';
 
@@ -72,7 +73,7 @@ def test_console_script(): assert subprocess.check_output(["shop-cli"], text=Tru
     '.venv/bin/shop-cli': `#!${scene.root}/.venv/bin/python\nimport shop\nprint(shop.__file__)\n`,
   });
   const before = digestOf(join(scene.root, '.venv'));
-  const result = await scene.json([], { env: { PYTHONPATH: join(scene.base, 'custom') } });
+  const result = await resultOf(scene, [], { env: { PYTHONPATH: join(scene.base, 'custom') } });
   expect(verdictOf(result)).toBe('pass');
   expect(result.sides.map(({ adjusted }) => adjusted?.map(({ field, used }) => `${field} ${used}`).sort())).toEqual([
     ['env:PATH true'],
@@ -96,12 +97,15 @@ test("setuptools' finder, with a renamed package_dir, on a second process and on
     'tests/test_rest.py': 'import importlib.util\ndef test_no_more(): assert not importlib.util.find_spec("scratch")\n',
   });
   const site = await addEnvironment(scene, python);
-  const install = await scene.shell('.venv/bin/python -m pip install -q --no-index --no-build-isolation -e .');
-  expect([install.code, readdirSync(site).some((name) => name.endsWith('_finder.py'))]).toEqual([0, true]);
+  // What `pip install -e .` does, in one process.
+  const install = `import zipfile; from setuptools.build_meta import build_editable
+zipfile.ZipFile(".venv/" + build_editable(".venv")).extractall("${site}")`;
+  await scene.spawn('.venv/bin/python', ['-c', install], {});
+  expect(readdirSync(site).filter((name) => name.endsWith('_finder.py'))).toHaveLength(1);
   scene.write({ '.venv/bin/pytest': `#!${scene.root}/.venv/bin/python\nimport pytest\nexit(pytest.console_main())\n` });
   scene.configure({ hosts: { second: {} } });
   await scene.addHost('box', { entry: { python } });
-  const result = await scene.json(['--command', 'pytest', '--env', 'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1']);
+  const result = await resultOf(scene, ['--command', 'pytest', '--env', 'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1']);
   expect(verdictOf(result)).toBe('pass');
   expect(result.sides.map(({ counts }) => counts.passed)).toEqual([3, 3, 3]);
 });
@@ -119,7 +123,7 @@ test('uv run on a second process uses the project environment, and does not poin
   const env = { UV_OFFLINE: '1', PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1', PATH: `${scene.env.PATH}:${join(python, '..')}` };
   expect(await scene.shell('uv sync -q && uv run -q true', { env })).toMatchObject({ code: 0 });
   const before = digestOf(join(scene.root, '.venv'));
-  const result = await scene.json(['run', '-H', 'second', '--command', 'uv run python -m pytest'], { env });
+  const result = await resultOf(scene, ['run', '-H', 'second', '--command', 'uv run python -m pytest'], { env });
   expect(verdictOf(result)).toBe('pass');
   expect(digestOf(join(scene.root, '.venv'))).toBe(before);
 });
@@ -133,7 +137,7 @@ const SHOP = {
 test('an old installed copy of the project is refused', async () => {
   const scene = new Scene(SHOP);
   writeFiles(await addEnvironment(scene), { 'shop/__init__.py': 'PRICE = 1\n' });
-  const result = await scene.json();
+  const result = await resultOf(scene);
   expect(verdictOf(result)).toMatch(/^refused\nsource-differs: .*shop was imported from .*site-packages/);
   expect([result.next, ...(result.comparisons[0]?.decisions ?? []).map(({ command }) => command)].join('')).toBe('');
   expect((await scene.twinrun(['--allow', 'source'])).out).toContain('shop was imported from');
@@ -146,7 +150,7 @@ test.for([
   const scene = new Scene(SHOP);
   writeFiles(join(scene.base, 'other'), SHOP);
   scene.write({ 'conftest.py': `import sys\nsys.path.insert(0, "${scene.base}/${folder}/src")\n` });
-  const result = await scene.json(['run', ...args]);
+  const result = await resultOf(scene, ['run', ...args]);
   expect(verdictOf(result)).toMatch(new RegExp(`^refused\nsource-differs: ${side} did not test this source`));
 });
 
@@ -168,7 +172,7 @@ def test_names(): import celery, six, src.redis
     { name: 'src/shop' },
   );
   writeFiles(await addEnvironment(scene), { ...dependencies, 'shop/__init__.py': SHOP['src/shop/__init__.py'] });
-  expect(verdictOf(await scene.json(['run']))).toBe('pass');
+  expect(verdictOf(await resultOf(scene, ['run']))).toBe('pass');
 });
 
 test('from a subfolder, with a submodule and pytest settings above the checkout', async () => {
@@ -184,7 +188,7 @@ def test_submodule(): assert pathlib.Path("../vendor/data.txt").read_text() == "
   scene.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', library.root, 'vendor');
   writeFiles(scene.base, { 'pytest.ini': '[pytest]\n' });
   await scene.addHost();
-  const result = await scene.json([], { cwd: 'api' });
+  const result = await resultOf(scene, [], { cwd: 'api' });
   expect([verdictOf(result), result.sides[1]?.counts]).toEqual(['pass', { passed: 2 }]);
   expect(field(result, 'cwd')?.local).toMatch(/^api/);
   expect(field(result, 'order')?.status).toBe('same');

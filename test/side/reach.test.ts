@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { shellLine } from '../../src/text/quote.ts';
 import { makeFolder } from '../support/folder.ts';
+import { resultOf } from '../support/in-process.ts';
 import { PASSING, PYTHON, Scene, SYSTEM_PATH } from '../support/scene.ts';
 import { available, findProgram, has, SERVERS } from '../support/ssh-servers.ts';
 import { deadHost, Watch } from '../support/watch.ts';
@@ -30,11 +31,14 @@ for (const server of SERVERS.filter(({ name }) => name !== 'ssh2')) {
         const HOME = makeFolder({ ...files, 'opt/bin/shop-tool': '#!/bin/sh\necho tool ran\n' });
         const shell = findProgram(name) ?? name;
         const env = { HOME, SHELL: shell, ...(name === 'bash' && { BASH_ENV: `${HOME}/.bashrc` }) };
-        await scene.addHost(name, { start: server.start, shell, env, entry: { setup: 'shop-tool' } });
+        // The shell has no part in what follows the setup, so only one host goes on to the tests.
+        const setup = name === 'bash' ? 'shop-tool' : 'shop-tool && exit 9';
+        await scene.addHost(name, { start: server.start, shell, env, entry: { setup } });
       }
-      const { code, out, err } = await scene.twinrun(shells.length > 1 ? [] : ['run', '-H', 'bash']);
+      const { out, err } = await scene.twinrun(shells.length > 1 ? [] : ['run', '-H', 'bash']);
       for (const [name] of shells) expect(err).toContain(`${name} | tool ran`);
-      expect(code).toBe(0);
+      expect(out).toContain('1 passed');
+      expect(err.match(/setup failed on \w+ with exit code 9/g) ?? []).toHaveLength(shells.length - 1);
       expect(out + err).not.toContain('welcome');
     },
   );
@@ -52,7 +56,7 @@ test.runIf(available.openssh)('an ssh alias and an exec host, each with a worksp
     '../bin/ssh': `#!/bin/sh\nexec ${shellLine([findProgram('ssh') ?? '', '-F', `${scene.base}/ssh_config`])} "$@"\n`,
   });
   scene.configure({ hosts: { image: { exec: ['env', `XDG_CACHE_HOME=${scene.base}/image`], python: PYTHON } } });
-  const result = await scene.json(['-H', 'build', '-H', 'image']);
+  const result = await resultOf(scene, ['-H', 'build', '-H', 'image']);
   expect(result.verdict).toBe('pass');
   expect(result.sides.slice(1).map(({ workspace }) => workspace?.replace(/\/\w{12}\//, '/ID/'))).toEqual([
     `${home}/.cache/twinrun/ID/shop`,

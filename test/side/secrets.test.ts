@@ -2,6 +2,7 @@ import { existsSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shellLine } from '../../src/text/quote.ts';
+import { resultOf } from '../support/in-process.ts';
 import { PASSING, PYTHON, Scene, SYSTEM_PATH } from '../support/scene.ts';
 import { makeKey } from '../support/ssh-servers.ts';
 import { allText } from '../support/watch.ts';
@@ -85,9 +86,9 @@ test('a project that is not in git honours its .gitignore, and withholds secrets
   const scene = new Scene({ ...PASSING, ...files }, { git: false });
   const { host, sent } = tappedHost(scene);
   scene.configure({ hosts: { box: host } });
-  expect(await scene.json()).toMatchObject({ verdict: 'pass', withheld: ['.env'] });
+  expect(await resultOf(scene)).toMatchObject({ verdict: 'pass', withheld: ['.env'] });
   // There is nothing left to sync.
-  expect((await scene.twinrun(['run', '-H', 'box'])).err).toContain('withheld as secrets: .env');
+  expect((await scene.twinrun(['run', '-H', 'box', '--command', 'true'])).err).toContain('withheld as secrets: .env');
   expect(canaries(sent())).toEqual(['canary-sent']);
 });
 
@@ -98,8 +99,8 @@ test('a new test with a token in it runs on this machine, and no host passes wit
   scene.write({ 'test_new.py': `def test_new(): assert "${TOKEN}" == "canary-new"\n`, 'cases/new.json': TOKEN });
 
   const [second, alone] = [
-    await scene.json(['-H', 'second', '-H', 'unsynced']),
-    await scene.json(['run', '-H', 'box']),
+    await resultOf(scene, ['-H', 'second', '-H', 'unsynced']),
+    await resultOf(scene, ['run', '-H', 'box']),
   ];
 
   expect(second).toMatchObject({ verdict: 'fail', withheld: [], comparisons: [{ outcomes: { diverging: [] } }, {}] });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { makeEnvironment } from '../../scripts/packages/index.ts';
 import { writeFiles } from '../support/folder.ts';
+import { resultOf } from '../support/in-process.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 
 /** Every file and link under `folder`, with mode and content, apart from the caches and records of tools. */
@@ -37,7 +38,7 @@ test('the workspace follows the working tree, and only changes travel', async ()
   const run = async () => {
     const expected = contents(scene.root);
     scene.write({ 'ignored.log': '' });
-    const result = await scene.json(['run', '-H', 'box', '--receipt', '../r.json']);
+    const result = await resultOf(scene, ['run', '-H', 'box', '--receipt', '../r.json']);
     fs.rmSync(at('ignored.log'));
     expect(result.verdict).toBe('pass');
     expect(contents(dir)).toEqual(expected);
@@ -83,18 +84,21 @@ def test_spoils():
   });
   const { home } = await scene.addHost();
   writeFiles(home, { 'outside/inner.txt': 'theirs' });
-  expect((await scene.json(['run', '-H', 'box'])).verdict).toBe('pass');
+  expect((await resultOf(scene, ['run', '-H', 'box'])).verdict).toBe('pass');
   scene.write({ 'rate.py': 'N = 2\n' });
-  expect(await scene.json(['run', '-H', 'box'])).toMatchObject({ verdict: 'pass', sides: [{ sent: { files: 5 } }] });
+  expect(await resultOf(scene, ['run', '-H', 'box'])).toMatchObject({
+    verdict: 'pass',
+    sides: [{ sent: { files: 5 } }],
+  });
   expect(scene.read(join(home, 'outside/inner.txt'))).toBe('theirs');
 });
 
 test('clean removes a workspace with a damaged record from the cache, and leaves a folder that the user chose', async () => {
   const scene = new Scene(PASSING);
   const { dir } = await scene.addHost();
-  const cached = (await scene.json(['run', '-H', 'second'])).sides[0]?.workspace ?? '';
+  const cached = (await resultOf(scene, ['run', '-H', 'second'])).sides[0]?.workspace ?? '';
   for (const each of [dir, cached]) writeFiles(each, { '.twinrun-workspace/state.json': '[]', 'old.py': '' });
-  expect((await scene.json(['clean'])).error).toMatchObject({ code: 'workspace-unreadable' });
+  expect((await resultOf(scene, ['clean'])).error).toMatchObject({ code: 'workspace-unreadable' });
   expect([fs.existsSync(`${dir}/old.py`), fs.existsSync(cached)]).toEqual([true, false]);
 });
 
@@ -116,7 +120,7 @@ test("an existing checkout stays untouched, has the user's interpreter unless it
     },
   });
   // With a wrapper, a workspace would get a link to the user's environment.
-  const { sides, comparisons } = await scene.json(['--parallel', '--command', 'python -m pytest']);
+  const { sides, comparisons } = await resultOf(scene, ['--parallel', '--command', 'python -m pytest']);
   const verdicts = comparisons.map(({ verdict, error }) => error?.code ?? verdict);
   expect(verdicts).toEqual(['pass', 'pass', 'pass', 'source-differs']);
   expect(sides.slice(0, 4).map(({ receipt }) => receipt?.interpreter?.executable)).toEqual(

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { explainSides, simulatedSide, target } from '../../scripts/simulation/sides.ts';
 import { shellLine } from '../../src/text/quote.ts';
+import { resultOf } from '../support/in-process.ts';
 import { PASSING, Scene } from '../support/scene.ts';
 import { available, forTest, startProxy } from '../support/ssh-servers.ts';
 import { allText, Watch } from '../support/watch.ts';
@@ -104,7 +105,7 @@ test('a stop in a debugger that has no command loop gives no valid test record e
     'remote.py': 'import bdb\nclass Remote(bdb.Bdb):\n    def user_line(self, frame):\n        self.set_continue()\n',
     'pytest.ini': '[pytest]\naddopts = --pdbcls=remote:Remote\n',
   });
-  expect((await scene.json(['run'])).sides[0]?.counts).toEqual({ passed: 1 });
+  expect((await resultOf(scene, ['run'])).sides[0]?.counts).toEqual({ passed: 1 });
   expect(JSON.parse(scene.read('test-receipt.json'))).toMatchObject({ ok: false, problem: { code: 'debugger' } });
 });
 
@@ -116,7 +117,7 @@ test('piped input reaches only a debugger that an option asked for, and other co
   expect(unasked.out).not.toContain('(Pdb) 42');
   expect(unasked.err).toContain('nobody can type');
   const hint = expect.stringContaining('twinrun run -- --pdb');
-  expect((await scene.json(['why', '--', '--pdb'])).error).toMatchObject({ code: 'bad-usage', hint });
+  expect((await resultOf(scene, ['why', '--', '--pdb'])).error).toMatchObject({ code: 'bad-usage', hint });
 });
 
 test('a host cannot collect what is typed by stopping in a debugger that nobody asked for', async () => {
@@ -161,7 +162,10 @@ test('a replay gives the tests a terminal, or takes it away even in the debugger
     scene.write({ '../replay.json': JSON.stringify({ format: 1, conditions: { terminal } }) });
     return ['run', '--replay', '../replay.json'];
   };
-  expect(await scene.json(replay(true))).toMatchObject({ verdict: 'pass', sides: [{ receipt: { terminal: true } }] });
+  expect(await resultOf(scene, replay(true))).toMatchObject({
+    verdict: 'pass',
+    sides: [{ receipt: { terminal: true } }],
+  });
   const { answer, whole } = typed(scene, shellLine(['twinrun', ...replay(false), '--', '--pdb']));
   await answer('(Pdb)', 'import os; print("has one:", os.isatty(0))\rc\r');
   expect(await whole()).toMatch(/has one: False.*1 failed.*exit 1, sane\./s);

@@ -4,6 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { shellLine } from '../../src/text/quote.ts';
 import { offers, restricted } from '../sandbox/machines.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
+import { resultOf } from '../support/in-process.ts';
 import { type Environment, pythonOf } from '../support/pythons.ts';
 import { Scene } from '../support/scene.ts';
 
@@ -42,9 +43,9 @@ def test_compiled():
     writeFiles(scene.home, { '.keptrc': '', '.shoprc': '' });
     const hide = { paths: [`${srv}/data`], programs: ['git'], inHome: ['.shoprc'] };
 
-    const { out } = await scene.twinrun([...replay(scene, { hide }), '-H', 'box']);
+    const { sides } = await resultOf(scene, [...replay(scene, { hide }), '-H', 'box']);
 
-    expect(out).toContain('4 passed');
+    expect(sides).toMatchObject([{ counts: { passed: 4 }, failures: [] }]);
     expect(readFileSync(`${srv}/data/rates`, 'utf8')).toBe('real');
   },
 );

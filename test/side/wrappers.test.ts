@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { pytestArgv } from '../../src/side/argv.ts';
 import { IS_THERE, THERE, verdictOf } from '../suites/suite.ts';
+import { resultOf } from '../support/in-process.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { decisions, diverging, field, PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { has } from '../support/ssh-servers.ts';
@@ -20,7 +21,7 @@ cd api && ${PYTEST} test_two.py
 `,
   });
   scene.configure({ hosts: { second: THERE } });
-  const result = await scene.json(['--command', './run.sh', '--', '-k', 'not unwanted']);
+  const result = await resultOf(scene, ['--command', './run.sh', '--', '-k', 'not unwanted']);
   expect(diverging(result)).toEqual({ 'test_two.py::test_two': ['passed', 'failed'] });
   expect(result.sides[0]).toMatchObject({ error: null, sessions: 3, counts: { passed: 1, deselected: 1 } });
   expect(result.comparisons[0]?.outcomes?.failing).toMatchObject([{ id: 'api/test_two.py::test_two' }]);
@@ -31,7 +32,7 @@ cd api && ${PYTEST} test_two.py
 test.runIf(has('make'))('make, with a path of its own in a variable, fails after green tests on one side', async () => {
   const scene = new Scene({ ...PASSING, Makefile: `test:\n\tDATA=$(CURDIR)/data ${PYTEST}\n\ttest -z "$$THERE"\n` });
   scene.configure({ hosts: { second: THERE } });
-  const result = await scene.json(['--command', 'make test']);
+  const result = await resultOf(scene, ['--command', 'make test']);
   expect(diverging(result)).toEqual({ '(exit code of the command)': ['passed', 'failed'] });
   expect(field(result, 'env:DATA')?.status).toBe('equivalent');
 });
@@ -41,7 +42,7 @@ test.for([
   ['clears the variables', 'run', `env -u PYTEST_PLUGINS ${PYTEST}`, /never loaded/],
   ['replaces PYTHONPATH', 'run', `PYTHONPATH=src ${PYTEST}`, /replaces PYTHONPATH/],
 ] as const)('a command that %s is refused with the reason', async ([, verb, command, reason]) => {
-  const result = await new Scene(PASSING).json([verb, '--command', command]);
+  const result = await resultOf(new Scene(PASSING), [verb, '--command', command]);
   expect([result.exitCode, result.error?.code, result.comparisons[0]?.outcomes ?? null]).toEqual([
     4,
     'no-receipt',
@@ -54,7 +55,7 @@ test.for([
   ['`|| true` hides no failure', `${PYTEST} || true`, 'fail'],
   ['a later run hides no usage error', `${PYTEST} --no-such-option; ${PYTEST} test_ok.py`, 'incomplete'],
 ] as const)('%s', async ([, command, verdict]) => {
-  const result = await new Scene({ ...PASSING, ...FAILING }).json(['run', '--command', command]);
+  const result = await resultOf(new Scene({ ...PASSING, ...FAILING }), ['run', '--command', command]);
   expect([result.verdict, result.sides[0]?.exitCode]).toEqual([verdict, 0]);
 });
 
@@ -92,7 +93,7 @@ test.for([
     { python: pythonOf('plugins', context) },
   );
   const env = { TZ: 'JST-9', OWN: '1', VIRTUALENV_NO_SEED: '1' };
-  const result = await scene.json([verb, '--freeze', '--command', 'tox'], { env });
+  const result = await resultOf(scene, [verb, '--freeze', '--command', 'tox'], { env });
   expect(verdictOf(result)).toBe('pass');
   for (const { receipt } of result.sides)
     expect(receipt).toMatchObject({ hashseed: { effective: 0 }, timezone: { offsets: 'utc' } });

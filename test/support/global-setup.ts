@@ -15,7 +15,8 @@ import { findPython, makeMinimalPython } from '../../scripts/python.ts';
 import { findProgram, pathFolders } from '../../src/programs.ts';
 
 const NEWEST = resolve(import.meta.dirname, '../../.cache/environments/newest/bin/python');
-const BUILT_PYTHON = resolve(import.meta.dirname, '../../dist/python');
+/** The CLI uses the first, and a command that runs in the tests' own process the second. */
+const OWN_PYTHON = ['dist', 'src'].map((folder) => resolve(import.meta.dirname, '../..', folder, 'python'));
 
 /** The machine's programs that a scene can start by name. A test that needs another adds it here. */
 const PROGRAMS = `
@@ -65,6 +66,6 @@ async function makeQuickPython(original: string, folder: string): Promise<string
   const rarely = '__import__("gc").set_threshold(200_000)\n';
   writeFileSync(file, readFileSync(file, 'utf8').replace(/^(?=from _pytest)/m, rarely));
   // An experiment writes no bytecode, so each would compile its part of the probe again.
-  await execa(python, ['-m', 'compileall', '-q', file, BUILT_PYTHON]);
+  await execa(python, ['-m', 'compileall', '-q', file, ...OWN_PYTHON]);
   return python;
 }

@@ -6,6 +6,7 @@ import { moduleOf, serveIndex, writePackages } from '../../../scripts/packages/i
 import type { Result } from '../../../src/result/index.ts';
 import { screenRows } from '../../report/screen.ts';
 import { writeFiles } from '../../support/folder.ts';
+import { resultOf } from '../../support/in-process.ts';
 import { field, PYTHON } from '../../support/scene.ts';
 import { PATIENT } from '../../support/watch.ts';
 import { onTerminal } from '../../transport/terminal.ts';
@@ -57,7 +58,7 @@ test('a yes on a terminal gives a host with no index a mirror, which is remember
 
   const mirrored = join(folder, 'environment', relative(join(scene.base, 'here'), local.site));
   writeFiles(mirrored, { 'levy/__init__.py': 'RATE = 20\n' });
-  const { sides } = await scene.json(['run', '-H', 'box']);
+  const { sides } = await resultOf(scene, ['run', '-H', 'box']);
   expect(sides[0]).toMatchObject({ counts: { passed: 2 }, mirror: { reused: false } });
   expect(sides[0]?.mirror?.unmatched.map(({ reason }) => reason)).toEqual([
     'your build of it is for another platform or Python, and its pip has no index',
@@ -80,7 +81,7 @@ test('after a setup line fails, doctor leads to a mirror, which is copied past a
     '.config/pip/pip.conf': '[global]\nindex-url = unused://me:kept-on-its-side@mirror/simple\n',
   });
   configure({ setup: 'python2.1 -m venv .venv && .venv/bin/pip install pytest', python: '.venv/bin/python' });
-  const failed = await scene.json(['doctor']);
+  const failed = await resultOf(scene, ['doctor']);
   expect(failed).toMatchObject({ error: { code: 'setup-failed' }, next: 'twinrun doctor --mirror' });
   const { code, out, err } = await scene.shell(failed.next ?? '');
   expect([code, ...out.split('\n').slice(-3)]).toEqual([

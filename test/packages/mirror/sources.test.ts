@@ -1,8 +1,16 @@
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { type MadeUp, makeEnvironment, moduleOf, serveIndex, writePackages } from '../../../scripts/packages/index.ts';
+import {
+  type MadeUp,
+  makeEnvironment,
+  moduleOf,
+  serveIndex,
+  siteOf,
+  writePackages,
+} from '../../../scripts/packages/index.ts';
 import { makeFolder, writeFiles } from '../../support/folder.ts';
+import { resultOf } from '../../support/in-process.ts';
 import { minorOf, pythonOf } from '../../support/pythons.ts';
 import { PYTHON } from '../../support/scene.ts';
 import { bareHost } from './scenes.ts';
@@ -55,6 +63,8 @@ test('with another Python minor it needs --allow, and the index there then gives
   const local = await makeEnvironment(other, join(scene.base, 'other'), here, PYTHON);
   writeFiles(local.site, { 'edited/__init__.py': 'ORIGIN = "here"\n' });
   scene.configure({ local: { python: local.python } });
+  // From its wheel, as a bare venv runs it, pip takes seconds to start.
+  symlinkSync(join(local.site, 'pip'), join(siteOf(python), 'pip'));
   const uv = join(dirname(pythonOf('plugins', context)), 'uv');
   const compiled = from('index', 'compiled');
   Object.assign(compiled.files, { 'compiled-1.data/data/share/table': '', 'compiled-1.data/scripts/tool': '#!python' });
@@ -64,7 +74,7 @@ test('with another Python minor it needs --allow, and the index there then gives
   writeFiles(host.home, { '.profile': `PATH=${tools}\n` });
   await serveIndex(PYTHON, host.home, 'pip', [uvWheel]);
 
-  const refused = await scene.json(['--mirror']);
+  const refused = await resultOf(scene, ['--mirror']);
   expect(refused.error?.message).toMatch(new RegExp(`box has no CPython ${minor}: uv could not get one .*downloads`));
   expect(refused).toMatchObject({ exitCode: 4, next: 'twinrun --mirror --allow interpreter' });
 
@@ -75,7 +85,7 @@ test('with another Python minor it needs --allow, and the index there then gives
   symlinkSync(uv, join(tools, 'uv'));
   await serveIndex(PYTHON, host.home, 'uv', index);
   configure({ mirror: true, setup: ': > prepared' });
-  const allowed = await scene.json(['run', '-H', 'box', '--allow', 'interpreter']);
+  const allowed = await resultOf(scene, ['run', '-H', 'box', '--allow', 'interpreter']);
   expect(allowed.verdict).toBe('pass');
   expect(allowed.sides[0]?.receipt?.ignored_file).toContain('prepared');
   expect(readdirSync(join(folder, 'environment/share'))).toEqual(['table']);
@@ -92,7 +102,7 @@ test('with another Python minor it needs --allow, and the index there then gives
   });
   expect(readdirSync(store)).not.toContain('0123456789ab');
 
-  expect((await scene.json(['run', '-H', 'box'])).error?.code).toBe('mirror-python-missing');
-  const kept = await scene.json(['run', '-H', 'box', '--allow', 'interpreter']);
+  expect((await resultOf(scene, ['run', '-H', 'box'])).error?.code).toBe('mirror-python-missing');
+  const kept = await resultOf(scene, ['run', '-H', 'box', '--allow', 'interpreter']);
   expect(kept.sides[0]?.mirror?.reused).toBe(true);
 });
