@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { vi } from 'vitest';
 import { optionsOf, parseArgv } from '../../src/cli/parse.ts';
 import { type Caller, runCommand } from '../../src/commands/index.ts';
 import { type Result, resultSchema } from '../../src/result/index.ts';
@@ -28,14 +27,21 @@ export function call(scene: Scene, argv: string[], { env, cwd = '.', notice = qu
   });
 }
 
-/** What `scene.json` gives, for a test that is about the command and not about how the CLI shows it. */
+/**
+ * What `scene.json` gives, for a test that is about the command and not about how the CLI shows it. git, ssh and the
+ * agents start from this process, so it has the scene's folder and variables meanwhile, for one call at a time.
+ */
 export async function resultOf(scene: Scene, argv: string[] = [], options: CallOptions = {}): Promise<Result> {
-  // git, ssh and the agents start with the variables of this process.
-  const stubbed = ['HOME', 'TMPDIR', 'PATH'].map((name) => [name, process.env[name]] as const);
-  for (const [name] of stubbed) vi.stubEnv(name, scene.env[name]);
-  const output = await call(scene, argv, options);
-  for (const [name, value] of stubbed) vi.stubEnv(name, value);
+  const own = { folder: process.cwd(), variables: { ...process.env } };
+  enter(resolve(scene.root, options.cwd ?? '.'), { ...scene.env, ...options.env });
+  const output = await call(scene, argv, options).finally(() => enter(own.folder, own.variables));
   const result = JSON.parse(JSON.stringify(output.result));
   resultSchema.parse(result);
   return result;
+}
+
+function enter(folder: string, variables: NodeJS.ProcessEnv): void {
+  process.chdir(folder);
+  for (const name of Object.keys(process.env)) delete process.env[name];
+  for (const [name, value] of Object.entries(variables)) if (value !== undefined) process.env[name] = value;
 }

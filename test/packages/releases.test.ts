@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { searchOnce } from '../explain/real.ts';
 import { expectReproduced } from '../support/findings.ts';
-import { resultOf } from '../support/in-process.ts';
 import { drift, FILES, fingerprint, levy, SWAP } from './scenes.ts';
 
 test('names the package and its first bad release through pip, and fails here', async () => {

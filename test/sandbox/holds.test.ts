@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
-import { resultOf } from '../support/in-process.ts';
 import { PASSING, Scene } from '../support/scene.ts';
 import { addMachine, type Kind, ME, NOBODY, offers, startServer } from './machines.ts';
 

@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { firstName } from '../../src/side/workspace-name.ts';
+import { resultOf } from '../commands/call.ts';
 import { makeFolder } from '../support/folder.ts';
-import { resultOf } from '../support/in-process.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
 
 test('--env reaches the tests with no shell between, and the probe survives the loss of its descriptor', async () => {

@@ -4,7 +4,7 @@ import type { TwinrunError } from '../../src/error.ts';
 import { syncSeconds } from '../../src/side/deadlines.ts';
 import { frame, KIND } from '../../src/side/frames.ts';
 import type { RunRequest } from '../../src/side/protocol.ts';
-import { resultOf } from '../support/in-process.ts';
+import { resultOf } from '../commands/call.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { simulatedHost } from './simulated-host.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { writeFiles } from '../support/folder.ts';
-import { resultOf } from '../support/in-process.ts';
 import { PYTHON, Scene } from '../support/scene.ts';
 
 const ON_BOX = ['run', '-H', 'box'];

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { resultOf } from '../support/in-process.ts';
+import { resultOf } from '../commands/call.ts';
 import { field, PASSING, Scene } from '../support/scene.ts';
 
 test('a large ignored file of one size on both sides is not called the same', async () => {

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
-import { resultOf } from '../support/in-process.ts';
+import { resultOf } from '../commands/call.ts';
 import { PASSING, Scene } from '../support/scene.ts';
 import { available, forTest, startOpenSsh, startProxy, startSsh2Server } from '../support/ssh-servers.ts';
 import { PATIENT, Watch } from '../support/watch.ts';

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
-import { resultOf } from '../support/in-process.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 
 /** An exec host whose agent is started after `code`. */

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { verdictOf } from '../suites/suite.ts';
 import { type Files, writeFiles } from '../support/folder.ts';
-import { resultOf } from '../support/in-process.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { field, PASSING, PYTHON, Scene } from '../support/scene.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { shellLine } from '../../src/text/quote.ts';
+import { resultOf } from '../commands/call.ts';
 import { makeFolder } from '../support/folder.ts';
-import { resultOf } from '../support/in-process.ts';
 import { PASSING, PYTHON, Scene, SYSTEM_PATH } from '../support/scene.ts';
 import { available, findProgram, has, SERVERS } from '../support/ssh-servers.ts';
 import { deadHost, Watch } from '../support/watch.ts';

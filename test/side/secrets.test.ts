@@ -2,7 +2,7 @@ import { existsSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shellLine } from '../../src/text/quote.ts';
-import { resultOf } from '../support/in-process.ts';
+import { resultOf } from '../commands/call.ts';
 import { PASSING, PYTHON, Scene, SYSTEM_PATH } from '../support/scene.ts';
 import { makeKey } from '../support/ssh-servers.ts';
 import { allText } from '../support/watch.ts';

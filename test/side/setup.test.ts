@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import type { Tree } from '../../src/project/index.ts';
 import { setupStamp } from '../../src/side/setup.ts';
 import { shellLine } from '../../src/text/quote.ts';
+import { resultOf } from '../commands/call.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
-import { resultOf } from '../support/in-process.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { Watch } from '../support/watch.ts';
 

@@ -2,8 +2,8 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { makeEnvironment } from '../../scripts/packages/index.ts';
+import { resultOf } from '../commands/call.ts';
 import { writeFiles } from '../support/folder.ts';
-import { resultOf } from '../support/in-process.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 
 /** Every file and link under `folder`, with mode and content, apart from the caches and records of tools. */

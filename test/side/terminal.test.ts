@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { explainSides, simulatedSide, target } from '../../scripts/simulation/sides.ts';
 import { shellLine } from '../../src/text/quote.ts';
-import { resultOf } from '../support/in-process.ts';
+import { resultOf } from '../commands/call.ts';
 import { PASSING, Scene } from '../support/scene.ts';
 import { available, forTest, startProxy } from '../support/ssh-servers.ts';
 import { allText, Watch } from '../support/watch.ts';

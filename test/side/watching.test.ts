@@ -2,9 +2,9 @@ import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { shellLine } from '../../src/text/quote.ts';
+import { resultOf } from '../commands/call.ts';
 import { offers, restricted } from '../sandbox/machines.ts';
 import { makeFolder, writeFiles } from '../support/folder.ts';
-import { resultOf } from '../support/in-process.ts';
 import { type Environment, pythonOf } from '../support/pythons.ts';
 import { Scene } from '../support/scene.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { pytestArgv } from '../../src/side/argv.ts';
+import { resultOf } from '../commands/call.ts';
 import { IS_THERE, THERE, verdictOf } from '../suites/suite.ts';
-import { resultOf } from '../support/in-process.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { decisions, diverging, field, PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { has } from '../support/ssh-servers.ts';

@@ -9,8 +9,8 @@ import {
   siteOf,
   writePackages,
 } from '../../../scripts/packages/index.ts';
+import { resultOf } from '../../commands/call.ts';
 import { makeFolder, writeFiles } from '../../support/folder.ts';
-import { resultOf } from '../../support/in-process.ts';
 import { minorOf, pythonOf } from '../../support/pythons.ts';
 import { PYTHON } from '../../support/scene.ts';
 import { bareHost } from './scenes.ts';
