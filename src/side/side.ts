@@ -191,7 +191,6 @@ export class Side extends SideState {
     const tree = this.tree ?? (await job.tree());
     if (isSandboxed(options)) await this.sandbox.admit(options.conditions);
     const request = runRequest(this, job, tree, options);
-    if (request.environment) await this.packages?.installed();
     if (options.probe?.plugin && !this.onThisMachine) {
       this.pluginsSent ??= agent.request('plugins', { packed: packSources(['twinrun_prove']).toString('base64') });
       await this.pluginsSent;
