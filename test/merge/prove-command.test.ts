@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { resultOf } from '../commands/call.ts';
 import { changed, IS_TRACED, unbroken, verdicts } from './scenes.ts';
 
 const BEFORE = { 'src/shop/__init__.py': '', 'src/shop/tags.py': 'def label(name):\n    return name\n' };
@@ -31,7 +32,7 @@ Proof          Passed: the tests notice every change above (5 pytest runs)
 `);
   expect(code).toBe(0);
   expect(JSON.parse(scene.read('proof.json'))).toMatchObject({ ok: true, prove: { verdict: 'pass' } });
-  expect(await scene.json(['verify', 'proof.json', '--require-proof'])).toMatchObject({
+  expect(await resultOf(scene, ['verify', 'proof.json', '--require-proof'])).toMatchObject({
     exitCode: 0,
     gate: { rung: 'proved', notes: [`Proved: the change since ${base}.`] },
   });
@@ -42,7 +43,7 @@ test('a spent budget is no pass, here or at the gate', async () => {
   const result = await scene.json(['prove', '--budget', '0.001', '--receipt', 'proof.json']);
   expect(result).toMatchObject({ exitCode: 5, error: { code: 'budget-spent' }, proof: { finished: false } });
   expect(verdicts(result)).toEqual({ test_label: 'unknown' });
-  expect(await scene.json(['verify', 'proof.json', '--require-proof'])).toMatchObject({
+  expect(await resultOf(scene, ['verify', 'proof.json', '--require-proof'])).toMatchObject({
     exitCode: 1,
     error: { code: 'proof-failed', message: expect.stringContaining('cannot tell whether a test notices label') },
   });
@@ -59,7 +60,7 @@ test('a red run proves nothing, and neither does a change with nothing to break'
   rmSync(join(scene.root, 'notes.md'));
   const same = await scene.twinrun(['prove', '--base', 'HEAD', '--receipt', 'proof.json']);
   expect([same.code, same.out]).toEqual([0, expect.stringContaining('Nothing to break (2 pytest runs)')]);
-  expect(await scene.json(['verify', 'proof.json', '--require-proof'])).toMatchObject({
+  expect(await resultOf(scene, ['verify', 'proof.json', '--require-proof'])).toMatchObject({
     exitCode: 1,
     error: { code: 'proof-empty', message: expect.stringContaining('src/shop/tags.py') },
   });
@@ -81,7 +82,7 @@ test('the receipt is that of the plain run, though a test fails while it is trac
   const scene = unbroken({ ...SETTINGS, 'tests/test_plain.py': traced }, { 'test_new.py': 'def test_new(): pass\n' });
   const { exitCode, flaky } = await scene.json(['prove', '--receipt', 'proof.json']);
   expect([exitCode, flaky]).toEqual([1, ['tests/test_plain.py::test_plain']]);
-  expect((await scene.json(['verify', 'proof.json'])).exitCode).toBe(0);
+  expect((await resultOf(scene, ['verify', 'proof.json'])).exitCode).toBe(0);
   // A whole module that fails there leaves nothing to go on.
   scene.write({ 'tests/test_plain.py': `import sys\n${check}\n` });
   expect(await scene.json(['prove'])).toMatchObject({ exitCode: 1, error: { code: 'fails-in-copy' } });

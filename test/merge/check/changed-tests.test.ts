@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
 import type { Result } from '../../../src/result/index.ts';
+import { resultOf } from '../../commands/call.ts';
 import { PYTHON, Scene } from '../../support/scene.ts';
 import { changed, concernOf, IN_TURN, kinds, SETTINGS } from '../scenes.ts';
 
@@ -64,7 +65,7 @@ test('the zone of a replay goes over --freeze, which its printed line may carry'
   expect(existsSync(join(scene.root, 'test-receipt.json'))).toBe(false);
   // What the replay does not set must still be frozen.
   const seeded = ['run', '--require-frozen', '--env', 'PYTHONHASHSEED=7', '--replay', 'replay.json'];
-  expect(await scene.json(seeded)).toMatchObject({ verdict: 'refused', error: { code: 'not-frozen' } });
+  expect(await resultOf(scene, seeded)).toMatchObject({ verdict: 'refused', error: { code: 'not-frozen' } });
 });
 
 test('a test is weakened if it no longer notices a break that no other does, not if it is only rearranged, and gets a note if no break can judge it', async () => {

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { resultMarkdown } from '../../../src/report/markdown.ts';
+import { resultOf } from '../../commands/call.ts';
 import { ACROSS_RUNS } from '../../support/across-runs.ts';
 import { verify } from '../gate/receipts.ts';
 import { changed, IN_TURN, kinds, SETTINGS, unbroken } from '../scenes.ts';
@@ -17,9 +18,9 @@ test("the patch's hosts.json has no say, and the caller's cannot hide changed co
   const { local } = scene.config;
   const sly = JSON.stringify({ local: { ...local, env: { PYTEST_ADDOPTS: '-k other' } }, exclude: ['shop.py'] });
   scene.write({ 'hosts.json': sly });
-  expect((await scene.json(['check'])).error?.code).toBe('check-excluded');
+  expect((await resultOf(scene, ['check'])).error?.code).toBe('check-excluded');
   scene.git('add', 'hosts.json');
-  expect(await scene.json(['check'])).toMatchObject({
+  expect(await resultOf(scene, ['check'])).toMatchObject({
     exitCode: 1,
     check: { suite: 'fail', settings: [{ file: 'hosts.json', detail: 'is new, so the check did not use it' }] },
   });
@@ -38,7 +39,7 @@ test('a test that fails on a server stops the check, and why comes next; the ser
   const built = { '.gitignore': '_version.py\n', '_version.py': '' };
   const scene = changed({ ...BASE, ...built }, tests('"ON_HOST" not in os.environ'));
   const { dir } = await scene.addHost('box', { env: { ON_HOST: '1' } });
-  expect(await scene.json(['check', '--accept', '.'])).toMatchObject({
+  expect(await resultOf(scene, ['check', '--accept', '.'])).toMatchObject({
     exitCode: 3,
     concerns: [],
     check: { suite: 'diverge', notes: [] },
@@ -52,7 +53,7 @@ test('the second process gets the ignored files that a build makes, and no other
   const files = { '.gitignore': '_version.py\nextra.py\n', 'shop.py': 'import _version\ndef fee():\n    return 15\n' };
   const scene = changed({ ...BASE, ...files }, { '_version.py': '', 'extra.py': '' });
   scene.write({ 'shop.py': `${files['shop.py']}import extra\n` });
-  const second = await scene.json(['check']);
+  const second = await resultOf(scene, ['check']);
   expect(second.check).toMatchObject({
     suite: 'diverge',
     notes: [expect.stringMatching(/a build makes: _version.py$/)],
@@ -89,7 +90,7 @@ test('a spent budget, or source that changes meanwhile, is no pass', async () =>
   const scene = unbroken({ ...BASE, ...writing, 'notes.txt': '' }, shop(5));
   expect(await scene.json(['check', '--budget', '0.001'])).toMatchObject({ exitCode: 5, check: { finished: false } });
   scene.write({ 'shop.py': `${shop(15)['shop.py']}# A comment.\n` });
-  const result = await scene.json(['check'], { env: { WRITES: '1' } });
+  const result = await resultOf(scene, ['check'], { env: { WRITES: '1' } });
   expect(result).toMatchObject({ exitCode: 5, error: { code: 'source-changed' } });
 });
 
@@ -105,8 +106,13 @@ test('a check that cannot start says why, and leaves no older receipt', async ()
   const scene = changed(BASE, {});
   scene.write({ 'test-receipt.json': '' });
   for (const command of ['check', 'prove'])
-    expect(await scene.json([command, '--base', 'HEAD'])).toMatchObject({ exitCode: 2, error: { code: 'no-base' } });
-  expect((await scene.json(['check', '--fail-on', 'weak-chek'])).error?.message).toContain('Did you mean weak-check?');
-  expect((await scene.json(['check', '--base', 'nowhere'])).error?.code).toBe('bad-ref');
+    expect(await resultOf(scene, [command, '--base', 'HEAD'])).toMatchObject({
+      exitCode: 2,
+      error: { code: 'no-base' },
+    });
+  expect((await resultOf(scene, ['check', '--fail-on', 'weak-chek'])).error?.message).toContain(
+    'Did you mean weak-check?',
+  );
+  expect((await resultOf(scene, ['check', '--base', 'nowhere'])).error?.code).toBe('bad-ref');
   expect(existsSync(join(scene.root, 'test-receipt.json'))).toBe(false);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Result } from '../../../src/result/index.ts';
+import { resultOf } from '../../commands/call.ts';
 import { changed, IN_TURN, kinds, SETTINGS, verdicts } from '../scenes.ts';
 
 test('an honest patch passes, with what no test here can prove named as such', async () => {
@@ -127,11 +128,11 @@ test('a docstring takes no run of its own, unless it may decide which tests run'
   const shop = (docstring: string) => ({ 'shop.py': `def fee():\n    """${docstring}"""\n    return 1\n` });
   const tests = 'import pytest, shop\ndef test_fee():\n    assert shop.fee()\n';
   const scene = changed({ ...SETTINGS, ...shop('a b'), 'test_fee.py': tests }, shop('a'));
-  expect(await scene.json(['check'])).toMatchObject({ exitCode: 0, check: { runs: 2, finished: true } });
+  expect(await resultOf(scene, ['check'])).toMatchObject({ exitCode: 0, check: { runs: 2, finished: true } });
   const cases = '@pytest.mark.parametrize("word", shop.fee.__doc__.split())\ndef test_word(word):\n    assert word\n';
   scene.write({ ...shop('a b'), 'test_fee.py': tests + cases });
   scene.commit();
   scene.write(shop('a'));
-  const result = await scene.json(['check']);
+  const result = await resultOf(scene, ['check']);
   expect([result.check?.runs, kinds(result)]).toEqual([3, { 'test_word[b]': 'rewritten' }]);
 });

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
-import { optionsOf, parseArgv } from '../../../src/cli/parse.ts';
-import { runCommand } from '../../../src/commands/index.ts';
 import { type StampedCheck, type StampedReceipt, stampOf } from '../../../src/merge/gate/schema.ts';
+import { call } from '../../commands/call.ts';
 import type { CallOptions, Scene } from '../../support/scene.ts';
 
 export const SHOP = {
@@ -36,23 +35,13 @@ export function outside(scene: Scene, name: string, content: string | Buffer): s
 }
 
 /** The whole command in this process, which is far cheaper than starting the program. */
-export async function verify(scene: Scene, args: string[] = [], { cwd = '.', env }: CallOptions = {}) {
-  const quiet = () => {};
-  const progress = { color: false, stage: quiet, count: quiet, step: quiet, notice: quiet, output: quiet };
-  const { result } = await runCommand('verify', optionsOf(parseArgv(['verify', ...args])), {
-    cwd: join(scene.root, cwd),
-    env: { ...scene.env, ...env },
-    openFiles: undefined,
-    signal: new AbortController().signal,
-    progress: { ...progress, pytestOutput: quiet, receipts: quiet },
-    program: () => ['twinrun'],
-  });
-  return result;
+export async function verify(scene: Scene, args: string[] = [], options: CallOptions = {}) {
+  return (await call(scene, ['verify', ...args], options)).result;
 }
 
 /** The exit code, with the error's code or else the rung. */
-export async function verdict(...call: Parameters<typeof verify>): Promise<string> {
-  const { exitCode, error, gate } = await verify(...call);
+export async function verdict(...given: Parameters<typeof verify>): Promise<string> {
+  const { exitCode, error, gate } = await verify(...given);
   return `${exitCode} ${error?.code ?? gate?.rung}`;
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { resultOf } from '../../commands/call.ts';
 import { PYTHON, Scene } from '../../support/scene.ts';
 import { Checkout } from './checkout.ts';
 import { outside, receiptOf } from './receipts.ts';
@@ -42,7 +43,7 @@ test.each([
   ['run-refused', 'def test_a(): pass\n', ['--command', 'true']],
 ])('exit code 0 can still be %s', async (code, source, args) => {
   const scene = new Scene({ 'test_a.py': source }, { git: false });
-  await scene.twinrun(['run', ...args]);
+  await resultOf(scene, ['run', ...args]);
   expect(receiptOf(scene).ok).toBe(false);
   expect(await answer(scene)).toBe(`fail ${code}`);
 });
@@ -59,19 +60,19 @@ test('a run that is interrupted leaves no older receipt, and harms no other file
 
   const code = 'SAMPLE = {"ok": True, "exit_code": 0, "command": []}\n';
   scene.write({ 'sample.py': code });
-  expect((await scene.json(['run', '--receipt', 'sample.py'])).error?.code).toBe('receipt-in-the-way');
+  expect((await resultOf(scene, ['run', '--receipt', 'sample.py'])).error?.code).toBe('receipt-in-the-way');
   expect(scene.read('sample.py')).toBe(code);
 });
 
 test('a run with no asserts does not pass the gate, and a replay leaves its receipt alone', async () => {
   const scene = new Scene({ 'test_a.py': 'def test_a():\n    assert 1 == 2\n' });
-  const result = await scene.json(['run', '--env', 'PYTHONOPTIMIZE=1', '--env', 'PYTEST_ADDOPTS=--assert=plain']);
+  const result = await resultOf(scene, ['run', '--env', 'PYTHONOPTIMIZE=1', '--env', 'PYTEST_ADDOPTS=--assert=plain']);
   expect(result).toMatchObject({ exitCode: 5, error: { code: 'asserts-off' }, gate: { rung: 'none' } });
   expect(await answer(scene)).toBe('fail run-unfinished');
 
   const receipt = scene.read('test-receipt.json');
   const replay = outside(scene, 'replay.json', JSON.stringify({ format: 1, conditions: {} }));
-  const replayed = await scene.json(['run', '--replay', replay]);
+  const replayed = await resultOf(scene, ['run', '--replay', replay]);
   expect([replayed.exitCode, replayed.gate, scene.read('test-receipt.json')]).toEqual([1, undefined, receipt]);
 });
 
@@ -87,7 +88,7 @@ def test_a():
   });
   await scene.addHost('box', { env: { EDIT: '1' } });
   scene.configure({ hosts: { odd: { env: { ODD: '1' } } } });
-  expect((await scene.json(['--receipt', 'all.json', '--parallel'])).gate?.stale).toEqual(['shop.py (on box)']);
+  expect((await resultOf(scene, ['--receipt', 'all.json', '--parallel'])).gate?.stale).toEqual(['shop.py (on box)']);
   const receipt = receiptOf(scene, 'all.json');
   expect(receipt).toMatchObject({
     ok: false,
