@@ -17,6 +17,7 @@ import { findProgram, pathFolders } from '../../src/programs.ts';
 const NEWEST = resolve(import.meta.dirname, '../../.cache/environments/newest/bin/python');
 /** The CLI uses the first, and a command that runs in the tests' own process the second. */
 const OWN_PYTHON = ['dist', 'src'].map((folder) => resolve(import.meta.dirname, '../..', folder, 'python'));
+const SYSTEM_PYTHON = '/usr/bin/python3';
 
 /** The machine's programs that a scene can start by name. A test that needs another adds it here. */
 const PROGRAMS = `
@@ -29,14 +30,15 @@ const PROGRAMS = `
 /** Gives the tests a Python and a PATH of their own, so that they behave the same on every machine. */
 export default async function setup() {
   const found = await findPython();
+  const interpreter = process.env.TWINRUN_TEST_PYTHON ? found : await optimisedBuildOf(found);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'twinrun-machine-')));
   // A test may run a side as another user.
   chmodSync(folder, 0o755);
   const hasNewest = !process.env.TWINRUN_TEST_PYTHON && existsSync(NEWEST);
   const [python, newest, programs] = await Promise.all([
-    makeQuickPython(found, join(folder, 'python')),
+    makeQuickPython(interpreter, join(folder, 'python'), found),
     hasNewest && makeQuickPython(NEWEST, join(folder, 'newest')),
-    makePrograms(found, join(folder, 'system')),
+    makePrograms(interpreter, join(folder, 'system')),
   ]);
   for (const name of Object.keys(process.env))
     if (/^(PYTHON|PYTEST_|VIRTUAL_ENV$)/.test(name)) delete process.env[name];
@@ -46,6 +48,19 @@ export default async function setup() {
   // For the tests that pass this process's PATH on.
   process.env.PATH = `${programs}:${process.env.PATH}`;
   return () => rmSync(folder, { recursive: true, force: true });
+}
+
+/** pyenv does not optimise what it builds. The system's Python of the same version starts pytest a quarter sooner. */
+async function optimisedBuildOf(python: string): Promise<string> {
+  const ask = async (which: string, code: string) => (await execa(which, ['-c', code], { reject: false })).stdout;
+  // Some tests need the pip that Python brings, which Debian packs apart.
+  const version = 'import ensurepip, sys; print(sys.implementation.cache_tag, sys.abiflags)';
+  const [options, own, system] = await Promise.all([
+    ask(python, 'import sysconfig; print(sysconfig.get_config_var("CONFIG_ARGS"))'),
+    ask(python, version),
+    ask(SYSTEM_PYTHON, version),
+  ]);
+  return !options.includes('--enable-optimizations') && system && system === own ? SYSTEM_PYTHON : python;
 }
 
 /** A folder for PATH, with those programs and a `python3` that has no pytest, as on a new server. */
@@ -59,8 +74,8 @@ async function makePrograms(python: string, folder: string): Promise<string> {
   return bin;
 }
 
-async function makeQuickPython(original: string, folder: string): Promise<string> {
-  const python = await makeMinimalPython(original, folder);
+async function makeQuickPython(original: string, folder: string, lender = original): Promise<string> {
+  const python = await makeMinimalPython(original, folder, lender);
   // Collecting no garbage while pytest starts saves a twentieth of a short run.
   const { stdout: file } = await execa(python, ['-c', 'import pytest; print(pytest.__file__)']);
   const rarely = '__import__("gc").set_threshold(200_000)\n';
