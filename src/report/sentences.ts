@@ -86,7 +86,7 @@ const SENTENCES = {
   recompiled: (fact: Effect, verbs: Verbs): string =>
     `it ${sentence(fact.effect, verbs)}, but Python gives this warning only for a module with no bytecode, so remove __pycache__ on both sides`,
   'other-value': (fact: Effect, verbs: Verbs): string =>
-    `it ${sentence(fact.effect, verbs)}, but the log's message has a word or number that no run here gave, so it may be another failure`,
+    `it ${sentence(fact.effect, verbs)}, but the log's message has a word or number that no rerun with that change gave, so it may be another failure`,
   'maybe-slower': ({ label }: { label: string }, { fails }: Verbs) =>
     `it ${fails} in ${label}, as any test with a deadline would, and the log does not show that the job was slower`,
   unreached: ({ fields, names }: Fields & Names) =>

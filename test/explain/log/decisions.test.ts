@@ -128,7 +128,7 @@ test.each([
   const answer = await explainLog(fails, { message: `status ${logged}` });
 
   expect(answer).toMatchObject({ kind, causes: ['umask'] });
-  expect(answer.detail.includes('a word or number that no run here gave')).toBe(kind === 'narrowed');
+  expect(answer.detail.includes('a word or number that no rerun with that change gave')).toBe(kind === 'narrowed');
 });
 
 test.each([
