@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { parse } from 'smol-toml';
+import { orNothing } from '../error.ts';
 import { readSmallFile } from '../files.ts';
 import { LOCK_FILES, normaliseName, parseRequirements, readLock } from '../project/index.ts';
 import type { Job } from '../side/index.ts';
@@ -40,15 +41,10 @@ function inToml(text: string): string[] {
       holds && !Array.isArray(inner) ? name : below(inner, name, holds || DEPENDENCY_KEY.test(name)),
     );
   };
-  try {
-    // Elsewhere `packages` lists the project's own folders.
-    const { tool: { setuptools: _, hatch: _hatch, ...tool } = {}, ...rest } = parse(text) as {
-      tool?: Record<string, unknown>;
-    };
-    return below({ ...rest, tool }, '', false);
-  } catch {
-    return [];
-  }
+  const document: { tool?: Record<string, unknown> } = orNothing(() => parse(text)) ?? {};
+  // Elsewhere `packages` lists the project's own folders.
+  const { setuptools: _, hatch: _hatch, ...tool } = document.tool ?? {};
+  return below({ ...document, tool }, '', false);
 }
 
 function inIni(text: string): string[] {

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { orNothing } from '../error.ts';
 import { realPath, statsOf } from '../files.ts';
 import { decodeText } from '../text/decode.ts';
@@ -7,6 +7,7 @@ import { isDotenv } from '../text/secret-names.ts';
 import { secretsIn } from '../text/secrets.ts';
 import { chunksOf } from './content.ts';
 import { isNeverSent, isToolState, marksEnvironment } from './names.ts';
+import { upwardsFrom } from './root.ts';
 import type { Listing } from './walk.ts';
 
 /** Masking needs 2 kB of memory for each character that it knows. This is twice what Linux lets one variable hold. */
@@ -21,7 +22,9 @@ const FOUND_ABOVE = ['.env', '.flaskenv', '.envrc'];
 
 export function dotenvSecrets(root: string, { dotenvs, unread }: Listing): string[] {
   const inRoot = (path: string) => join(root, path);
-  const files = [...dotenvs.map(inRoot), ...dotenvsBelow(unread.map(inRoot)), ...dotenvsAbove(root)];
+  const [, ...parents] = upwardsFrom(root);
+  const above = parents.flatMap((folder) => FOUND_ABOVE.map((name) => join(folder, name)));
+  const files = [...dotenvs.map(inRoot), ...dotenvsBelow(unread.map(inRoot)), ...above];
   return [...new Set(files.flatMap((file) => orNothing(() => secretsInFile(realPath(file))) ?? []))];
 }
 
@@ -40,11 +43,6 @@ function* dotenvsBelow(queue: string[]): Iterable<string> {
       else if (isDotenv(child.name)) yield join(folder, child.name);
     }
   }
-}
-
-function dotenvsAbove(folder: string): string[] {
-  const parent = dirname(folder);
-  return parent === folder ? [] : [...FOUND_ABOVE.map((name) => join(parent, name)), ...dotenvsAbove(parent)];
 }
 
 function secretsInFile(file: string): string[] {

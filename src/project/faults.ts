@@ -1,4 +1,5 @@
 import { badInput, messageOf, refused, type TwinrunError } from '../error.ts';
+import { groupBy } from '../group-by.ts';
 import { LIMITS } from '../limits.ts';
 import { plural } from '../text/words.ts';
 
@@ -33,13 +34,15 @@ export function sourceChanged(path: string, cause?: unknown): TwinrunError {
   );
 }
 
+const totalSize = (files: Sized[]) => files.reduce((sum, { size }) => sum + size, 0);
+
 export function checkLimits(
   files: Sized[],
   limits: Record<'fileBytes' | 'treeBytes' | 'treeFiles', number> = LIMITS,
 ): void {
   const huge = files.filter(({ size }) => size > limits.fileBytes);
   if (huge.length > 0) throw tooLarge(`A file may have at most ${inUnits(limits.fileBytes)}`, huge, inUnits);
-  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  const bytes = totalSize(files);
   if (bytes > limits.treeBytes) {
     const cause = `The project has ${inUnits(bytes)} to send, and the limit is ${inUnits(limits.treeBytes)}`;
     throw tooLarge(cause, byTopLevel(files), inUnits);
@@ -60,12 +63,8 @@ function tooLarge(cause: string, parts: Sized[], show: (size: number) => string)
 }
 
 function byTopLevel(files: Sized[]): Sized[] {
-  const totals = new Map<string, number>();
-  for (const { path, size } of files) {
-    const top = path.slice(0, path.indexOf('/') + 1) || path;
-    totals.set(top, (totals.get(top) ?? 0) + size);
-  }
-  return [...totals].map(([path, size]) => ({ path, size }));
+  const topOf = ({ path }: Sized) => path.slice(0, path.indexOf('/') + 1) || path;
+  return groupBy(files, topOf).map((group) => ({ path: topOf(group[0]), size: totalSize(group) }));
 }
 
 function leaveOut(paths: string[]): string {

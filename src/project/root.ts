@@ -38,7 +38,7 @@ function realFolder(cwd: string): string {
   }
 }
 
-function upwardsFrom(folder: string): string[] {
+export function upwardsFrom(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...upwardsFrom(dirname(folder))];
 }
 

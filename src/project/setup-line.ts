@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { groupBy } from '../group-by.ts';
 import { decodeText } from '../text/decode.ts';
 import { LOCK_FILES } from './locks/read.ts';
 import type { Entry, Tree } from './tree.ts';
@@ -42,21 +43,16 @@ export function setupInputs(line: string, tree: Tree): Entry[] {
   const isModule = (path: string) => path.endsWith('/setup.py') && paths.has(path.replace(/setup\.py$/, '__init__.py'));
   const inputs = new Set(tree.entries.filter(({ path }) => INSTALLED_FROM.test(path) && !isModule(path)));
   // A script may change its folder, so a name stands for every file that has it.
-  const named = new Map<string, Entry[]>();
-  for (const entry of tree.entries) {
-    const name = posix.basename(entry.path);
-    if (!named.has(name)) named.set(name, []);
-    named.get(name)?.push(entry);
-  }
+  const nameOf = ({ path }: Entry) => posix.basename(path);
+  const named = new Map(groupBy(tree.entries, nameOf).map((group) => [nameOf(group[0]), group]));
   const includable = [...named.keys()].filter((name) => INCLUDED.test(name));
   const follow = (text: string, isScript: boolean) => {
     const words = [...text.matchAll(WORD)].flatMap(([whole, option, word = whole]) => {
       if (isScript) return [word, ...(READ_BY.get(word) ?? [])];
       return option || INCLUDED.test(word) ? word : [];
     });
-    const names = words.map((word) => posix.basename(word));
     const computed = isScript && COMPUTED_NAME.test(text) ? includable.splice(0) : [];
-    for (const name of [...names, ...computed]) {
+    for (const name of [...words.map((word) => posix.basename(word)), ...computed]) {
       for (const entry of named.get(name) ?? []) inputs.add(entry);
       named.delete(name);
     }
@@ -64,7 +60,7 @@ export function setupInputs(line: string, tree: Tree): Entry[] {
   follow(line, true);
   // The loop also reaches what it adds.
   for (const entry of inputs) {
-    const name = posix.basename(entry.path);
+    const name = nameOf(entry);
     if (entry.size > LARGEST_READ || LOCK_FILES.includes(name) || name.endsWith('.whl')) continue;
     // The content of a link is its target.
     const text = decodeText(Buffer.concat([...tree.content(entry)]));

@@ -1,4 +1,4 @@
-import { closeSync, openSync, writeSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { incomplete, messageOf } from '../error.ts';
 import { LIMITS } from '../limits.ts';
@@ -24,7 +24,6 @@ export class Log {
   private descriptor: number | undefined;
   /** What a wrapper prints before pytest starts waits here for the block. */
   private readonly early: Buffer[] = [];
-  private written = 0;
   private readonly recent: Buffer[] = [];
   private totalBytes = 0;
   private skipped = 0;
@@ -49,12 +48,8 @@ export class Log {
     while (this.totalBytes - this.dropped - (this.recent[0]?.length ?? 0) > END_BYTES)
       this.dropped += this.recent.shift()?.length ?? 0;
     if (!this.file) return;
-    if (this.written >= LIMITS.logBytes - 2 * END_BYTES) {
-      this.skipped += bytes.length;
-      return;
-    }
-    this.written += bytes.length;
-    if (this.descriptor === undefined) append(this.early, bytes);
+    if (this.totalBytes - bytes.length >= LIMITS.logBytes - 2 * END_BYTES) this.skipped += bytes.length;
+    else if (this.descriptor === undefined) append(this.early, bytes);
     else this.write(this.text.write(bytes));
   }
 
@@ -87,8 +82,7 @@ export class Log {
   private write(text: string): void {
     try {
       this.descriptor ??= openSync(this.file ?? '', 'wx', 0o600);
-      const bytes = Buffer.from(text);
-      for (let done = 0; done < bytes.length; ) done += writeSync(this.descriptor, bytes, done);
+      writeFileSync(this.descriptor, text);
     } catch (error) {
       throw incomplete('log-failed', `Cannot write ${this.file}: ${messageOf(error)}.`, 'Free some space here.', error);
     }

@@ -13,12 +13,9 @@ export function uploadProgress(side: string, progress: Pick<Progress, 'count' | 
     if (done === 0) [began, lastLine] = [now, now];
     if (now - began < QUIET_MS) return;
     const text = `copied ${megabytes(done)}, ${megabytes(total - done)} left`;
-    if (now - lastLine < LINE_MS) {
-      progress.count(side, text);
-      return;
-    }
-    lastLine = now;
-    progress.stage(side, text);
+    const isLineDue = now - lastLine >= LINE_MS;
+    if (isLineDue) lastLine = now;
+    progress[isLineDue ? 'stage' : 'count'](side, text);
   };
 }
 

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Host } from '../config/index.ts';
+import { orNothing } from '../error.ts';
 import { readSmallFile } from '../files.ts';
 import { sha256 } from '../text/sha256.ts';
 import type { Folder } from './protocol.ts';
@@ -20,11 +21,8 @@ export function workspaceOf(root: string, host: Host): Folder {
 
 /** A Mac's name changes with the network, which would orphan its workspaces, so the first one is kept in `file`. */
 export function firstName(file: string, name: string): string {
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, name, { flag: 'wx' });
-  } catch {
-    // It is there already, or cannot be kept.
-  }
+  // It may be there already, or impossible to keep.
+  orNothing(() => mkdirSync(dirname(file), { recursive: true }));
+  orNothing(() => writeFileSync(file, name, { flag: 'wx' }));
   return readSmallFile(file) || name;
 }

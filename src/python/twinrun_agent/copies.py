@@ -153,10 +153,7 @@ class Copy:
             self._link_neighbours(ancestor, root)
 
     def _link_neighbours(self, ancestor: str, mirror: str) -> None:
-        try:
-            names = sorted(os.listdir(ancestor), key=lambda name: "." not in name)
-        except OSError:
-            return
+        names = sorted(files.names_in(ancestor), key=lambda name: "." not in name)
         for name in names[:MOST_NEIGHBOURS]:
             path, link = os.path.join(ancestor, name), os.path.join(mirror, name)
             if os.path.relpath(path, self.original) in self._shape["hideAbove"]:

@@ -27,6 +27,13 @@ def walk(root: str, folder: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
             yield from walk(root, f"{folder}{entry.name}/")
 
 
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
 def signature(path: str) -> list[int] | None:
     """Changes with any write, since a ctime cannot be put back. A folder has only its mode."""
     try:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-from contextlib import suppress
 
 from . import files
 from .variables import home_of
@@ -32,7 +31,7 @@ def leaving_out(paths: list[str], needed: list[str]) -> list[str]:
         if not any(files.is_inside(each, path) or files.is_inside(each, leads_to) for each in kept):
             found += [path] if os.path.lexists(path) else []
         elif leads_to not in kept and not os.path.islink(path):
-            waiting += [os.path.join(path, name) for name in names_in(path)]
+            waiting += [os.path.join(path, name) for name in files.names_in(path)]
     return found
 
 
@@ -58,17 +57,17 @@ def path_without(search: str, programs: list[str], folder: str) -> str:
         if entry.startswith("/") and any(os.path.lexists(f"{entry}/{name}") for name in programs):
             # A program may look for its files beside its own folder, as Python does for pyvenv.cfg.
             parent, own = os.path.split(os.path.normpath(entry))
-            neighbours = [name for name in names_in(parent)[:MAX_NEIGHBOURS] if name != own]
+            neighbours = [name for name in files.names_in(parent)[:MAX_NEIGHBOURS] if name != own]
             link(parent, f"{folder}/{index}", neighbours)
             entries[index] = f"{folder}/{index}/{own}"
-            link(entry, entries[index], [name for name in names_in(entry) if name not in programs])
+            link(entry, entries[index], [name for name in files.names_in(entry) if name not in programs])
     return ":".join(entries)
 
 
 def mirror_home(real: str, mirror: str, hidden: list[str]) -> None:
     """Small files are copied, so that writes to them stay in the mirror. Folders can be huge, and are linked."""
     os.makedirs(mirror, exist_ok=True)
-    for name in set(names_in(real)) - set(hidden):
+    for name in set(files.names_in(real)) - set(hidden):
         source, target = f"{real}/{name}", f"{mirror}/{name}"
         inside = [path[len(name) + 1 :] for path in hidden if path.startswith(name + "/")]
         if inside and os.path.isdir(source):
@@ -81,16 +80,10 @@ def mirror_home(real: str, mirror: str, hidden: list[str]) -> None:
 
 def entries_of(home: str, folder: str) -> list[str]:
     """Settings first, since their names start with a dot."""
-    return sorted(names_in(os.path.join(home, folder)), key=lambda name: not name.startswith("."))[:MAX_ENTRIES]
+    return sorted(files.names_in(os.path.join(home, folder)), key=lambda name: not name.startswith("."))[:MAX_ENTRIES]
 
 
 def link(source: str, target: str, names: list[str]) -> None:
     os.makedirs(target, exist_ok=True)
     for name in names:
         os.symlink(os.path.join(source, name), f"{target}/{name}")
-
-
-def names_in(folder: str) -> list[str]:
-    with suppress(OSError):
-        return sorted(os.listdir(folder))
-    return []

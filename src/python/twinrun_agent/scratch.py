@@ -74,9 +74,8 @@ def discard(folder: str) -> None:
 def remove_abandoned(env: dict[str, str]) -> None:
     """A copy that a killed agent left may hold a secret."""
     for parent in temp_folders(env):
-        with suppress(OSError):
-            for name in filter(NAME.fullmatch, os.listdir(parent)):
-                remove_if_abandoned(os.path.join(parent, name))
+        for name in filter(NAME.fullmatch, files.names_in(parent)):
+            remove_if_abandoned(os.path.join(parent, name))
 
 
 def remove_if_abandoned(folder: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from .files import names_in
 from .wire import Message
 
 
@@ -38,8 +39,7 @@ def differences(before: dict[str, str], after: dict[str, str]) -> Message:
         return {"variables": found}
     ends = after["PATH"].rsplit(before.get("PATH") or os.defpath, 1)
     found["PATH"] = "$PATH".join(ends)[:1000]
-    folders = [folder for folder in ends[0].split(":") if os.path.isdir(folder) and os.access(folder, os.R_OK)]
-    programs = [name for folder in folders for name in os.listdir(folder)]
+    programs = [name for folder in ends[0].split(":") for name in names_in(folder)]
     return {"variables": found, "path": after["PATH"], "programs": programs}
 
 

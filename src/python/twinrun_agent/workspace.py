@@ -164,17 +164,11 @@ class Workspace:
         if "target" in entry:
             os.symlink(entry["target"], path)
             return
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        try:
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             left = entry["size"]
             while left:
-                part = read(left)
-                left -= len(part)
-                while part:
-                    part = part[os.write(descriptor, part) :]
-            os.fchmod(descriptor, entry["mode"])
-        finally:
-            os.close(descriptor)
+                left -= file.write(read(left))
+            os.fchmod(file.fileno(), entry["mode"])
 
     def _make_folder(self, folder: str) -> None:
         if folder in self._real_folders:

@@ -1,4 +1,5 @@
 import { incomplete } from '../../error.ts';
+import { findProgram } from '../../programs.ts';
 import type { ConnectOptions, Link } from '../link.ts';
 import { findConfigNeed } from './config-needs.ts';
 import { NeedsOpenSsh } from './failures.ts';
@@ -6,7 +7,6 @@ import { readKeyFiles } from './key-files.ts';
 import { KnownHost, knownHostsFiles } from './known-hosts.ts';
 import { connectOpenSsh } from './openssh-client.ts';
 import type { Keys } from './ssh2-client.ts';
-import { hasSystemSsh } from './system-config.ts';
 import { type SshRoute, type Target, toTarget } from './target.ts';
 import { isSsh2Type, keyType } from './wire.ts';
 
@@ -14,7 +14,7 @@ import { isSsh2Type, keyType } from './wire.ts';
 export async function connectSsh(route: SshRoute, options: ConnectOptions): Promise<Link> {
   const target = toTarget(route, options.name);
   const keys = { keyFiles: readKeyFiles(target), known: new KnownHost(target, knownHostsFiles(target)) };
-  const installed = hasSystemSsh();
+  const installed = findProgram('ssh') !== undefined;
   if (route.client === 'openssh' && !installed) throw noSystemSsh(target, '"client" is "openssh"');
   if (route.client === 'openssh' || (!route.client && !target.user && installed))
     return connectOpenSsh(target, options);

@@ -1,5 +1,5 @@
 import { badInput, interrupted } from '../../error.ts';
-import { findProgram, runProgram } from '../../programs.ts';
+import { runProgram } from '../../programs.ts';
 import { shellLine } from '../../text/quote.ts';
 import { saying } from '../far-text.ts';
 import { sshArguments, type Target } from './target.ts';
@@ -8,10 +8,6 @@ import { sshArguments, type Target } from './target.ts';
 export type SshConfig = Map<string, string[]>;
 
 const QUERY_MS = 30_000;
-
-export function hasSystemSsh(): boolean {
-  return findProgram('ssh') !== undefined;
-}
 
 /** Asks ssh what it would do for this host. */
 export async function readSshConfig(target: Target, signal?: AbortSignal, flags: string[] = []): Promise<SshConfig> {
