@@ -1,7 +1,9 @@
 import os
 import tempfile
+from unittest import mock
 
-from twinrun_probe.environ import is_for_pytest, on_lookup
+from twinrun_probe.environ import on_lookup
+from twinrun_probe.trace import is_for_pytest
 
 
 def test_each_listener_hears_a_lookup_by_name_but_no_copy_and_no_write(monkeypatch):
@@ -41,4 +43,6 @@ def test_a_lookup_through_the_standard_library_is_pytests_only_if_pytest_asked(m
     for ask in (tempfile.gettempdir, lambda: request.getfixturevalue("capfd")):
         monkeypatch.setattr(tempfile, "tempdir", None)
         ask()
-    assert [is_pytests for name, is_pytests in heard if name == "TMPDIR"] == [False, True]
+    with mock.patch("os.path"):
+        os.getenv("TMPDIR")
+    assert [is_pytests for name, is_pytests in heard if name == "TMPDIR"] == [False, True, False]

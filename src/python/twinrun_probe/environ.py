@@ -53,13 +53,3 @@ def on_lookup(tell: Callable[[str, FrameType], None]) -> None:
         return encoded
 
     environ.encodekey, environ.decodekey = telling, listed
-
-
-def is_for_pytest(frame: FrameType) -> bool:
-    """Whether pytest made a lookup, itself or through the standard library, as it does for TMPDIR to capture output."""
-    library = (os.path.dirname(os.__file__) + "/", "<frozen ")
-    while (
-        frame.f_back and frame.f_code.co_filename.startswith(library) and "-packages/" not in frame.f_code.co_filename
-    ):
-        frame = frame.f_back
-    return str(frame.f_globals.get("__name__")).startswith("_pytest.")

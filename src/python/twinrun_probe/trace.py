@@ -8,6 +8,7 @@ import stat
 import sys
 import time
 from contextlib import suppress
+from types import FrameType
 from typing import Any, Dict, Iterator
 
 import pytest
@@ -15,7 +16,8 @@ import pytest
 from . import audit
 from .authors import Authors
 from .channel import Plan
-from .environ import PYTESTS_OWN, is_for_pytest, on_lookup
+from .environ import PYTESTS_OWN, on_lookup
+from .imports import STANDARD_LIBRARY
 from .intercept import Interceptor
 from .session import SessionRecorder
 from .unseen import Unseen
@@ -60,7 +62,7 @@ class Tracer(Interceptor):
         on_lookup(self._note_variable)
         audit.listen(["socket.getaddrinfo"], lambda _, args: self._look_up(*args[:2]))
 
-    def _note_variable(self, name: str, frame: Any) -> None:
+    def _note_variable(self, name: str, frame: FrameType) -> None:
         if self._uses and not name.startswith(PYTESTS_OWN) and not is_for_pytest(frame):
             self._uses.variables.add(name[:200])
 
@@ -196,3 +198,15 @@ class Tracer(Interceptor):
         for _ in self._counting_for(uses):
             sum(step & 1 for step in range(BENCHMARK_STEPS))
         return {"wall": uses.wall}
+
+
+def is_for_pytest(frame: FrameType) -> bool:
+    """Whether pytest made a lookup, itself or through the standard library, as it does for TMPDIR to capture output."""
+    # This runs inside a test, which may have replaced any function of `os`.
+    while frame.f_back and is_standard(frame.f_code.co_filename):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__")).startswith("_pytest.")
+
+
+def is_standard(file: str) -> bool:
+    return file.startswith((*STANDARD_LIBRARY, "<frozen ")) and "-packages/" not in file

@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { usedBy } from '../../../src/explain/leads.ts';
+import * as likely from '../../../src/explain/likely.ts';
 import { answers, expectReproduced, findingOf } from '../../support/findings.ts';
 import { PYTHON, Scene } from '../../support/scene.ts';
 import { searchOnce } from '../real.ts';
@@ -20,6 +22,8 @@ def test_steady():
 `,
   });
   await scene.addHost('box', { env: { TZ: 'JST-9', CI: 'true', EDITOR: 'ed' } });
+  const guessed = vi.spyOn(likely, 'likelyMoves');
+  onTestFinished(() => guessed.mockRestore());
 
   const result = await searchOnce(scene, ['why', '--', '-q']);
 
@@ -32,6 +36,13 @@ def test_steady():
     reproduce: `TZ=JST-9 ${PYTHON} -m pytest -q 'test_shop.py::test_zone[0]' 'test_shop.py::test_zone[1]' 'test_shop.py::test_zone[2]'`,
     ruledOut: expect.arrayContaining(['hashseed', 'env:CI', 'env:PATH']),
   });
+  // pytest itself looks up CI, TMPDIR and COLUMNS in every run.
+  const read = guessed.mock.calls.flatMap(([target, trials]) =>
+    trials.flatMap((trial) => usedBy(target, trial, 'variables').map((name) => `${target.test.id} ${name}`)),
+  );
+  expect([...new Set(read)].filter((each) => / (?:CI|TMPDIR|COLUMNS)$/.test(each))).toEqual([
+    'test_shop.py::test_both CI',
+  ]);
   await expectReproduced(scene, result.findings);
 });
 
