@@ -27,7 +27,7 @@ export interface Control {
   traces: Traces;
   /** What the sandbox must leave open for this suite. The base's tests may need more. */
   open: Opening[];
-  /** Tests that passed in the plain run and failed in this one. In `run` they count as passed. */
+  /** Tests that failed only in this run. In `run` they end as in the plain one. */
   unsteady: Set<string>;
   runs: number;
 }
@@ -87,7 +87,7 @@ export async function runControl(
 
     const runs = round + reruns.runs;
     const error = whyUnusable(result, run, traces);
-    return error ? { error, runs } : { run, traces, open, unsteady: forgiveFailures(inside), runs };
+    return error ? { error, runs } : { run, traces, open, unsteady: forgiveFailures(inside, plain), runs };
   }
   return { error: side.sandbox.refusal(needs.open, needs.seen), runs: round + reruns.runs };
 }
@@ -178,10 +178,10 @@ function whyUnusable({ verdict, error }: Result, run: Run, { sessions }: Traces)
   );
 }
 
-function forgiveFailures({ run, traces }: TracedRun): Set<string> {
+export function forgiveFailures({ run, traces }: TracedRun, plain: Run): Set<string> {
   const failed = failuresOf(run);
   for (const test of failed) {
-    run.tests.set(test.id, { ...test, outcome: 'passed' });
+    run.tests.set(test.id, { ...test, outcome: plain.tests.get(test.id)?.outcome ?? 'passed' });
     const trace = traces.traceOf(test);
     // pytest reported the failure, so this pass is not of the patch's making.
     if (trace) trace.forced = false;

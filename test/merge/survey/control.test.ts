@@ -1,0 +1,16 @@
+import { expect, test } from 'vitest';
+import { forgiveFailures } from '../../../src/merge/survey/control.ts';
+import { aSurvey, aTest } from '../plain.ts';
+
+test.for(['passed', 'skipped', 'xfailed'] as const)(
+  "a test that fails only in the traced run ends as in the user's run, where it %s",
+  (outcome) => {
+    const failed = aTest('a', { outcome: 'failed' });
+    const { run } = aSurvey([failed], []);
+    const plain = aSurvey([aTest('a', { outcome })], []).run;
+
+    const unsteady = forgiveFailures({ run, traces: { traceOf: () => failed.trace } } as never, plain);
+
+    expect([[...unsteady], run.tests.get(failed.id)?.outcome]).toEqual([[failed.id], outcome]);
+  },
+);
