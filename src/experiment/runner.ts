@@ -189,7 +189,7 @@ export class Runner {
     const { select, listing, patch, ...rest } = conditions;
     const ids = watched ? [...watched.tests.keys()] : this.watchedIds;
     const long = [ids, select, listing, patch, probe].map((part) => part && this.digest(part));
-    const sorted = Object.entries(rest).sort(([a], [b]) => (a < b ? -1 : 1));
+    const sorted = Object.fromEntries(Object.entries(rest).sort(([a], [b]) => (a < b ? -1 : 1)));
     return JSON.stringify([side.name, sorted, args, line, isPlain, long]);
   }
 

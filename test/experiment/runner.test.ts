@@ -22,7 +22,7 @@ test('the same conditions, combined in another order, are the same experiment', 
   const runner = new Runner(OPTIONS);
 
   await runner.trial({ side, conditions: { copy: {}, umask: 0 }, label: '' });
-  await runner.trial({ side, conditions: { umask: 0, copy: {} }, label: '' });
+  await runner.trial({ side, conditions: { umask: 0, copy: {}, open: undefined }, label: '' });
 
   expect(runner.runs).toBe(1);
 });
