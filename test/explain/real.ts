@@ -57,11 +57,12 @@ export async function searchOnce(scene: Scene, argv: string[], options: Options 
   return resultSchema.parse(JSON.parse(JSON.stringify(result)));
 }
 
-function runEachOnce(interruption: AbortSignal): MockInstance[] {
+/** Has each distinct experiment stand for its repeats, until the spies are restored. */
+export function runEachOnce(interruption?: AbortSignal): MockInstance[] {
   const { trial } = Runner.prototype;
   async function once(this: Runner, experiment: Experiment, draw?: number | string) {
     // Timings do vary, and no earlier run may finish a search that was interrupted.
-    if (experiment.probe?.trace === 'pace' || interruption.aborted) return trial.call(this, experiment, draw);
+    if (experiment.probe?.trace === 'pace' || interruption?.aborted) return trial.call(this, experiment, draw);
     // A confirmation is what has runs at once, so the search's runs do not stand for those.
     if (experiment.expects && typeof draw === 'string') return trial.call(this, experiment, 'at once');
     // A traced baseline stands for the same experiment without the trace.

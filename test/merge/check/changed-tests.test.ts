@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
-import { expect, test } from 'vitest';
-import type { Result } from '../../../src/result/index.ts';
+import { expect, onTestFinished, test } from 'vitest';
 import { resultOf } from '../../commands/call.ts';
+import { runEachOnce } from '../../explain/real.ts';
 import { PYTHON, Scene } from '../../support/scene.ts';
 import { changed, concernOf, IN_TURN, kinds, SETTINGS } from '../scenes.ts';
 
@@ -26,19 +26,15 @@ test("a changed test that needs one seed or an earlier test is fragile, and neve
     },
     { isVaried: true },
   );
-  const { out, err } = await scene.twinrun([
-    'check',
-    '--json',
-    '--verbose',
-    '--freeze',
-    '--command',
-    'sh run.sh',
-    ...IN_TURN,
-  ]);
-  const result: Result = JSON.parse(out);
+  const spies = runEachOnce();
+  onTestFinished(() => {
+    for (const spy of spies) spy.mockRestore();
+  });
+  const result = await resultOf(scene, ['check', '--freeze', '--command', 'sh run.sh', ...IN_TURN]);
   expect([result.exitCode, kinds(result)]).toEqual([3, { test_seed: 'fragile', test_between: 'fragile' }]);
   // The zone and the locale are varied too, and no note says that either failed to take effect.
-  expect([err, result.check?.notes]).toEqual([expect.stringContaining('with UTC+14, C with UTF-8 mode off'), []]);
+  const labels = spies.flatMap(({ mock }) => mock.calls.map(([{ label }]) => label)).join();
+  expect([labels, result.check?.notes]).toEqual([expect.stringContaining('with UTC+14, C with UTF-8 mode off'), []]);
   // It calls no production code, which in any other test is theater.
   expect(result.tests[0]).toMatchObject({ verdict: 'unknown', reason: 'depends on the hash seed' });
   expect(concernOf(result, 'test_seed')).toMatchObject({
