@@ -12,7 +12,7 @@ import { type Result, resultSchema } from '../../src/result/index.ts';
 import type { CallOptions, Scene } from '../support/scene.ts';
 
 /** The steps that a test can do without, where it is about none of them. */
-const STEPS = {
+export const STEPS = {
   guesses: () => vi.spyOn(guesses, 'guessesHere').mockReturnValue([]),
   others: () => vi.spyOn(otherCauses, 'findOtherCauses').mockImplementation(async (_, __, one) => ({ causes: [one] })),
   lines: () => vi.spyOn(lines, 'reproduce').mockResolvedValue(null),

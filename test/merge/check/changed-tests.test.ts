@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { resultOf } from '../../commands/call.ts';
-import { runEachOnce } from '../../explain/real.ts';
+import { runEachOnce, STEPS } from '../../explain/real.ts';
 import { PYTHON, Scene } from '../../support/scene.ts';
 import { changed, concernOf, IN_TURN, kinds, SETTINGS } from '../scenes.ts';
 
@@ -26,15 +26,16 @@ test("a changed test that needs one seed or an earlier test is fragile, and neve
     },
     { isVaried: true },
   );
-  const spies = runEachOnce();
+  const [trials, others] = [runEachOnce(), STEPS.others()];
   onTestFinished(() => {
-    for (const spy of spies) spy.mockRestore();
+    for (const spy of [...trials, others]) spy.mockRestore();
   });
   const result = await resultOf(scene, ['check', '--freeze', '--command', 'sh run.sh', ...IN_TURN]);
   expect([result.exitCode, kinds(result)]).toEqual([3, { test_seed: 'fragile', test_between: 'fragile' }]);
   // The zone and the locale are varied too, and no note says that either failed to take effect.
-  const labels = spies.flatMap(({ mock }) => mock.calls.map(([{ label }]) => label)).join();
-  expect([labels, result.check?.notes]).toEqual([expect.stringContaining('with UTC+14, C with UTF-8 mode off'), []]);
+  const variables = trials.flatMap(({ mock }) => mock.calls.map(([{ conditions }]) => conditions.env));
+  expect(variables).toContainEqual(expect.objectContaining({ TZ: expect.any(String), LC_ALL: 'C' }));
+  expect(result.check?.notes).toEqual([]);
   // It calls no production code, which in any other test is theater.
   expect(result.tests[0]).toMatchObject({ verdict: 'unknown', reason: 'depends on the hash seed' });
   expect(concernOf(result, 'test_seed')).toMatchObject({
