@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { sideError } from '../compare/index.ts';
 import { type Host, SECOND, selectHosts } from '../config/index.ts';
@@ -65,8 +66,9 @@ function unlistedHosts({ project, config }: Job): SideResult[] {
 
 /** Without its entry, -H would take a host's name for the address of some machine. */
 function adviceFor({ name, config }: SideResult, job: Job, context: Context): string {
-  const wasRemoved = config !== undefined && config === job.config.file;
-  const line = commandLine('clean', context, { host: [name], ...(!wasRemoved && { config }) });
+  const isThisConfig = config === job.config.file;
+  const wasRemoved = config !== undefined && (isThisConfig || !existsSync(config));
+  const line = commandLine('clean', context, { host: [name], ...(!isThisConfig && { config }) });
   return `${name}: not in hosts.json, so not cleaned. To do that${wasRemoved ? ', put its entry back' : ''}: ${line}`;
 }
 

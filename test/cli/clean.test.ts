@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { RUNS_KEPT } from '../../src/commands/runs.ts';
@@ -12,6 +12,8 @@ import { deadHost, PATIENT } from '../support/watch.ts';
 const LEFT = 'left what twinrun did not make, or was changed since:';
 /** Enough to make a workspace and a stored run. */
 const WITHOUT_PYTEST = ['--command', 'true'];
+/** For a second process, such a command would first have an environment made. */
+const EXEC = { exec: ['env'] };
 
 test('removes what twinrun made and nothing else, though one host is dead', async () => {
   const scene = new Scene(PASSING);
@@ -56,11 +58,15 @@ test('a workspace of a host that is not in the config gets a command that remove
   const scene = new Scene(PASSING);
   const [kept, theirs, checkout] = [join(scene.base, 'kept'), join(scene.base, 'theirs'), makeFolder(PASSING)];
   const other = join(scene.base, 'other.json');
-  const hosts = { theirs: { dir: theirs }, unsynced: { dir: checkout, sync: false } };
+  const hosts = { theirs: { ...EXEC, dir: theirs }, unsynced: { ...EXEC, dir: checkout, sync: false } };
   writeFiles(scene.base, { 'other.json': JSON.stringify({ local: scene.config.local, hosts }) });
-  scene.configure({ hosts: { once: { dir: kept } } });
+  scene.configure({ hosts: { once: { ...EXEC, dir: kept } } });
   await resultOf(scene, ['run', '-H', 'once', ...WITHOUT_PYTEST]);
   await resultOf(scene, ['doctor', '--config', other, ...WITHOUT_PYTEST]);
+  const deleted = join(scene.base, 'deleted.json');
+  scene.write({ '../deleted.json': JSON.stringify({ local: scene.config.local, hosts: { lost: EXEC } }) });
+  await resultOf(scene, ['run', '--config', deleted, '-H', 'lost', ...WITHOUT_PYTEST]);
+  rmSync(deleted);
   scene.config.hosts = {};
   scene.configure({});
 
@@ -70,6 +76,7 @@ test('a workspace of a host that is not in the config gets a command that remove
   expect(out.match(/.*not cleaned.*/g)).toEqual([
     'once: not in hosts.json, so not cleaned. To do that, put its entry back: twinrun clean -H once',
     `theirs: not in hosts.json, so not cleaned. To do that: ${line}`,
+    `lost: not in hosts.json, so not cleaned. To do that, put its entry back: twinrun clean --config ${deleted} -H lost`,
   ]);
   expect([kept, theirs].filter(existsSync)).toEqual([kept, theirs]);
   await resultOf(scene, line.split(' ').slice(1));
