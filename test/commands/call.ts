@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { onTestFinished } from 'vitest';
 import { optionsOf, parseArgv } from '../../src/cli/parse.ts';
 import { type Caller, runCommand } from '../../src/commands/index.ts';
 import { type Result, resultSchema } from '../../src/result/index.ts';
@@ -17,19 +18,27 @@ interface CallOptions {
 /** Runs a command in this process, which saves starting the CLI. */
 export function call(scene: Scene, argv: string[], { env, cwd = '.', notice = quiet }: CallOptions = {}) {
   const line = parseArgv(argv);
-  return runCommand(line.command, optionsOf(line), {
+  const end = new AbortController();
+  const running = runCommand(line.command, optionsOf(line), {
     cwd: resolve(scene.root, cwd),
     env: { ...scene.env, ...env },
     openFiles: undefined,
-    signal: new AbortController().signal,
+    signal: end.signal,
     progress: { ...progress, notice, pytestOutput: quiet, receipts: quiet },
     program: () => ['twinrun'],
   });
+  // A test that fails meanwhile must not leave the command running among the next tests.
+  onTestFinished(async () => {
+    end.abort();
+    await running.catch(quiet);
+  });
+  return running;
 }
 
 /**
  * What `scene.json` gives, for a test that is about the command and not about how the CLI shows it. git, ssh and the
  * agents start from this process, so it has the scene's folder and variables meanwhile, for one call at a time.
+ * Only the CLI shows that a command leaves nothing open which keeps Node from exiting, so it serves where a side is lost.
  */
 export async function resultOf(scene: Scene, argv: string[] = [], options: CallOptions = {}): Promise<Result> {
   const own = { folder: process.cwd(), variables: { ...process.env } };

@@ -6,10 +6,11 @@ import type { Session } from '../../src/commands/session.ts';
 import { rulesOf } from '../../src/commands/settings.ts';
 import type { Outcome } from '../../src/outcomes/index.ts';
 import type { Receipt } from '../../src/receipt/index.ts';
+import { resultText } from '../../src/report/index.ts';
 import { judge, makeResult, worstVerdict } from '../../src/result/index.ts';
 import { asEvidence } from '../../src/saved/index.ts';
 import { resultOf } from '../commands/call.ts';
-import { LAPTOP, sideOf } from '../report/results.ts';
+import { LAPTOP, PLAIN, sideOf } from '../report/results.ts';
 import { pythonOf } from '../support/pythons.ts';
 import { PASSING, Scene } from '../support/scene.ts';
 
@@ -36,12 +37,13 @@ function offeredAfter(typed: string, local: Receipt, hosts: Record<string, Recei
   const session = { command: line.command, options, rules, job, env: {}, program: () => ['twinrun'] };
   addNextCommands(result, session as unknown as Session, []);
   const aligning = comparisons.flatMap(({ decisions }) => decisions).flatMap(({ command }) => command ?? []);
-  return { next: result.next, aligning: [...new Set(aligning)] };
+  const shown = resultText(result, PLAIN).match(/(?<=next: ).*/g);
+  return { next: result.next, aligning: [...new Set(aligning)], shown };
 }
 
 test('after a refusal for the interpreter, why is offered, and doctor is told all that --strict would refuse', () => {
   const hosts = { second: { ...HERE, ...OLD } };
-  expect(offeredAfter('', HERE, hosts)).toEqual({ next: undefined, aligning: ['twinrun why --allow interpreter'] });
+  expect(offeredAfter('', HERE, hosts)).toMatchObject({ next: undefined, shown: ['twinrun why --allow interpreter'] });
   expect(offeredAfter('doctor --strict', HERE, hosts).next).toBe(
     'twinrun doctor --freeze --strict --allow interpreter --allow hashseed --allow locale',
   );

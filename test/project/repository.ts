@@ -2,14 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { afterEach, beforeEach, vi } from 'vitest';
 import { findProject, readTree, type Tree, type TreeOptions } from '../../src/project/index.ts';
 import { type Files, makeFolder, writeFiles } from '../support/folder.ts';
+import { hideOwnSettings } from '../support/own-settings.ts';
 
 /** Keeps the user's own git settings and global ignore file out of each test in the calling file. */
 export function isolateGit(): void {
-  beforeEach(() => {
-    vi.stubEnv('GIT_CONFIG_GLOBAL', '/dev/null');
-    vi.stubEnv('GIT_CONFIG_NOSYSTEM', '1');
-    vi.stubEnv('XDG_CONFIG_HOME', '/dev/null');
-  });
+  beforeEach(hideOwnSettings);
   afterEach(() => void vi.unstubAllEnvs());
 }
 

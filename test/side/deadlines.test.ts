@@ -4,7 +4,6 @@ import type { TwinrunError } from '../../src/error.ts';
 import { syncSeconds } from '../../src/side/deadlines.ts';
 import { frame, KIND } from '../../src/side/frames.ts';
 import type { RunRequest } from '../../src/side/protocol.ts';
-import { resultOf } from '../commands/call.ts';
 import { PASSING, PYTHON, Scene } from '../support/scene.ts';
 import { simulatedHost } from './simulated-host.ts';
 
@@ -74,7 +73,7 @@ test('a host that never finishes the sync ends the command, which says how to al
   const exec = [PYTHON, join(import.meta.dirname, 'fake_agent.py'), 'trickles'];
   scene.configure({ hosts: { slow: { exec, python: PYTHON } } });
 
-  const { exitCode, error } = await resultOf(scene, ['run', '-H', 'slow'], { env: { TWINRUN_SYNC_TIMEOUT: '0.5' } });
+  const { exitCode, error } = await scene.json(['run', '-H', 'slow'], { env: { TWINRUN_SYNC_TIMEOUT: '0.5' } });
 
   expect([exitCode, error?.code]).toEqual([5, 'sync-timeout']);
   expect(error?.hint).toContain('export TWINRUN_SYNC_TIMEOUT=2');

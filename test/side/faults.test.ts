@@ -41,10 +41,7 @@ test('a connection cut during sync, and then during tests', async () => {
   const big = randomBytes(3_000_000);
   const { scene, watch, proxy, recovers, dir } = await setUp({ ...WAITING, 'big.bin': big });
   proxy.cutAfter(1_500_000);
-  expect(await resultOf(scene, ['run', '-H', 'box'])).toMatchObject({
-    exitCode: 5,
-    error: { code: 'connection-lost' },
-  });
+  expect(await scene.json(['run', '-H', 'box'])).toMatchObject({ exitCode: 5, error: { code: 'connection-lost' } });
 
   const running = resultOf(scene);
   await watch.until('waiting-host', 'waiting-local');
@@ -65,7 +62,7 @@ test('a frozen server is given up and stops its tests by itself; a pytest that n
   const lingeringWatch = new Watch(lingering);
   const lingered = lingering.json(['run'], IMPATIENT);
   const { scene, watch, proxy } = await setUp();
-  const running = resultOf(scene, ['run', '-H', 'box'], IMPATIENT);
+  const running = scene.json(['run', '-H', 'box'], IMPATIENT);
 
   await watch.until('waiting-host');
   proxy.freeze();

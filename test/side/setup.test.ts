@@ -45,7 +45,7 @@ test('a setup that never ends is stopped at its limit, or as soon as the local s
   const [pids, begun] = ['watch/pids', 'begun'].map((path) => shellLine([join(scene.base, path)]));
   const setup = `echo $$ >> ${pids}; touch ${begun}; exec sleep 300`;
   scene.configure({ hosts: { slow: { setup } } });
-  const abandoned = await resultOf(scene, ['--command', `until test -e ${begun}; do sleep 0.1; done`]);
+  const abandoned = await scene.json(['--command', `until test -e ${begun}; do sleep 0.1; done`]);
   expect(abandoned).toMatchObject({ exitCode: 4, sides: [{ error: { code: 'no-receipt' } }, { error: null }] });
   await watch.expectNothingLeft();
   scene.configure({ hosts: { slow: { setup, setupTimeout: 0.1 } } });

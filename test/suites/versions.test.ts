@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { resultOf } from '../commands/call.ts';
 import { type Environment, pythonOf } from '../support/pythons.ts';
-import { PYTHON, Scene } from '../support/scene.ts';
+import { NEWEST_PYTHON, Scene } from '../support/scene.ts';
 import { project, runScript } from './script.ts';
 import { NO_PLUGINS, outcomesOf, testsOf } from './suite.ts';
 
@@ -131,7 +131,7 @@ test.for<[Environment | 'default', string[]]>([
 ])('every outcome is the same on the %s environment %j', async ([name, args], context) => {
   const hasSubtests = name === 'middle' || name === 'plugins';
   const files = { ...FILES, ...(hasSubtests && { 'test_sub.py': SUBTESTS }) };
-  const scene = new Scene(files, { python: name === 'default' ? PYTHON : pythonOf(name, context) });
+  const scene = new Scene(files, { python: name === 'default' ? NEWEST_PYTHON : pythonOf(name, context) });
   const env = name === 'plugins' ? NO_PLUGINS : {};
   const result = await resultOf(scene, ['run', '--', ...args], { env });
   expect([result.verdict, result.error]).toEqual(['fail', null]);
@@ -153,7 +153,7 @@ test.for<[Environment | 'default', string[]]>([
 
 test('under the receipt script, a run that pytest.exit ends early is no pass', async () => {
   const files = { 'test_a.py': 'import pytest\ndef test_a(): pytest.exit("stop", 0)\ndef test_b(): pass' };
-  const { exitCode, found, outcomes, field } = await runScript(project(files), []);
+  const { exitCode, found, outcomes, field } = await runScript(project(files), [], { python: NEWEST_PYTHON });
   expect([exitCode, outcomes]).toEqual([0, ['test_a.py::test_a not-run']]);
   expect(found).toMatchObject({ endedEarly: true, tests: { notGreen: true } });
   expect(field('interpreter')).not.toBeNull();

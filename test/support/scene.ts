@@ -4,11 +4,13 @@ import { execa, execaSync } from 'execa';
 import { onTestFinished } from 'vitest';
 import { type Result, resultSchema } from '../../src/result/index.ts';
 import { type Files, makeFolder, writeFiles } from './folder.ts';
+import { hideOwnSettings } from './own-settings.ts';
 import { forTest, type ServerOptions, type SshServer, startSsh2Server } from './ssh-servers.ts';
 
 const CLI = resolve(import.meta.dirname, '../../dist/cli/twinrun.js');
-export const PYTHON =
-  (process.env.TWINRUN_TEST_WANTS_NEWEST ? process.env.TWINRUN_TEST_NEWEST : process.env.TWINRUN_TEST_PYTHON) ?? '';
+export const PYTHON = process.env.TWINRUN_TEST_PYTHON ?? '';
+/** For the tests of how twinrun gets into pytest and what it sees there. It is `PYTHON` if no newer one is installed. */
+export const NEWEST_PYTHON = process.env.TWINRUN_TEST_NEWEST ?? '';
 /** Stands in for /usr/bin: the usual programs, and a `python3` without pytest. */
 export const SYSTEM_PATH = process.env.TWINRUN_TEST_PATH ?? '';
 
@@ -45,6 +47,8 @@ export class Scene {
   readonly env: Env;
 
   constructor(files: Files, { name = 'shop', git = true, python = PYTHON } = {}) {
+    // A command may run in the test's own process.
+    hideOwnSettings();
     this.root = join(this.base, name);
     for (const folder of ['bin', 'tmp', 'home', name]) mkdirSync(join(this.base, folder), { recursive: true });
     symlinkSync(CLI, join(this.base, 'bin/twinrun'));

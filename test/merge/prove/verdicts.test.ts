@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { NEWEST_PYTHON } from '../../support/scene.ts';
 import { changed, concernOf, IN_TURN, statuses, verdicts } from '../scenes.ts';
 
 const shop = (body: string) => `
@@ -131,6 +132,7 @@ test('no good test is accused', async () => {
     'tests/test_old.py': 'def test_old_theater():\n    assert True\n',
   };
   const scene = changed(before, { 'shop.py': NEW, 'tests/test_new.py': GOOD });
+  scene.configure({ local: { python: NEWEST_PYTHON } });
   const status = scene.git('status', '--porcelain');
   const result = await scene.json(['prove', ...IN_TURN]);
   const { bites = [], ...others } = Object.entries(verdicts(result)).reduce<Record<string, string[]>>(
@@ -210,6 +212,7 @@ test('theater, and changes that nothing notices, block a merge', async () => {
     { 'shop.py': OLD },
     { 'shop.py': `${NEW}\ndef unused():\n    return 1\n`, 'test_new.py': THEATER },
   );
+  scene.configure({ local: { python: NEWEST_PYTHON } });
   const result = await scene.json(['check', ...IN_TURN]);
   const [inert, vacuous] = [
     'it calls nothing and checks no result',
