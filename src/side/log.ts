@@ -10,7 +10,7 @@ const TAIL_BYTES = 8192;
 const PIECE_BYTES = 2048;
 const START_LEFT_OUT = "[twinrun: the start of the command's output is only in the log]\n";
 /** Text that was cut may begin inside a secret, or among the lines of a key, where masking cannot know it. */
-const CUT_START = /^.*\n?(?:[A-Za-z\d+/=]{40,}\r?\n)*/;
+const CUT_START = /^.*\r?\n?(?:[A-Za-z\d+/=]{40,}\r?\n)*/;
 
 /** A stream of a side's bytes as text that is safe to show: decoded, printable and masked. */
 export function safeText(secrets: Secrets, keepColour = false): { write(bytes: Buffer): string; end(): string } {

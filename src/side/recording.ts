@@ -66,8 +66,9 @@ export class Recording {
     }
     const text = this.earlyLine + bytes.toString();
     this.earlyLine = text.slice(text.lastIndexOf('\n') + 1).slice(-4096);
+    // Half of the room is kept for what pytest tells.
     for (const [, name = '', value = ''] of text.matchAll(ASSIGNMENT))
-      if (SECRET_NAME.test(name)) this.addSecret({ name, value });
+      if (SECRET_NAME.test(name) && this.secretRoom - value.length >= SECRET_CHARS) this.addSecret({ name, value });
     this.slowWrapper ??= setTimeout(() => this.options.onOutput?.(HELD), SLOW_WRAPPER_MS).unref();
   };
 

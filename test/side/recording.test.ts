@@ -66,7 +66,8 @@ test('of a wrapper that prints megabytes first, the end is shown masked, and the
   const recording = new Recording(new Secrets(), { log, onOutput: (text) => void shown.push(text) }, async () => {});
   const filler = '.'.repeat(1 << 20);
   // What is held begins inside the key.
-  const pieces = [`in with ${SECRET}\n${filler}\n${PRIVATE_KEY.slice(0, 40)}`, `${PRIVATE_KEY.slice(40)}\n${filler}\n`];
+  const key = PRIVATE_KEY.replaceAll('\n', '\r\n');
+  const pieces = [`in with ${SECRET}\n${filler}\n${key.slice(0, 40)}`, `${key.slice(40)}\n${filler}\n`];
   for (const piece of [...pieces, `out with ${SECRET}\n`]) recording.onOutput(Buffer.from(piece));
   expect(shown).toEqual([]);
 
@@ -79,6 +80,17 @@ test('of a wrapper that prints megabytes first, the end is shown masked, and the
     /^\[twinrun: .* in the log\]\n-----END .*\n\.{3}\nout with \*{3}\n$/,
   );
   expect(readFileSync(log, 'utf8').replaceAll(filler, '...')).toContain('in with ***\n...\n***\n...\nout with ***\n');
+});
+
+test('the many keys that a wrapper prints leave room for the secrets that pytest tells', () => {
+  const secrets = new Secrets();
+  const recording = new Recording(secrets, {}, async () => {});
+  // Masking is slow to learn a value, and learns none that is one character over and over.
+  for (let length = 1; length < 1000; length += 1) recording.onOutput(Buffer.from(`CACHE_KEY=${'0'.repeat(length)}\n`));
+  const value = SECRET.repeat(30);
+  recording.onEvents(Buffer.from(`${JSON.stringify({ kind: 'secret', name: 'API_TOKEN', value })}\n`));
+
+  expect(secrets.mask(value)).toBe('***');
 });
 
 test('a wrapper that never starts pytest is shown without the secrets that it assigns', async () => {
