@@ -74,10 +74,10 @@ export async function checkSmallPatches(python: string): Promise<void> {
     stage.write('shop.py', SHOP.replace('The fee.', 'The fee for a parcel.'));
     await measure('`check`: a docstring, in a suite of 4,000 tests', 3, 0);
     stage.write('shop.py', SHOP.replace('    if', '    if kg > 100:\n        return 40\n    if'));
-    stage.write(
-      'tests/test_shop.py',
-      `${SHOP_TESTS}def test_freight(): assert (shop.fee(100), shop.fee(101)) == (15, 40)\n`,
-    );
-    await measure('`check`: a small fix, in a suite of 4,000 tests', 7, 1);
+    const newTest = 'def test_freight(): assert (shop.fee(100), shop.fee(101)) == (15, 40)\n';
+    stage.write('tests/test_shop.py', SHOP_TESTS + newTest);
+    await measure('`check`: a small fix whose new test runs last, in a suite of 4,000 tests', 7, 1);
+    stage.write('tests/test_shop.py', SHOP_TESTS.replace('def test_heavy', `${newTest}def test_heavy`));
+    await measure('`check`: a small fix whose new test runs earlier, in a suite of 4,000 tests', 7, 1);
   });
 }
