@@ -2,18 +2,20 @@ import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { incomplete, messageOf } from '../error.ts';
 import { LIMITS } from '../limits.ts';
-import { printable, printableStream } from '../text/printable.ts';
+import { printableStream } from '../text/printable.ts';
 import type { Secrets } from '../text/secrets.ts';
 
 const END_BYTES = 1024 * 1024;
 const TAIL_BYTES = 8192;
 const PIECE_BYTES = 2048;
-const START_LEFT_OUT = "[twinrun: the start of the command's output is only in the log]\n";
-/** Text that was cut may begin inside a secret, or among the lines of a key, where masking cannot know it. */
-const CUT_START = /^.*\r?\n?(?:[A-Za-z\d+/=]{40,}\r?\n)*/;
+const START_LEFT_OUT = "[twinrun: a long part of the command's output is only in the log]\n";
+/** A cut may fall inside a secret or a key. So masking first reads this much before it, which is not shown. */
+const LEAD_BYTES = 64 * 1024;
+
+type SafeText = { write(bytes: Buffer): string; end(): string };
 
 /** A stream of a side's bytes as text that is safe to show: decoded, printable and masked. */
-export function safeText(secrets: Secrets, keepColour = false): { write(bytes: Buffer): string; end(): string } {
+export function safeText(secrets: Secrets, keepColour = false): SafeText {
   const [decoder, strip, masking] = [new StringDecoder(), printableStream(keepColour), secrets.stream()];
   return { write: (bytes) => masking.write(strip(decoder.write(bytes))), end: () => masking.end() };
 }
@@ -22,12 +24,13 @@ export function safeText(secrets: Secrets, keepColour = false): { write(bytes: B
 export class Log {
   private readonly text;
   private descriptor: number | undefined;
-  /** What a wrapper prints before pytest starts waits here for the block. */
-  private readonly early: Buffer[] = [];
+  /** What is held, or came before the block. */
+  private readonly waiting: Buffer[] = [];
   private readonly recent: Buffer[] = [];
   private totalBytes = 0;
   private skipped = 0;
   private dropped = 0;
+  private heldFrom: number | undefined = 0;
 
   constructor(
     private readonly secrets: Secrets,
@@ -36,47 +39,73 @@ export class Log {
     this.text = safeText(secrets);
   }
 
+  get isHeld(): boolean {
+    return this.heldFrom !== undefined;
+  }
+
+  hold(): void {
+    this.heldFrom ??= this.totalBytes;
+  }
+
+  release(): void {
+    this.heldFrom = undefined;
+    this.flush();
+  }
+
   begin(block: string): void {
     if (!this.file || this.descriptor !== undefined) return;
     this.write(this.secrets.maskTokens(block));
-    for (const bytes of this.early.splice(0)) this.write(this.text.write(bytes));
+    this.flush();
   }
 
   add(bytes: Buffer): void {
     append(this.recent, bytes);
     this.totalBytes += bytes.length;
-    while (this.totalBytes - this.dropped - (this.recent[0]?.length ?? 0) > END_BYTES)
+    while (this.totalBytes - this.dropped - (this.recent[0]?.length ?? 0) > LEAD_BYTES + END_BYTES)
       this.dropped += this.recent.shift()?.length ?? 0;
     if (!this.file) return;
     if (this.totalBytes - bytes.length >= LIMITS.logBytes - 2 * END_BYTES) this.skipped += bytes.length;
-    else if (this.descriptor === undefined) append(this.early, bytes);
-    else this.write(this.text.write(bytes));
+    else append(this.waiting, bytes);
+    this.flush();
   }
 
-  /** The output so far, or the end of a long one. It is not masked yet. */
-  latest(): Buffer {
-    const recent = Buffer.concat(this.recent);
-    return this.dropped > 0 ? Buffer.from(START_LEFT_OUT + recent.toString().replace(CUT_START, '')) : recent;
+  /** What is held, or the end of it if it is long. */
+  heldText(text: SafeText): string {
+    const count = this.totalBytes - (this.heldFrom ?? this.totalBytes);
+    return count > END_BYTES ? START_LEFT_OUT + this.cutTo(END_BYTES, text) : text.write(this.last(count));
   }
 
   /** Returns the end of the output. */
   end(): string {
-    const recent = Buffer.concat(this.recent);
     if (this.file) {
-      const kept = Math.min(this.skipped, recent.length);
-      const rest = recent.subarray(recent.length - kept);
-      const gap = `\n[twinrun: ${this.skipped - kept} bytes of output were left out here]\n`;
+      const gap = `\n[twinrun: ${this.skipped - END_BYTES} bytes of output were left out here]\n`;
       this.begin('');
-      this.write(kept < this.skipped ? gap + this.fromMiddle(rest) : this.text.write(rest) + this.text.end());
+      const isCut = this.skipped > END_BYTES;
+      this.write(isCut ? gap + this.cutTo(END_BYTES, this.text) : this.text.write(this.last(this.skipped)));
+      this.write(this.text.end());
       if (this.descriptor !== undefined) closeSync(this.descriptor);
     }
-    return recent.length > TAIL_BYTES
-      ? this.fromMiddle(recent.subarray(-TAIL_BYTES))
-      : this.secrets.mask(printable(recent.toString()));
+    const tail = safeText(this.secrets);
+    return (
+      (this.totalBytes > TAIL_BYTES ? this.cutTo(TAIL_BYTES, tail) : tail.write(this.last(TAIL_BYTES))) + tail.end()
+    );
   }
 
-  private fromMiddle(bytes: Buffer): string {
-    return this.secrets.mask(printable(bytes.toString())).replace(CUT_START, '');
+  private last(count: number): Buffer {
+    const recent = Buffer.concat(this.recent);
+    return recent.subarray(Math.max(0, recent.length - count));
+  }
+
+  /** The whole lines among the last `count` bytes. */
+  private cutTo(count: number, text: SafeText): string {
+    const bytes = this.last(LEAD_BYTES + count);
+    text.write(bytes.subarray(0, -count));
+    return text.write(bytes.subarray(-count)).replace(/^.*\r?\n?/, '');
+  }
+
+  private flush(): void {
+    if (this.descriptor === undefined || this.isHeld) return;
+    for (const bytes of this.waiting.splice(0)) this.write(this.text.write(bytes));
   }
 
   private write(text: string): void {

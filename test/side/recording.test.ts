@@ -8,12 +8,17 @@ import { makeFolder } from '../support/folder.ts';
 import { PRIVATE_KEY } from '../text/tokens.ts';
 
 const SECRET = 'walrus quince marble';
+const TOLD = { kind: 'secret', name: 'API_TOKEN', value: SECRET };
 const ENDING = { ended: 'exited', exitCode: 0, leftovers: 0 } as const;
 
 function lowerLimits(lower: Partial<Record<keyof typeof LIMITS, number>>): void {
   const usual = { ...LIMITS };
   onTestFinished(() => void Object.assign(LIMITS, usual));
   Object.assign(LIMITS, lower);
+}
+
+function tell(recording: Recording, ...events: object[]): void {
+  for (const event of events) recording.onEvents(Buffer.from(`${JSON.stringify(event)}\n`));
 }
 
 function recordingWithSecret(log?: string): Recording {
@@ -36,7 +41,7 @@ test('a secret is masked in what a test changed, and in the id of that test', as
   const recording = recordingWithSecret();
   const changes = [{ field: 'env:PYTHONPATH', to: `/opt/${SECRET}/lib`, by: `test_a.py::test_a[${SECRET}]` }];
   const event = { kind: 'end', session: '1', status: 0, changes, imported: [], foreign: [] };
-  recording.onEvents(Buffer.from(`${JSON.stringify(event)}\n`));
+  tell(recording, event);
 
   expect((await recording.finish(ENDING)).changes).toEqual([
     { field: 'env:PYTHONPATH', to: '/opt/***/lib', by: 'test_a.py::test_a[***]' },
@@ -53,44 +58,68 @@ test('what a wrapper prints is shown once pytest has told its secrets, however l
   const recording = new Recording(new Secrets(), { onOutput }, async () => {});
   recording.onOutput(Buffer.from(`logging in with ${SECRET}\n`));
   vi.runAllTimers();
-  const told = { kind: 'secret', name: 'API_TOKEN', value: SECRET };
-  for (const event of [told, { kind: 'receipt', session: '1', receipt: {} }])
-    recording.onEvents(Buffer.from(`${JSON.stringify(event)}\n`));
+  tell(recording, TOLD, { kind: 'receipt', session: '1', receipt: {} });
 
-  expect(shown).toMatch(/^\[twinrun: .* waits for pytest to start.*\]\nlogging in with \*\*\*\n$/);
+  expect(shown).toMatch(/^\[twinrun: .* is held while no pytest runs.*\]\nlogging in with \*\*\*\n$/);
 });
 
 test('of a wrapper that prints megabytes first, the end is shown masked, and the log has it all', async () => {
   const shown: string[] = [];
   const log = join(makeFolder(), 'local.log');
   const recording = new Recording(new Secrets(), { log, onOutput: (text) => void shown.push(text) }, async () => {});
-  const filler = '.'.repeat(1 << 20);
-  // What is held begins inside the key.
-  const key = PRIVATE_KEY.replaceAll('\n', '\r\n');
-  const pieces = [`in with ${SECRET}\n${filler}\n${key.slice(0, 40)}`, `${key.slice(40)}\n${filler}\n`];
-  for (const piece of [...pieces, `out with ${SECRET}\n`]) recording.onOutput(Buffer.from(piece));
+  const key = PRIVATE_KEY.replace(/^/gm, '    ');
+  // The last megabyte begins inside the key.
+  const filler = '.'.repeat((1 << 20) - key.length + 20);
+  const pieces = [`in with ${SECRET}\n${filler}\n`, `${key}\n${filler}\n`, `out with ${SECRET}\n`];
+  for (const piece of pieces) recording.onOutput(Buffer.from(piece));
   expect(shown).toEqual([]);
 
-  const told = { kind: 'secret', name: 'API_TOKEN', value: SECRET };
-  for (const event of [told, { kind: 'receipt', session: '1', receipt: {} }])
-    recording.onEvents(Buffer.from(`${JSON.stringify(event)}\n`));
+  tell(recording, TOLD, { kind: 'receipt', session: '1', receipt: {} });
   await recording.finish(ENDING);
 
-  expect(shown.join('').replace(filler, '...')).toMatch(
-    /^\[twinrun: .* in the log\]\n-----END .*\n\.{3}\nout with \*{3}\n$/,
+  expect(shown.join('').replace(filler, '...')).toMatch(/^\[twinrun: .* in the log\]\n\.{3}\nout with \*{3}\n$/);
+  expect(readFileSync(log, 'utf8').replaceAll(filler, '...')).toContain(
+    'in with ***\n...\n    ***\n...\nout with ***\n',
   );
-  expect(readFileSync(log, 'utf8').replaceAll(filler, '...')).toContain('in with ***\n...\n***\n...\nout with ***\n');
 });
 
-test('the many keys that a wrapper prints leave room for the secrets that pytest tells', () => {
+test('the end of a long output shows no line of a key that its start cuts through', async () => {
+  const recording = recordingWithSecret();
+  const filler = '.'.repeat(8192 - PRIVATE_KEY.length + 40);
+  recording.onOutput(Buffer.from(`${PRIVATE_KEY.replace(/^/gm, '# ')}\n${filler}`));
+
+  expect((await recording.finish(ENDING)).tail).toBe(filler);
+});
+
+test('what a wrapper prints between two runs of pytest waits for the second', async () => {
+  const shown: string[] = [];
+  const log = join(makeFolder(), 'local.log');
+  const options = { log, onOutput: (text: string) => void shown.push(text) };
+  const recording = new Recording(new Secrets(), options, async () => {}, true);
+  tell(recording, { kind: 'receipt', session: '1', receipt: {} });
+  recording.onOutput(Buffer.from('1 passed\n'));
+  tell(recording, { kind: 'end', session: '1', status: 0, changes: [], imported: [], foreign: [] });
+  recording.onOutput(Buffer.from(`in with ${SECRET}\n`));
+  await new Promise(setImmediate);
+  expect(shown.join('')).toBe('1 passed\n');
+
+  tell(recording, TOLD, { kind: 'receipt', session: '2', receipt: {} });
+  expect(shown.join('')).toBe('1 passed\nin with ***\n');
+  await recording.finish(ENDING);
+  expect(readFileSync(log, 'utf8')).toMatch(/\n1 passed\nin with \*{3}\n$/);
+});
+
+test('after very many keys of a wrapper, its next one is still masked, and so is one that pytest tells', async () => {
   const secrets = new Secrets();
   const recording = new Recording(secrets, {}, async () => {});
   // Masking is slow to learn a value, and learns none that is one character over and over.
   for (let length = 1; length < 1000; length += 1) recording.onOutput(Buffer.from(`CACHE_KEY=${'0'.repeat(length)}\n`));
+  recording.onOutput(Buffer.from(`API_TOKEN='${'open-sesame'.repeat(50)}'\n`));
   const value = SECRET.repeat(30);
-  recording.onEvents(Buffer.from(`${JSON.stringify({ kind: 'secret', name: 'API_TOKEN', value })}\n`));
+  tell(recording, { ...TOLD, value });
 
   expect(secrets.mask(value)).toBe('***');
+  expect((await recording.finish(ENDING)).tail).toMatch(/\nAPI_TOKEN='\*{3}'\n$/);
 });
 
 test('a wrapper that never starts pytest is shown without the secrets that it assigns', async () => {
@@ -125,7 +154,7 @@ test('a log keeps the start and the end of a flood, within its limit', async () 
   expect(lines.join('\n').length).toBeLessThanOrEqual(3 << 20);
   expect([lines[0], ...lines.filter((line) => line.startsWith('[')), lines.at(-1)]).toEqual([
     'piece 100000000',
-    `[twinrun: ${31 << 16} bytes of output were left out here]`,
+    `[twinrun: ${2 << 20} bytes of output were left out here]`,
     'piece 100000063',
   ]);
 });

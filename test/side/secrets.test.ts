@@ -112,3 +112,13 @@ test('a new test with a token in it runs on this machine, and no host passes wit
   });
   expect(canaries(sent())).toEqual([]);
 });
+
+test('a secret that a wrapper sets and prints between two runs of pytest is masked', async () => {
+  const between = 'export DEPLOY_TOKEN=canary-between; echo "in with $DEPLOY_TOKEN"; sleep 0.2';
+  const scene = new Scene({ ...PASSING, 'ci.sh': `${PYTHON} -m pytest\n${between}\n${PYTHON} -m pytest\n` });
+
+  const { out, err } = await scene.twinrun(['run', '--command', 'sh ci.sh']);
+
+  expect(out + err).toContain('in with ***');
+  expect(canaries(out + err + allText(join(scene.root, '.twinrun')))).toEqual([]);
+});
