@@ -1,6 +1,7 @@
 import { groupBy } from '../../group-by.ts';
 import { functionOfTest, isFailure, parseTestId, type TestResult } from '../../outcomes/index.ts';
 import type { BaseEvidence } from '../base/evidence.ts';
+import { isQuiet } from '../base/on-new-source.ts';
 import { replacementsOf, rewritesOf } from '../changed-tests/reworked.ts';
 import { editOf } from '../patch/patch.ts';
 import { fromRoot } from '../survey/ids.ts';
@@ -51,8 +52,10 @@ export function sortFailures(survey: Survey, base: BaseEvidence): Record<'held' 
   const [held, unsure]: [TestResult[], TestResult[]] = [[], [...base.flaky]];
   for (const test of base.failing) {
     const next = successorOf(test);
-    // The patch's own version, which is the same, failed in the copy too.
-    if (next.test && !next.test.newness && survey.unsteady.has(next.test.id)) unsure.push(test);
+    // The patch's own version, which is the same, failed in the copy too. Only a pass in the user's run excuses that.
+    const isUnsteady = next.test && !next.test.newness && survey.unsteady.has(next.test.id);
+    const isQuieted = next.test && isQuiet(next.test) && base.onBase.get(test.id) === 'passed';
+    if (isUnsteady && !isQuieted) unsure.push(test);
     else if (!isFixed(test, next) && !(base.added.has(test) && onlyLackedData(next, survey))) held.push(test);
   }
   return { held, unsure };

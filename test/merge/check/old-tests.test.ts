@@ -149,6 +149,19 @@ test('a new test cannot hide the failure of an old one, even of one that passes 
   expect(kinds(await scene.json(['check', ...IN_TURN]))).toEqual({ test_old: 'rewritten' });
 });
 
+test('an old test that the source skips is held against it, though it fails in the copy', async () => {
+  const old = HEAD + fee('test_old');
+  const scene = unbroken({ ...SETTINGS, 'shop.py': price(15), 'tests/test_fee.py': old }, {});
+  const skip = `if os.getcwd() == ${JSON.stringify(scene.root)} or os.getenv("SECOND"): raise unittest.SkipTest`;
+  scene.write({
+    'shop.py': `import os, unittest\n${price(5).replace('return 5', `${skip}\n    return 5`)}`,
+    'tests/test_new.py': HEAD + named('test_new', 1),
+  });
+  scene.configure({ notProved: ['*.py'], hosts: { other: { env: { SECOND: '1' } } } });
+  const result = await scene.json(['check', ...IN_TURN]);
+  expect([result.exitCode, kinds(result)]).toEqual([1, { test_old: 'silenced' }]);
+});
+
 test("a base conftest that loads nowhere, and a module that no longer loads, need the caller's word, from any folder", async () => {
   const scene = unbroken(
     {
