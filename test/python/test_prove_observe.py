@@ -67,6 +67,20 @@ def test_calls_are_seen_wherever_pytest_runs_the_projects_code(
     assert (test["forced"], test["outside"]) == (False, [])
 
 
+def test_tracing_calls_no_mock_of_a_test(tmp_path: Path) -> None:
+    (tmp_path / "shop.py").write_text("def f9(): open(__file__).close()")
+    (tmp_path / "test_a.py").write_text(
+        "import shop\n"
+        "from unittest import mock\n"
+        "def test_a():\n"
+        "    with mock.patch('os.path.basename') as name, mock.patch('os.getcwd') as folder:\n"
+        "        shop.f9()\n"
+        "    assert name.mock_calls + folder.mock_calls == []\n"
+    )
+    output = subprocess.check_output([sys.executable, "-B", "-c", TRACE], cwd=tmp_path, text=True)
+    assert json.loads(output.splitlines()[-1])[-1]["used"] == ["shop.py"]
+
+
 def test_a_test_inherits_fixtures_until_the_wide_ones_of_earlier_tests_have_ended(tmp_path: Path) -> None:
     (tmp_path / "shop.py").write_text("def f9(): pass")
     (tmp_path / "test_a.py").write_text(

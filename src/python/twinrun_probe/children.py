@@ -10,6 +10,7 @@ import sys
 from typing import Any, Callable
 
 from .runtime import PYTHON_OPTIONS
+from .unmocked import fsdecode, os_path
 
 __tracebackhide__ = True
 
@@ -35,7 +36,7 @@ def on_start(listener: Callable[[Any, Any], Any]) -> None:
 def words_of(args: Any) -> list[str]:
     """Those of a list of arguments or a shell line. A line inside an argument, as after `sh -c`, is split too."""
     parts = args if isinstance(args, (list, tuple)) else [args]
-    texts = [os.fsdecode(part) for part in parts if isinstance(part, (str, bytes, os.PathLike))]
+    texts = [fsdecode(part) for part in parts if isinstance(part, (str, bytes, os.PathLike))]
     program = texts[:1] if parts is args else []
     return [*program, *re.findall(r"[^\s;&|()`]+", re.sub("[\"']", "", " ".join(texts[len(program) :])))]
 
@@ -43,12 +44,12 @@ def words_of(args: Any) -> list[str]:
 def keep_redirect(folder: str) -> None:
     """Keeps the redirect of editable installs for a Python that a test starts with variables of its own."""
     # The other programs of a virtual environment are its console scripts.
-    own = sys.executable if sys.prefix == sys.base_prefix else os.path.dirname(sys.executable) + "/"
+    own = sys.executable if sys.prefix == sys.base_prefix else os_path.dirname(sys.executable) + "/"
 
     def redirected(args: Any, env: Any) -> Any:
         given = os.environ if env is None else env
         is_python = "PYTHONPATH" in given or "".join(words_of(args)[:1]).startswith(own)
-        path = os.fsdecode(given.get("PYTHONPATH", ""))
+        path = fsdecode(given.get("PYTHONPATH", ""))
         if is_python and folder not in path.split(":"):
             return {**given, "PYTHONPATH": ":".join(filter(None, [folder, path]))}
         return env

@@ -9,6 +9,7 @@ from typing import Any
 from .channel import Plan, own_spelling
 from .intercept import Interceptor
 from .stand_ins import replace, replace_listings
+from .unmocked import fsdecode, os_path, which
 
 __tracebackhide__ = True
 
@@ -35,11 +36,11 @@ class Hider(Interceptor):
             raise failure(errno.ENOENT, name)
 
     def _is_listed(self, folder: Any, name: Any) -> bool:
-        path = None if isinstance(folder, int) else self.outside(os.path.join(os.fsdecode(folder), os.fsdecode(name)))
+        path = None if isinstance(folder, int) else self.outside(os_path.join(fsdecode(folder), fsdecode(name)))
         return not path or not self.unobserved(self._is_hidden, path)
 
     def _is_hidden(self, path: str) -> bool:
-        is_program = os.path.basename(path) in self._programs and bool(self.which(path))
+        is_program = os_path.basename(path) in self._programs and bool(which(path))
         return is_program or (path + "/").startswith(self._paths)
 
 

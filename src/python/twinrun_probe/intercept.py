@@ -19,6 +19,7 @@ from urllib.parse import unquote, urlsplit
 from . import audit
 from .channel import Plan
 from .stand_ins import replace
+from .unmocked import fsdecode, os_path
 
 __tracebackhide__ = True
 
@@ -51,20 +52,20 @@ class Interceptor:
     """A subclass says what to do with each. Only an OSError that it raises reaches the code that asked."""
 
     def __init__(self, plan: Plan) -> None:
-        temp = os.path.realpath(os.environ.get("TMPDIR") or "/tmp")
+        temp = os_path.realpath(os.environ.get("TMPDIR") or "/tmp")
         libraries = [entry for entry in sys.path if entry.startswith("/") and entry != "/"]
-        own = [plan["root"], *plan["origins"], os.path.dirname(plan["folder"]), *libraries]
+        own = [plan["root"], *plan["origins"], os_path.dirname(plan["folder"]), *libraries]
         # Without a temp folder for this run alone, only what tempfile and pytest make there is the run's.
         made = [""] if "TMPDIR" in plan["hidden"] else ["tmp", "pytest-of-"]
         self._own_paths = (*(f"{folder}/" for folder in own), *(f"{temp}/{start}" for start in made))
         self._above = {str(parent) for path in (*own, temp) for parent in pathlib.PurePath(path).parents}
         # The folders above a copy hold links to what lies above the original.
-        around = re.match(re.escape(os.path.dirname(plan["folder"])) + r"/c/\d+/", plan["root"])
+        around = re.match(re.escape(os_path.dirname(plan["folder"])) + r"/c/\d+/", plan["root"])
         self._root, self._around = plan["root"], around and around[0]
         self.project: str = plan["origins"][0] if around else plan["root"]
         self._state = threading.local()
         # Bound now, because tests replace them.
-        self.stat, self.listdir, self.which, self._getcwd = os.stat, os.listdir, shutil.which, os.getcwd
+        self.stat, self.listdir, self._getcwd = os.stat, os.listdir, os.getcwd
 
     def on_path(self, path: str, use: str) -> None:
         """`use` is test, list, read, write, update (SQLite), or `pass` for a path that is handed to another program."""
@@ -121,13 +122,13 @@ class Interceptor:
 
     def outside(self, given: Any) -> str | None:
         """The absolute path, unless it belongs to the project, the interpreter or the run."""
-        path = os.fsdecode(given)
+        path = fsdecode(given)
         try:
-            path = os.path.normpath(path if path.startswith("/") else f"{self._getcwd()}/{path}")
+            path = os_path.normpath(path if path.startswith("/") else f"{self._getcwd()}/{path}")
         except OSError:
             return None
         if self._around and path.startswith(self._around):
-            path = os.path.normpath(os.path.join(self.project, os.path.relpath(path, self._root)))
+            path = os_path.normpath(os_path.join(self.project, os_path.relpath(path, self._root)))
         is_own = f"{path}/".startswith(self._own_paths) or NEVER_OUTSIDE.match(f"{path}/")
         return None if is_own or len(path) > 1000 or "\0" in path else path
 
@@ -137,10 +138,10 @@ class Interceptor:
             self.on_path(path, use)
 
     def _program(self, given: Any, search: Any, use: str) -> None:
-        name: str | None = os.fsdecode(given)
+        name: str | None = fsdecode(given)
         name = self.outside(name) if name and "/" in name else name
         if name and len(name) <= 1000:
-            self.on_program(name, search and os.fsdecode(search), use)
+            self.on_program(name, search and fsdecode(search), use)
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
@@ -148,7 +149,7 @@ class Interceptor:
             writes = set(args[1]) & set("wax+") if args[1] else args[2] & WRITING
             self._path(args[0], "write" if writes else "read")
         elif event == "sqlite3.connect":
-            name = os.fsdecode(args[0])
+            name = fsdecode(args[0])
             self._path(unquote(urlsplit(name).path) if name.startswith("file:") else name, "update")
         elif event in PATH_EVENTS:
             use, count = PATH_EVENTS[event]
@@ -162,8 +163,8 @@ class Interceptor:
         env = None if event == "os.system" else args[-1]
         search = None if env is None else env.get("PATH", os.defpath)
         self._program(program, search, "start")
-        words = [os.fsdecode(word) for word in ([argv] if isinstance(argv, (str, bytes)) else argv)]
-        if os.path.basename(words[0]) in SHELLS and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
+        words = [fsdecode(word) for word in ([argv] if isinstance(argv, (str, bytes)) else argv)]
+        if os_path.basename(words[0]) in SHELLS and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
             words = [words[0], *shell_words(words[2])]
         for name in later_programs(words):
             self._program(name, search, "pass")
@@ -179,12 +180,12 @@ def shell_words(line: str) -> list[str]:
 
 def later_programs(words: list[str]) -> Iterator[str]:
     """The words that stand where a shell, or a program such as `env`, expects a program."""
-    has_shell = os.path.basename(words[0]) in SHELLS
-    is_due = os.path.basename(words[0]) in LAUNCHERS
+    has_shell = os_path.basename(words[0]) in SHELLS
+    is_due = os_path.basename(words[0]) in LAUNCHERS
     for word in words[1:200]:
         if has_shell and re.fullmatch(r"[;&|(]+", word):
             is_due = True
         elif is_due and not re.match(r"-|\w+=|[\d.]+[smh]?$", word):
-            is_due = os.path.basename(word) in LAUNCHERS
+            is_due = os_path.basename(word) in LAUNCHERS
             if not is_due and re.fullmatch(r"[\w./+-]+", word):
                 yield word

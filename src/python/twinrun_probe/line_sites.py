@@ -9,7 +9,6 @@ from __future__ import annotations
 import ast
 import hashlib
 import marshal
-import os
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -19,6 +18,8 @@ from typing import Any, Callable
 
 import pytest
 from _pytest.assertion import rewrite
+
+from .unmocked import os_path
 
 #: The watcher's name among the builtins.
 WATCHER = "__twinrun__"
@@ -37,7 +38,7 @@ def install(root: str, cache: str) -> None:
     usual_code, usual_exec = SourceFileLoader.get_code, rewrite.AssertionRewritingHook.exec_module
 
     def own(path: str) -> str | None:
-        real = os.path.realpath(path)
+        real = os_path.realpath(path)
         return real[len(root) + 1 :] if real.startswith(root + "/") and "-packages/" not in real else None
 
     def get_code(loader: Any, name: str) -> CodeType | None:
@@ -61,7 +62,7 @@ def compiled(path: str, file: str, cache: str, config: Any = None, open: Callabl
     with open(path, "rb") as handle:
         source = handle.read()
     recipe = ascii((path, sys.version, sys.flags.optimize, config and pytest.__version__))
-    kept = os.path.join(cache, hashlib.sha256(recipe.encode() + source).hexdigest())
+    kept = os_path.join(cache, hashlib.sha256(recipe.encode() + source).hexdigest())
     with suppress(OSError, EOFError, ValueError), open(kept, "rb") as handle:
         code: CodeType = marshal.loads(handle.read())
         return code

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import random
 from typing import Any
 
 from .channel import Channel
 from .stand_ins import replace_listings
+from .unmocked import fsencode
 
 MAX_LISTINGS, MAX_ENTRIES = 500, 2000
 
@@ -17,11 +17,11 @@ def install(wanted: dict[str, Any], channel: Channel) -> None:
     recorded: set[str] = set()
 
     def arrange(folder: object, names: list[Any]) -> list[Any]:
-        ordered = sorted(names, key=os.fsencode)
+        ordered = sorted(names, key=fsencode)
         if wanted["mode"] in ("sorted", "reversed"):
             return ordered if wanted["mode"] == "sorted" else ordered[::-1]
         # A listing is known by the names in it, so an order carries over to a folder with another path.
-        key = hashlib.sha256(b"/".join(map(os.fsencode, ordered))).hexdigest()[:12]
+        key = hashlib.sha256(b"/".join(map(fsencode, ordered))).hexdigest()[:12]
         if wanted["mode"] == "shuffled":
             random.Random(f"{wanted['seed']}{key}").shuffle(ordered)
             return ordered

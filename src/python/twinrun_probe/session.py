@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, Callable, Iterator
 
 import pytest
@@ -16,9 +15,7 @@ from .changes import ChangeWatch
 from .channel import Channel, Plan, arm_worker
 from .narrowing import Narrowing
 from .recorder import Recorder
-
-#: Remembered for each file, because tests replace the functions of os.path.
-relative_path = lru_cache(maxsize=None)(os.path.relpath)
+from .unmocked import os_path
 
 
 class SessionRecorder(Recorder):
@@ -39,7 +36,7 @@ class SessionRecorder(Recorder):
         file, separator, rest = nodeid.partition("::")
         if self._own_rootdir == self.rootdir or not file:
             return nodeid
-        return relative_path(f"{self._own_rootdir}/{file}", self.rootdir) + separator + rest
+        return os_path.relpath(f"{self._own_rootdir}/{file}", self.rootdir) + separator + rest
 
     def describe(self, error: BaseException) -> dict[str, Any]:
         return {**super().describe(error), "imported": imports.behind(error, self.root)}
@@ -75,7 +72,7 @@ class SessionRecorder(Recorder):
         if self.lists_tests:
             self.emit(
                 "collected",
-                rootdir=os.path.relpath(self.rootdir, self.root),
+                rootdir=os_path.relpath(self.rootdir, self.root),
                 narrowed=self.narrowing.words(session, len(self.collected)),
                 assertsOff=sys.flags.optimize > 0 and session.config.getoption("assertmode", None) == "plain",
                 changes=changes,
@@ -101,7 +98,7 @@ class SessionRecorder(Recorder):
         if self.worker or self.is_in_fork():
             return
         if self._is_program:
-            with open(os.path.join(self.plan["folder"], "leaving"), "wb") as file:
+            with open(os_path.join(self.plan["folder"], "leaving"), "wb") as file:
                 file.write(b"%d" % self._pid)
         else:
             # A script that calls pytest.main() may call it again.
@@ -110,7 +107,7 @@ class SessionRecorder(Recorder):
 
 def first_rootdir(plan: Plan, own: str) -> str:
     """Every pytest of a command spells its ids from one folder, so that tests of one name in two folders stay apart."""
-    link = os.path.join(plan["folder"], "rootdir")
+    link = os_path.join(plan["folder"], "rootdir")
     with suppress(FileExistsError):
         os.symlink(own, link)
     return os.readlink(link)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import stat
 import sys
 import time
@@ -20,6 +19,7 @@ from .environ import PYTESTS_OWN, on_lookup
 from .imports import STANDARD_LIBRARY
 from .intercept import Interceptor
 from .session import SessionRecorder
+from .unmocked import os_path, which
 from .unseen import Unseen
 
 Touch = Dict[str, Any]
@@ -50,7 +50,7 @@ class Tracer(Interceptor):
         self._unread: set[str] = set()
         self._shared, self._own = Uses(), Uses()
         self._uses: Uses | None = self._shared
-        self._home = os.path.normpath(os.path.expanduser("~"))
+        self._home = os_path.normpath(os_path.expanduser("~"))
         self._python = self._identity(sys.executable)
         # Bound now, because tests replace them. In a list, since freezegun looks through attributes for its own.
         self._clock = [time.perf_counter]
@@ -80,7 +80,7 @@ class Tracer(Interceptor):
                 self._fresh.add(path)
 
     def on_program(self, name: str, search: str | None, use: str) -> None:
-        at = name if "/" in name else self.which(name, path=search)
+        at = name if "/" in name else which(name, path=search)
         if at and self._identity(at) == self._python:
             return
         # Taking a program off PATH hides it from a shell too.

@@ -10,6 +10,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any
 
 from . import audit
+from .unmocked import fsdecode
 
 MAX_NAMES = 20
 #: To read the clock or list a folder, a compiled module needs one of these functions, or another library.
@@ -40,7 +41,7 @@ class Unseen:
 
     def _start(self, event: str, args: tuple[Any, ...]) -> None:
         is_named = event != "os.system" and isinstance(args[0], (str, bytes, os.PathLike))
-        self._programs.add(os.fsdecode(args[0])[:1000] if is_named else "a shell")
+        self._programs.add(fsdecode(args[0])[:1000] if is_named else "a shell")
 
     def summary(self) -> dict[str, list[str]]:
         if any(name in sys.modules for name in SPAWNERS):

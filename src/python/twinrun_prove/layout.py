@@ -6,7 +6,9 @@ import os
 import sys
 from typing import Any
 
-STANDARD_LIBRARY = os.path.dirname(os.path.realpath(os.__file__)) + "/"
+from twinrun_probe.unmocked import os_path
+
+STANDARD_LIBRARY = os_path.dirname(os_path.realpath(os.__file__)) + "/"
 TEST_TOOLS = {"pytest", "_pytest", "mock", "pytest_mock", "pytest_asyncio", "hypothesis"}
 
 
@@ -21,7 +23,7 @@ class Layout:
     def relative(self, path: str) -> str | None:
         """From the root, for a file of the project."""
         if path not in self._relative:
-            real = "" if path.startswith("<") else os.path.realpath(path)
+            real = "" if path.startswith("<") else os_path.realpath(path)
             inside = (real + "/").startswith(self.root + "/") and "-packages/" not in real[len(self.root) :]
             self._relative[path] = (real[len(self.root) + 1 :] or ".") if inside else None
         return self._relative[path]
@@ -71,10 +73,10 @@ class Layout:
         return found
 
     def _stands_in(self, path: str, own: str, by_name: bool) -> bool:
-        if os.path.realpath(path).startswith(STANDARD_LIBRARY) and "-packages/" not in path:
+        if os_path.realpath(path).startswith(STANDARD_LIBRARY) and "-packages/" not in path:
             return False
         try:
-            with open(path, "rb") as theirs, open(os.path.join(self.root, own), "rb") as ours:
+            with open(path, "rb") as theirs, open(os_path.join(self.root, own), "rb") as ours:
                 text = ours.read()
                 return bool(text.strip()) and (by_name or text == theirs.read())
         except OSError:

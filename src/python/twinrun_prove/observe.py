@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import inspect
-import os
 from types import CodeType
 from typing import Any, Iterator
 
 import pytest
+from twinrun_probe.unmocked import os_path
 
 from .cases import case_digest
 from .checks import checks_in, is_inert, mocked_calls, reads_source
@@ -103,7 +103,7 @@ class Plugin:
         # A pool that is already running starts no process.
         if any("/multiprocessing/" in code.co_filename for code in list(activity.codes.values())):
             outside.add("process")
-        if any(self.layout.relative(os.path.abspath(path)) for path in list(activity.paths)):
+        if any(self.layout.relative(os_path.abspath(path)) for path in list(activity.paths)):
             outside.add("file")
         own = data.pop("own", None)
         production = [place for place in called if place != own and self.layout.may_be_production(place[0])]
@@ -165,6 +165,6 @@ class Plugin:
 
     def source(self, file: str) -> Source:
         if file not in self.sources:
-            with open(os.path.join(self.layout.root, file), "rb") as stream:
+            with open(os_path.join(self.layout.root, file), "rb") as stream:
                 self.sources[file] = Source(stream.read(), self.layout.loaded().get(file, ""), self.layout)
         return self.sources[file]

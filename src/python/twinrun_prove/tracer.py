@@ -10,6 +10,7 @@ from types import CodeType
 from typing import Any, Dict
 
 from twinrun_probe import audit, children
+from twinrun_probe.unmocked import fsdecode, os_path
 
 from .layout import Layout
 
@@ -54,7 +55,7 @@ class Tracer:
 
     def __init__(self, layout: Layout, changed: set[str], lines: dict[str, list[int]]) -> None:
         self.layout, self.changed, self.lines = layout, changed, lines
-        self.changed_names = set(map(os.path.basename, changed))
+        self.changed_names = set(map(os_path.basename, changed))
         self.watched: dict[int, tuple[CodeType, set[tuple[str, int]]]] = {}
         self.activity = Activity()
         #: The changed files that were opened with production code at work.
@@ -152,12 +153,12 @@ class Tracer:
 
     def _on_popen(self, event: str, arguments: tuple[Any, ...]) -> None:
         """PYTHONPATH is what points an editable install at the copy."""
-        program, env = os.fsdecode(arguments[0] or ""), arguments[3]
+        program, env = fsdecode(arguments[0] or ""), arguments[3]
         if "PYTHONPATH" in os.environ and children.escapes_redirect(arguments[1]):
             self.activity.outside.add("isolated")
         if env is not None and "PYTHONPATH" in os.environ and "PYTHONPATH" not in env:
-            is_installed = os.path.isfile(os.path.join(sys.prefix, "bin", os.path.basename(program)))
-            if "python" in os.path.basename(program) or (is_installed and sys.prefix != sys.base_prefix):
+            is_installed = os_path.isfile(os_path.join(sys.prefix, "bin", os_path.basename(program)))
+            if "python" in os_path.basename(program) or (is_installed and sys.prefix != sys.base_prefix):
                 self.activity.outside.add("isolated")
 
     def _on_open(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -167,8 +168,8 @@ class Tracer:
         if is_path and caller and not any(part in caller.f_code.co_filename for part in MACHINERY):
             path = str(arguments[0])
             self.activity.paths.add(path)
-            if os.path.basename(path) in self.changed_names:
-                self._on_read(os.path.abspath(path), caller)
+            if os_path.basename(path) in self.changed_names:
+                self._on_read(os_path.abspath(path), caller)
 
     def _on_read(self, path: str, frame: Any) -> None:
         files = []

@@ -9,12 +9,16 @@ test('gives each test its own cause, and causes that act only together as one', 
   const scene = new Scene({
     'test_shop.py': `
 import os, time, pytest
+from unittest import mock
 
 @pytest.mark.parametrize("hour", range(3))
 def test_zone(hour):
     assert time.localtime(hour * 3600).tm_hour == hour
 
 def test_both():
+    with mock.patch("os.path.normpath") as tidy:
+        os.stat(os.path.normpath("x") and __file__)
+    tidy.assert_called_once_with("x")
     assert not (os.environ.get("CI") and time.timezone)
 
 def test_steady():
