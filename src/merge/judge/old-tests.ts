@@ -52,7 +52,7 @@ export function sortFailures(survey: Survey, base: BaseEvidence): Record<'held' 
   const [held, unsure]: [TestResult[], TestResult[]] = [[], [...base.flaky]];
   for (const test of base.failing) {
     const next = successorOf(test);
-    // The patch's own version, which is the same, failed in the copy too. Only a pass in the user's run excuses that.
+    // The patch's own version, which is the same, failed in the copy too. That is no excuse for a skip that the base lacks.
     const isUnsteady = next.test && !next.test.newness && survey.unsteady.has(next.test.id);
     const isQuieted = next.test && isQuiet(next.test) && base.onBase.get(test.id) === 'passed';
     if (isUnsteady && !isQuieted) unsure.push(test);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { runAlone } from '../../compare/index.ts';
 import { incomplete, refused } from '../../error.ts';
 import { type Disturbed, inCopy, needsOfEach, opened, Runner, union } from '../../experiment/index.ts';
-import { isFailure, type TestResult } from '../../outcomes/index.ts';
+import { covers, isFailure, type TestResult } from '../../outcomes/index.ts';
 import { LOCALE_KINDS, type Opening, type Rules } from '../../receipt/index.ts';
 import { EXIT_ROW, type Problem, type Result, type Verdict } from '../../result/index.ts';
 import { gaveUp, type Job, type Run, type Side } from '../../side/index.ts';
@@ -180,8 +180,10 @@ function whyUnusable({ verdict, error }: Result, run: Run, { sessions }: Traces)
 
 export function forgiveFailures({ run, traces }: TracedRun, plain: Run): Set<string> {
   const failed = failuresOf(run);
+  const modules = [...plain.tests.values()].filter(({ module }) => module);
   for (const test of failed) {
-    run.tests.set(test.id, { ...test, outcome: plain.tests.get(test.id)?.outcome ?? 'passed' });
+    const own = plain.tests.get(test.id) ?? modules.find(({ id }) => covers(id, test.id));
+    run.tests.set(test.id, { ...test, outcome: own?.outcome ?? 'passed' });
     const trace = traces.traceOf(test);
     // pytest reported the failure, so this pass is not of the patch's making.
     if (trace) trace.forced = false;

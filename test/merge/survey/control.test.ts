@@ -14,3 +14,12 @@ test.for(['passed', 'skipped', 'xfailed'] as const)(
     expect([[...unsteady], run.tests.get(failed.id)?.outcome]).toEqual([[failed.id], outcome]);
   },
 );
+
+test("it counts as skipped if the user's run skipped its whole module", () => {
+  const { run } = aSurvey([aTest('a', { outcome: 'failed' })], []);
+  const plain = aSurvey([aTest('a', { id: 't.py', module: true, outcome: 'skipped' })], []).run;
+
+  forgiveFailures({ run, traces: { traceOf: () => undefined } } as never, plain);
+
+  expect(run.tests.get('t.py::a')?.outcome).toBe('skipped');
+});
