@@ -8,7 +8,7 @@ import type { Secrets } from '../text/secrets.ts';
 const END_BYTES = 1024 * 1024;
 const TAIL_BYTES = 8192;
 const PIECE_BYTES = 2048;
-const START_LEFT_OUT = "[twinrun: a long part of the command's output is only in the log]\n";
+const START_LEFT_OUT = "[twinrun: the start of the command's output is only in the log]\n";
 /** A cut may fall inside a secret or a key. So masking first reads this much before it, which is not shown. */
 const LEAD_BYTES = 64 * 1024;
 
@@ -24,13 +24,12 @@ export function safeText(secrets: Secrets, keepColour = false): SafeText {
 export class Log {
   private readonly text;
   private descriptor: number | undefined;
-  /** What is held, or came before the block. */
-  private readonly waiting: Buffer[] = [];
+  /** What a wrapper prints before pytest starts waits here for the block. */
+  private readonly early: Buffer[] = [];
   private readonly recent: Buffer[] = [];
   private totalBytes = 0;
   private skipped = 0;
   private dropped = 0;
-  private heldFrom: number | undefined = 0;
 
   constructor(
     private readonly secrets: Secrets,
@@ -39,23 +38,10 @@ export class Log {
     this.text = safeText(secrets);
   }
 
-  get isHeld(): boolean {
-    return this.heldFrom !== undefined;
-  }
-
-  hold(): void {
-    this.heldFrom ??= this.totalBytes;
-  }
-
-  release(): void {
-    this.heldFrom = undefined;
-    this.flush();
-  }
-
   begin(block: string): void {
     if (!this.file || this.descriptor !== undefined) return;
     this.write(this.secrets.maskTokens(block));
-    this.flush();
+    for (const bytes of this.early.splice(0)) this.write(this.text.write(bytes));
   }
 
   add(bytes: Buffer): void {
@@ -65,14 +51,13 @@ export class Log {
       this.dropped += this.recent.shift()?.length ?? 0;
     if (!this.file) return;
     if (this.totalBytes - bytes.length >= LIMITS.logBytes - 2 * END_BYTES) this.skipped += bytes.length;
-    else append(this.waiting, bytes);
-    this.flush();
+    else if (this.descriptor === undefined) append(this.early, bytes);
+    else this.write(this.text.write(bytes));
   }
 
-  /** What is held, or the end of it if it is long. */
-  heldText(text: SafeText): string {
-    const count = this.totalBytes - (this.heldFrom ?? this.totalBytes);
-    return count > END_BYTES ? START_LEFT_OUT + this.cutTo(END_BYTES, text) : text.write(this.last(count));
+  /** The output so far, or the end of a long one, through `text`. */
+  soFar(text: SafeText): string {
+    return (this.totalBytes > END_BYTES ? START_LEFT_OUT : '') + this.last(END_BYTES, this.totalBytes, text);
   }
 
   /** Returns the end of the output. */
@@ -80,32 +65,21 @@ export class Log {
     if (this.file) {
       const gap = `\n[twinrun: ${this.skipped - END_BYTES} bytes of output were left out here]\n`;
       this.begin('');
-      const isCut = this.skipped > END_BYTES;
-      this.write(isCut ? gap + this.cutTo(END_BYTES, this.text) : this.text.write(this.last(this.skipped)));
-      this.write(this.text.end());
+      this.write(
+        (this.skipped > END_BYTES ? gap : '') + this.last(END_BYTES, this.skipped, this.text) + this.text.end(),
+      );
       if (this.descriptor !== undefined) closeSync(this.descriptor);
     }
     const tail = safeText(this.secrets);
-    return (
-      (this.totalBytes > TAIL_BYTES ? this.cutTo(TAIL_BYTES, tail) : tail.write(this.last(TAIL_BYTES))) + tail.end()
-    );
+    return this.last(TAIL_BYTES, this.totalBytes, tail) + tail.end();
   }
 
-  private last(count: number): Buffer {
+  /** The last `count` bytes. If those are too many, the whole lines among the last `most`. */
+  private last(most: number, count: number, text: SafeText): string {
     const recent = Buffer.concat(this.recent);
-    return recent.subarray(Math.max(0, recent.length - count));
-  }
-
-  /** The whole lines among the last `count` bytes. */
-  private cutTo(count: number, text: SafeText): string {
-    const bytes = this.last(LEAD_BYTES + count);
-    text.write(bytes.subarray(0, -count));
-    return text.write(bytes.subarray(-count)).replace(/^.*\r?\n?/, '');
-  }
-
-  private flush(): void {
-    if (this.descriptor === undefined || this.isHeld) return;
-    for (const bytes of this.waiting.splice(0)) this.write(this.text.write(bytes));
+    if (count <= most) return text.write(recent.subarray(recent.length - count));
+    text.write(recent.subarray(-LEAD_BYTES - most, -most));
+    return text.write(recent.subarray(-most)).replace(/^.*\r?\n?/, '');
   }
 
   private write(text: string): void {

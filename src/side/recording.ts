@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { LIMITS } from '../limits.ts';
 import { OutcomeFold, type Outcomes, stableId, translateId } from '../outcomes/index.ts';
 import { formatBlock, type Receipt } from '../receipt/index.ts';
-import { type Secrets, secretsIn } from '../text/secrets.ts';
+import { SECRET_NAME, type Secrets, secretsIn } from '../text/secrets.ts';
 import { NO_JIT } from './agent.ts';
-import { Output } from './output.ts';
+import { Log, safeText } from './log.ts';
 import { eventSchema, type ProbeEvent, SECRET_CHARS } from './protocol.ts';
 import type { Change, Run, RunOptions } from './run.ts';
 import { TraceFold } from './trace.ts';
@@ -12,6 +12,11 @@ import { TraceFold } from './trace.ts';
 const MAX_SESSIONS = 1000;
 const MAX_LISTINGS = 2000;
 const MAX_CHANGES = 200;
+/** A wrapper that installs first can take minutes, which must not look like a hang. */
+const SLOW_WRAPPER_MS = 3000;
+const HELD = "[twinrun: the command's output waits for pytest to start, so that its secrets can be masked]\n";
+/** As `set -x`, `env` and make print a variable. */
+const ASSIGNMENT = /\b([A-Z][A-Z\d_]{0,200})=["']?([^\s"'$][^\s"']{0,4096})(?=[\s"'])/g;
 const MANY_TESTS = 100;
 
 type Ending = Pick<Run, 'ended' | 'exitCode' | 'leftovers'>;
@@ -24,7 +29,8 @@ export class Recording {
   onDebugger = () => {};
   private debugged: true | undefined;
   private readonly fold: OutcomeFold;
-  private readonly output: Output;
+  private readonly log: Log;
+  private readonly live;
   private readonly start = performance.now();
   private readonly sessions = new Map<string, number | null>();
   private readonly changes = new Map<string, Change>();
@@ -37,20 +43,34 @@ export class Recording {
   private readonly toldSecrets = new Set<string>();
   private secretRoom = 2 * SECRET_CHARS;
   private unfinishedLine = '';
+  private earlyLine = '';
+  private slowWrapper: NodeJS.Timeout | undefined;
 
   /** `complete` adds to the probe's receipt what is known from outside the process. */
   constructor(
     private readonly secrets: Secrets,
     private readonly options: RunOptions,
     private readonly complete: (receipt: Receipt) => Promise<void>,
-    private readonly hasWrapper = false,
   ) {
     this.isLast = options.isLast;
     this.fold = new OutcomeFold(secrets);
-    this.output = new Output(secrets, options);
+    this.log = new Log(secrets, options.log);
+    this.live = options.onOutput && safeText(secrets, options.probe?.color);
   }
 
-  onOutput = (bytes: Buffer): void => this.output.add(bytes);
+  onOutput = (bytes: Buffer): void => {
+    this.log.add(bytes);
+    if (this.receipt) {
+      if (this.live) this.options.onOutput?.(this.live.write(bytes));
+      return;
+    }
+    const text = this.earlyLine + bytes.toString();
+    this.earlyLine = text.slice(text.lastIndexOf('\n') + 1).slice(-4096);
+    // Half of the room is kept for what pytest tells.
+    for (const [, name = '', value = ''] of text.matchAll(ASSIGNMENT))
+      if (SECRET_NAME.test(name) && this.secretRoom - value.length >= SECRET_CHARS) this.addSecret({ name, value });
+    this.slowWrapper ??= setTimeout(() => this.options.onOutput?.(HELD), SLOW_WRAPPER_MS).unref();
+  };
 
   onEvents = (bytes: Buffer): void => {
     // The probe writes ASCII, so a chunk can end anywhere.
@@ -68,7 +88,8 @@ export class Recording {
   async finish(ending: Ending): Promise<Recorded> {
     const seconds = (performance.now() - this.start) / 1000;
     await this.completed;
-    const tail = this.output.end();
+    if (!this.receipt) this.showEarly();
+    if (this.live) this.options.onOutput?.(this.live.end());
     const sessions = [...this.sessions.values()];
     const died = ending.ended === 'exited' && sessions.includes(null);
     const outcomes = this.fold.result(
@@ -91,8 +112,14 @@ export class Recording {
       trace: this.trace.result((text) => this.secrets.mask(text)),
       seconds,
       log: this.options.log,
-      tail,
+      tail: this.log.end(),
     };
+  }
+
+  /** What a wrapper prints waits for pytest, which tells the secrets that the wrapper set. */
+  private showEarly(): void {
+    clearTimeout(this.slowWrapper);
+    if (this.live) this.options.onOutput?.(this.log.soFar(this.live));
   }
 
   private add(event: ProbeEvent): void {
@@ -122,11 +149,11 @@ export class Recording {
   private addSession(session: string, receipt: Receipt): void {
     if (this.sessions.size >= MAX_SESSIONS) throw new RangeError(`more than ${MAX_SESSIONS} pytest sessions`);
     this.sessions.set(session, null);
-    this.output.release();
     if (this.receipt) return;
     this.receipt = receipt;
+    this.showEarly();
     this.completed = this.complete(receipt).then(() => {
-      this.output.log.begin(formatBlock(receipt));
+      this.log.begin(formatBlock(receipt));
       this.options.onReceipt?.(receipt);
     });
     this.completed.catch(() => {});
@@ -136,7 +163,6 @@ export class Recording {
     if (event.kind === 'collected')
       this.collection ??= { rootdir: event.rootdir, narrowed: event.narrowed, assertsOff: event.assertsOff };
     else if (event.status !== null && this.sessions.has(event.session)) this.sessions.set(event.session, event.status);
-    if (this.hasWrapper && ![...this.sessions.values()].includes(null)) this.output.log.hold();
     for (const { field, to, by } of event.changes) {
       const change = { field, to: this.secrets.mask(to), by: by && this.secrets.maskId(by) };
       if (this.changes.size < MAX_CHANGES) this.changes.set(`${field} ${by}`, change);

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import type { Host } from '../config/index.ts';
 import { badInput, TwinrunError } from '../error.ts';
 import { isCacheOrEnvironment, onlyInstalls, STATE_FOLDER, STATE_NAMES, type Tree } from '../project/index.ts';
-import type { Receipt } from '../receipt/index.ts';
 import { listed, plural } from '../text/words.ts';
 import type { Agent } from './agent.ts';
 import { Completion } from './completion.ts';
@@ -197,9 +196,9 @@ export class Side extends SideState {
       await this.pluginsSent;
     }
     if (request.revert) await this.compareWithClone(request.revert.commit);
-    const outside = { tree, differing: this.differing, conditions: options.conditions };
-    const complete = (receipt: Receipt) => this.completion.complete(receipt, outside);
-    const recording = new Recording(job.secrets, options, complete, job.settings.command !== undefined);
+    const recording = new Recording(job.secrets, options, (receipt) =>
+      this.completion.complete(receipt, { tree, differing: this.differing, conditions: options.conditions }),
+    );
     recording.onDebugger = () => {
       if (options.keyboard) options.keyboard.open((keys) => agent.sendKeys(keys));
       else if (!isSandboxed(options))

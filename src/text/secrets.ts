@@ -1,6 +1,6 @@
 import { orNothing } from '../error.ts';
-import { LOOKBEHIND, type Scan, SECRET_SETTING, SecretScanner, type Span } from './secret-scanner.ts';
-import { COMMON_VALUES, PASSWORD_PLACES, SECRET_NAME, SHORTEST_SECRET, TOKEN } from './secret-shapes.ts';
+import { isSafeToMask, LOOKBEHIND, type Scan, SECRET_SETTING, SecretScanner, type Span } from './secret-scanner.ts';
+import { PASSWORD_PLACES, SECRET_NAME, TOKEN } from './secret-shapes.ts';
 
 export { SECRET_NAME };
 
@@ -188,10 +188,6 @@ export class Secrets {
     }
     return this.#scanner.scan(text, isWhole);
   }
-}
-
-function isSafeToMask(value: string): boolean {
-  return value.length >= SHORTEST_SECRET && !COMMON_VALUES.includes(value.toLowerCase()) && new Set(value).size > 1;
 }
 
 function spellingsOf(value: string): string[] {

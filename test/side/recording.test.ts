@@ -60,7 +60,7 @@ test('what a wrapper prints is shown once pytest has told its secrets, however l
   vi.runAllTimers();
   tell(recording, TOLD, { kind: 'receipt', session: '1', receipt: {} });
 
-  expect(shown).toMatch(/^\[twinrun: .* is held while no pytest runs.*\]\nlogging in with \*\*\*\n$/);
+  expect(shown).toMatch(/^\[twinrun: .* waits for pytest to start.*\]\nlogging in with \*\*\*\n$/);
 });
 
 test('of a wrapper that prints megabytes first, the end is shown masked, and the log has it all', async () => {
@@ -89,24 +89,6 @@ test('the end of a long output shows no line of a key that its start cuts throug
   recording.onOutput(Buffer.from(`${PRIVATE_KEY.replace(/^/gm, '# ')}\n${filler}`));
 
   expect((await recording.finish(ENDING)).tail).toBe(filler);
-});
-
-test('what a wrapper prints between two runs of pytest waits for the second', async () => {
-  const shown: string[] = [];
-  const log = join(makeFolder(), 'local.log');
-  const options = { log, onOutput: (text: string) => void shown.push(text) };
-  const recording = new Recording(new Secrets(), options, async () => {}, true);
-  tell(recording, { kind: 'receipt', session: '1', receipt: {} });
-  recording.onOutput(Buffer.from('1 passed\n'));
-  tell(recording, { kind: 'end', session: '1', status: 0, changes: [], imported: [], foreign: [] });
-  recording.onOutput(Buffer.from(`in with ${SECRET}\n`));
-  await new Promise(setImmediate);
-  expect(shown.join('')).toBe('1 passed\n');
-
-  tell(recording, TOLD, { kind: 'receipt', session: '2', receipt: {} });
-  expect(shown.join('')).toBe('1 passed\nin with ***\n');
-  await recording.finish(ENDING);
-  expect(readFileSync(log, 'utf8')).toMatch(/\n1 passed\nin with \*{3}\n$/);
 });
 
 test('after very many keys of a wrapper, its next one is still masked, and so is one that pytest tells', async () => {

@@ -113,12 +113,14 @@ test('a new test with a token in it runs on this machine, and no host passes wit
   expect(canaries(sent())).toEqual([]);
 });
 
-test('a secret that a wrapper sets and prints between two runs of pytest is masked', async () => {
-  const between = 'export DEPLOY_TOKEN=canary-between; echo "in with $DEPLOY_TOKEN"; sleep 0.2';
-  const scene = new Scene({ ...PASSING, 'ci.sh': `${PYTHON} -m pytest\n${between}\n${PYTHON} -m pytest\n` });
+test("a secret that a wrapper assigns after pytest is masked, and a traceback's source is not", async () => {
+  const scene = new Scene({
+    'test_a.py': 'def test_a():\n    assert not dict(\n        SECRET_KEY="session_id")\n',
+    'ci.sh': `${PYTHON} -m pytest\nset -x\nexport DEPLOY_TOKEN=canary-after\nenv | grep DEPLOY\n`,
+  });
 
   const { out, err } = await scene.twinrun(['run', '--command', 'sh ci.sh']);
 
-  expect(out + err).toContain('in with ***');
+  expect(out + err).toMatch(/ SECRET_KEY="session_id"\).*\+ export DEPLOY_TOKEN=\*{3}\n.*\nDEPLOY_TOKEN=\*{3}\n/s);
   expect(canaries(out + err + allText(join(scene.root, '.twinrun')))).toEqual([]);
 });

@@ -112,3 +112,15 @@ describe('masked data', () => {
     );
   });
 });
+
+test.for([
+  ["+ export API_TOKEN='walrus quince'", "+ export API_TOKEN='***'"],
+  ['++ docker run -e JOBS=twelve -e DB_PASSWORD=walrus shop', '++ docker run -e JOBS=twelve -e DB_PASSWORD=*** shop'],
+  ['JOBS=twelve API_KEY=walrus pytest', 'JOBS=twelve API_KEY=*** pytest'],
+  ['declare -x API_KEY="walrus"', 'declare -x API_KEY="***"'],
+  ['API_KEY=$FROM_VAULT USE_AUTH=enabled CACHE_KEY=1'],
+  ['    SECRET_KEY=session_id,'],
+  ['+    SECRET_KEY=session_id,'],
+])('a secret is masked where a shell assigns it, and not in source code: %s', ([line, masked = line]) => {
+  for (const size of [1, 7, 100]) expect(streamed(`.\n${line}\n.`, size)).toBe(`.\n${masked}\n.`);
+});
