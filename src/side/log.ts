@@ -16,7 +16,7 @@ type SafeText = { write(bytes: Buffer): string; end(): string };
 
 /** A stream of a side's bytes as text that is safe to show: decoded, printable and masked. */
 export function safeText(secrets: Secrets, keepColour = false): SafeText {
-  const [decoder, strip, masking] = [new StringDecoder(), printableStream(keepColour), secrets.stream()];
+  const [decoder, strip, masking] = [new StringDecoder(), printableStream(keepColour), secrets.stream(true)];
   return { write: (bytes) => masking.write(strip(decoder.write(bytes))), end: () => masking.end() };
 }
 

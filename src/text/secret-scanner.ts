@@ -1,12 +1,4 @@
-import {
-  BEGUN_KEY,
-  BEGUN_TOKEN,
-  COMMON_VALUES,
-  CUT_TOKEN,
-  SECRET_NAME,
-  SHORTEST_SECRET,
-  TOKEN,
-} from './secret-shapes.ts';
+import { BEGUN_KEY, BEGUN_TOKEN, CUT_TOKEN, SHORTEST_SECRET, TOKEN } from './secret-shapes.ts';
 
 /** How far before a secret the text can decide about it, as the start of a URL does about its password. */
 export const LOOKBEHIND = 300;
@@ -20,10 +12,6 @@ export const SECRET_SETTING = /(?:pass|pw|secret|token|key)\w*["']?(?:[=:]| =) ?
 
 /** Neither part may hold a slash, so no character is read on behalf of two URLs. */
 const URL_USER_INFO = /(:\/\/[^\s:/"<>]{0,256}:)([^\s/"<>]{0,1024})/g;
-
-/** A line of `set -x`, `env` or make. Source code in a traceback is indented, and so is none. */
-const SHELL_LINE = /^(?:\+{1,9} \S|(?:export |declare -x )?[A-Z][A-Z\d_]{0,200}=).*/gm;
-const ASSIGNMENT = /\b([A-Z][A-Z\d_]{0,200})=(?:"([^"]*)|'([^']*)|([^\s"']*))/g;
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
 const COLOURS = /\x1b\[[\d;]{0,40}m/g;
@@ -92,7 +80,6 @@ export class SecretScanner {
     const scan: Scan = { spans: spansOf(TOKEN, text), undecidedFrom: text.length };
     if (text.includes('...')) scan.spans = scan.spans.concat(spansOf(CUT_TOKEN, text));
     findUrlPasswords(text, scan);
-    findAssignedSecrets(text, scan);
     this.#eachRun(text, (from, secret, offset) => {
       const isNew = offset === 0 || text[from - 1] !== secret[offset - 1];
       if (isNew) this.#addPiece(text, from, secret, offset, scan);
@@ -147,10 +134,6 @@ export class SecretScanner {
   }
 }
 
-export function isSafeToMask(value: string): boolean {
-  return value.length >= SHORTEST_SECRET && !COMMON_VALUES.includes(value.toLowerCase()) && new Set(value).size > 1;
-}
-
 /** A file may be named after such a value, which is then no less secret. */
 function isToken(secret: string): boolean {
   return looksRandom(secret) && !secret.includes('/');
@@ -203,17 +186,6 @@ function findUrlPasswords(text: string, scan: Scan): void {
     if (from + rest.length === text.length) leaveUndecided(scan, from);
     // The last colon that was read may be the one of the next URL.
     URL_USER_INFO.lastIndex--;
-  }
-}
-
-function findAssignedSecrets(text: string, scan: Scan): void {
-  for (const { 0: line, index: start } of text.matchAll(SHELL_LINE)) {
-    if (start + line.length === text.length) leaveUndecided(scan, start);
-    for (const { 0: whole, 1: name = '', 2: double, 3: single, 4: bare, index } of line.matchAll(ASSIGNMENT)) {
-      const [value, end] = [double ?? single ?? bare ?? '', start + index + whole.length];
-      if (SECRET_NAME.test(name) && isSafeToMask(value) && !value.startsWith('$'))
-        scan.spans.push([end - value.length, end]);
-    }
   }
 }
 

@@ -101,7 +101,7 @@ test('after very many keys of a wrapper, its next one is still masked, and so is
   tell(recording, { ...TOLD, value });
 
   expect(secrets.mask(value)).toBe('***');
-  expect((await recording.finish(ENDING)).tail).toMatch(/\nAPI_TOKEN='\*{3}'\n$/);
+  expect((await recording.finish(ENDING)).tail).toMatch(/\nAPI_TOKEN=\*{3}\n$/);
 });
 
 test('a wrapper that never starts pytest is shown without the secrets that it assigns', async () => {
@@ -113,7 +113,7 @@ test('a wrapper that never starts pytest is shown without the secrets that it as
 
   await recording.finish(ENDING);
 
-  expect(shown.join('')).toBe('+ API_TOKEN=*** JOBS=twelve\nlogging in with ***\n');
+  expect(shown.join('')).toBe('+ API_TOKEN=***\nlogging in with ***\n');
 });
 
 test('an event that never ends is refused before it fills the memory', () => {
