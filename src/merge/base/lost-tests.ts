@@ -3,7 +3,7 @@ import { covers, functionOfTest, pairTests, type TestResult } from '../../outcom
 import type { Run } from '../../side/index.ts';
 import { casesByFunction, fileOf, fromRoot } from '../survey/ids.ts';
 import { cleanCopy, type Survey } from '../survey/survey.ts';
-import type { BaseTests } from './on-new-source.ts';
+import { type BaseTests, isQuiet } from './on-new-source.ts';
 import type { BaseRunner } from './runner.ts';
 
 /**
@@ -19,9 +19,12 @@ export async function lostTests(
   const modules = [...run.tests.values()].filter(({ module }) => module);
   const [had, has] = [selectedCases(listing), selectedCases(run)];
   const pairs = pairTests(listing, run);
-  // An id may change with the source, so a function has lost a case only if it has fewer.
+  const known = new Set(pairs.values());
+  // An id may change with the source, so a new case can stand for an old one. A skipped one cannot, and that is what
+  // pytest makes of an empty list.
+  const left = (id: string) => has.get(id)?.filter((test) => known.has(test) || !isQuiet(test)).length ?? 0;
   const lost = [...had]
-    .flatMap(([id, cases]) => (cases.length > (has.get(id)?.length ?? 0) ? cases : []))
+    .flatMap(([id, cases]) => (cases.length > left(id) ? cases : []))
     .filter((test) => !isSelected(pairs.get(test)) && !survey.halves.source.has(fileOf(test.id, listing)))
     .filter((test) => !modules.some(({ id }) => covers(id, test.id)));
 

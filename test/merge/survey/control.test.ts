@@ -23,3 +23,15 @@ test("it counts as skipped if the user's run skipped its whole module", () => {
 
   expect(run.tests.get('t.py::a')?.outcome).toBe('skipped');
 });
+
+test.for([
+  ['has no case of its function', 't.py::b[81f2]', 'deselected'],
+  ['passed it under another id', 't.py::a[07c4]', 'passed'],
+])("if the user's run %s, it counts so", ([, id, outcome]) => {
+  const { run } = aSurvey([aTest('a', { id: 't.py::a[81f2]', outcome: 'failed' })], []);
+  const plain = aSurvey([aTest('a', { id })], []).run;
+
+  forgiveFailures({ run, traces: { traceOf: () => undefined } } as never, plain);
+
+  expect(run.tests.get('t.py::a[81f2]')?.outcome).toBe(outcome);
+});
