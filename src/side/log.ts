@@ -2,6 +2,7 @@ import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { incomplete, messageOf } from '../error.ts';
 import { LIMITS } from '../limits.ts';
+import { maskingOutput } from '../text/assigned-secrets.ts';
 import { printableStream } from '../text/printable.ts';
 import type { Secrets } from '../text/secrets.ts';
 
@@ -16,7 +17,7 @@ type SafeText = { write(bytes: Buffer): string; end(): string };
 
 /** A stream of a side's bytes as text that is safe to show: decoded, printable and masked. */
 export function safeText(secrets: Secrets, keepColour = false): SafeText {
-  const [decoder, strip, masking] = [new StringDecoder(), printableStream(keepColour), secrets.stream(true)];
+  const [decoder, strip, masking] = [new StringDecoder(), printableStream(keepColour), maskingOutput(secrets)];
   return { write: (bytes) => masking.write(strip(decoder.write(bytes))), end: () => masking.end() };
 }
 

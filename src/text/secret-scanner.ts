@@ -14,7 +14,7 @@ export const SECRET_SETTING = /(?:pass|pw|secret|token|key)\w*["']?(?:[=:]| =) ?
 const URL_USER_INFO = /(:\/\/[^\s:/"<>]{0,256}:)([^\s/"<>]{0,1024})/g;
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
-const COLOURS = /\x1b\[[\d;]{0,40}m/g;
+export const COLOURS = /\x1b\[[\d;]{0,40}m/g;
 /** Where pprint goes on with a string in the next line, in a diff or not; or the start of that, at the end. */
 const WRAPS = /["'](?:\n(?:E? *\? [ ^+-]*\n)?E?[ +-]*b?["']|(?:\n[E ?^+-]{0,200}){0,2}b?$)/g;
 

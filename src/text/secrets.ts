@@ -26,10 +26,6 @@ const MOST_LEARNED = 10_000;
 /** Endless colour codes after the start of a secret must not fill the memory. */
 const MOST_HELD = 64 * 1024;
 
-/** A line of `set -x`, `env` or make. Source code in a traceback is indented, and so is none. */
-const SHELL_LINE = /^(?:\+{1,9} \S|(?:export |declare -x )?[A-Z][A-Z\d_]{0,200}=).*/gm;
-const ASSIGNED_NAME = /\b(\w{1,200})=/g;
-
 /** The values in `env` that must never be shown. */
 export function secretsIn(env: Record<string, string | undefined>): string[] {
   const found = new Set<string>();
@@ -76,6 +72,7 @@ export class Secrets {
   readonly #public = new Set<string>();
   readonly #answers = new Map<string, boolean>();
   #room = MOST_LEARNED;
+  #ofOutput: Secrets | undefined;
 
   constructor(values: Iterable<string> = []) {
     this.add(values);
@@ -99,6 +96,16 @@ export class Secrets {
   allow(names: string[]): void {
     for (const name of names) this.#public.add(name);
     this.#answers.clear();
+    this.#ofOutput?.allow(names);
+  }
+
+  /** Further values, which only a command's output loses. Other text must not, as failures are told apart by it. */
+  get ofOutput(): Secrets {
+    if (!this.#ofOutput) {
+      this.#ofOutput = new Secrets();
+      this.#ofOutput.allow([...this.#public]);
+    }
+    return this.#ofOutput;
   }
 
   /** For text that is still whole. Once it is cut or wrapped, a secret in it may no longer be known. */
@@ -140,11 +147,8 @@ export class Secrets {
     return this.#scanner.wholes(text, counts).length > 0;
   }
 
-  /**
-   * Gives what `mask` would give for the whole text, however it is cut into chunks, but never holds back progress marks.
-   * A command's own output also loses what a shell assigns. Other text must not, as failures are told apart by it.
-   */
-  stream(isCommandOutput = false): MaskingStream {
+  /** Gives what `mask` would give for the whole text, however it is cut into chunks, but never holds back progress marks. */
+  stream(): MaskingStream {
     // `kept` is some text already shown, for context, and then from `start` on the text held back.
     let kept = '';
     let start = 0;
@@ -153,7 +157,6 @@ export class Secrets {
     const advance = (chunk: string, last: boolean): string => {
       const text = kept + chunk;
       const scan = this.#scan(text, last);
-      if (isCommandOutput) findAssignedSecrets(text, scan);
       const spans = scan.spans.concat(carried);
       const cut = last ? text.length : Math.max(start, scan.undecidedFrom, text.length - MOST_HELD);
       const covered = cover(text, spans, [start, cut], inMask);
@@ -198,18 +201,7 @@ export class Secrets {
   }
 }
 
-/** Shells differ in how they quote a value, so all the rest of its line counts. */
-function findAssignedSecrets(text: string, scan: Scan): void {
-  for (const { 0: line, index: start } of text.matchAll(SHELL_LINE)) {
-    const found = [...line.matchAll(ASSIGNED_NAME)].find(([, name = '']) => SECRET_NAME.test(name));
-    if (!found) continue;
-    const [from, to] = [start + found.index + found[0].length, start + line.length];
-    if (to === text.length) scan.undecidedFrom = Math.min(scan.undecidedFrom, start);
-    if (isSafeToMask(text.slice(from, to))) scan.spans.push([from, to]);
-  }
-}
-
-function isSafeToMask(value: string): boolean {
+export function isSafeToMask(value: string): boolean {
   return value.length >= SHORTEST_SECRET && !COMMON_VALUES.includes(value.toLowerCase()) && new Set(value).size > 1;
 }
 

@@ -7,8 +7,8 @@ import { parseSaved } from '../../src/saved/read.ts';
 import { Secrets } from '../../src/text/secrets.ts';
 import { PRIVATE_KEY, TOKEN, TOKENS } from './tokens.ts';
 
-function streamed(text: string, size: number, isCommandOutput = false): string {
-  const stream = new Secrets().stream(isCommandOutput);
+function streamed(text: string, size: number): string {
+  const stream = new Secrets().stream();
   const pieces = text.match(new RegExp(`.{1,${size}}`, 'gs')) ?? [];
   return pieces.map((piece) => stream.write(piece)).join('') + stream.end();
 }
@@ -111,24 +111,4 @@ describe('masked data', () => {
       [1, 2, 1].map((number) => ({ id: `a.py::b[***]#${number}` })),
     );
   });
-});
-
-test.for([
-  ["+ export 'API_TOKEN=my walrus'", "+ export 'API_TOKEN=***"],
-  ['++ login JOBS=twelve --password=walrus', '++ login JOBS=twelve --password=***'],
-  [`JOBS=twelve API_KEY=k9'${'walrus '.repeat(60)}`, 'JOBS=twelve API_KEY=***'],
-  ['declare -x API_KEY="$2b$walrus"', 'declare -x API_KEY=***'],
-  ['USE_AUTH=enabled'],
-  ['    SECRET_KEY=session_id,'],
-  ['+    SECRET_KEY=session_id,'],
-])(
-  "a command's output loses a secret where a shell assigns it, and not in source code: %s",
-  ([line, masked = line]) => {
-    for (const size of [1, 7, 100]) expect(streamed(`.\n${line}\n.`, size, true)).toBe(`.\n${masked}\n.`);
-  },
-);
-
-test('a message keeps such a value, and progress with no secret name is not held back', () => {
-  expect(new Secrets().mask('SORT_KEY=created_at is not a column')).toBe('SORT_KEY=created_at is not a column');
-  expect(new Secrets().stream(true).write('EPOCH=1 ...')).toBe('EPOCH=1 ...');
 });
