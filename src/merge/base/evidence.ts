@@ -64,8 +64,7 @@ async function listBase(survey: Survey, runner: BaseRunner): Promise<Run | strin
 async function outcomesOnBase(tests: TestResult[], from: Run, survey: Survey, runner: BaseRunner) {
   const rerun = async (some: TestResult[], more?: Conditions): Promise<[string, TestResult][]> => {
     if (some.length === 0) return [];
-    const conditions = { ...reverted(survey, survey.patch.touched), ...more };
-    const { results, notes } = await runner.rerun(some, from, conditions, 'running some tests without the patch', {
+    const { results, notes } = await runner.rerunOnBase(some, from, more, {
       probe: { plugin: survey.traces.plugin },
       readNote: (data) => (data as { forced?: unknown } | null)?.forced === true || undefined,
     });

@@ -19,14 +19,22 @@ export async function lostTests(
   const modules = [...run.tests.values()].filter(({ module }) => module);
   const [had, has] = [selectedCases(listing), selectedCases(run)];
   const pairs = pairTests(listing, run);
-  const known = new Set(pairs.values());
-  // An id may change with the source, so a new case can stand for an old one. A skipped one cannot, and that is what
-  // pytest makes of an empty list.
-  const left = (id: string) => has.get(id)?.filter((test) => known.has(test) || !isQuiet(test)).length ?? 0;
-  const lost = [...had]
-    .flatMap(([id, cases]) => (cases.length > left(id) ? cases : []))
-    .filter((test) => !isSelected(pairs.get(test)) && !survey.halves.source.has(fileOf(test.id, listing)))
-    .filter((test) => !modules.some(({ id }) => covers(id, test.id)));
+  const isJudgedElsewhere = ({ id }: TestResult) =>
+    survey.halves.source.has(fileOf(id, listing)) || modules.some((module) => covers(module.id, id));
+  // An id may change with the source, so a function has lost a case only if fewer come than go.
+  const changes = [...had].map(([id, cases]) => {
+    const kept = new Set(cases.map((test) => pairs.get(test)));
+    const gone = cases.filter((test) => !isSelected(pairs.get(test)) && !isJudgedElsewhere(test));
+    const come = has.get(id)?.filter((test) => !kept.has(test)) ?? [];
+    return { gone, hasFewer: come.length < gone.length, running: come.filter((test) => !isQuiet(test)).length };
+  });
+  // A skipped case, which is also what pytest makes of an empty list, can stand only for one that the base skips.
+  const doubted = changes.flatMap(({ gone, hasFewer, running }) => (!hasFewer && running < gone.length ? gone : []));
+  const onBase = doubted.length > 0 ? await runner.rerunOnBase(doubted, listing) : undefined;
+  const lost = changes.flatMap(({ gone, hasFewer, running }) => {
+    const ran = gone.filter((test) => !isQuiet(onBase?.results.get(test.id) ?? test));
+    return hasFewer ? gone : running < ran.length ? ran : [];
+  });
 
   const hidden = lost.flatMap((test) => pairs.get(test) ?? []);
   const step = 'running the tests that the new source deselects';

@@ -52,6 +52,12 @@ export class BaseRunner {
     );
   }
 
+  /** The same with nothing of the patch. */
+  rerunOnBase(tests: TestResult[], from: Run, conditions?: Conditions, more?: Partial<Experiment>): Promise<Trial> {
+    const base = { ...reverted(this.survey, this.survey.patch.touched), ...conditions };
+    return this.rerun(tests, from, base, 'running some tests without the patch', more);
+  }
+
   private experiment(conditions: Conditions, step: string): Experiment {
     const { side, job, run } = this.survey;
     const timeout = job.settings.timeout ?? SLACK.seconds + SLACK.factor * run.seconds;

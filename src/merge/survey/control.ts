@@ -183,7 +183,8 @@ export function forgiveFailures({ run, traces }: TracedRun, plain: Run): Set<str
   const modules = [...plain.tests.values()].filter(({ module }) => module);
   // An id may be new in every run; its place among its function's cases is not.
   const placeOf = ({ id, ordinal }: TestResult) => `${functionOfTest(id)} ${ordinal}`;
-  const byPlace = new Map([...plain.tests.values()].map((test) => [placeOf(test), test]));
+  const unpaired = [...plain.tests.values()].filter(({ id }) => !run.tests.has(id));
+  const byPlace = new Map(unpaired.map((test) => [placeOf(test), test]));
   for (const test of failed) {
     const own = plain.tests.get(test.id) ?? byPlace.get(placeOf(test)) ?? modules.find(({ id }) => covers(id, test.id));
     run.tests.set(test.id, { ...test, outcome: own?.outcome ?? 'deselected' });

@@ -35,3 +35,12 @@ test.for([
 
   expect(run.tests.get('t.py::a[81f2]')?.outcome).toBe(outcome);
 });
+
+test('it does not get the pass of a case that both runs have', () => {
+  const other = aTest('a', { id: 't.py::a[3]' });
+  const { run } = aSurvey([aTest('a', { id: 't.py::a[10]', outcome: 'failed' }), { ...other, ordinal: 1 }], []);
+
+  forgiveFailures({ run, traces: { traceOf: () => undefined } } as never, aSurvey([other], []).run);
+
+  expect(run.tests.get('t.py::a[10]')?.outcome).toBe('deselected');
+});
