@@ -7,10 +7,14 @@ const BREAKS = new RegExp(`(${COLOURS.source}|\n|=+)`);
 const SOURCE_LINE = /^[E>+-]? {2}/;
 /** What `set -x` prints may follow output that had no line end. */
 const TRACE_MARK = /[^ ]\+ \S/;
-/** The word before a place, unless that is in the brackets of a test's id. */
-const NAME_BEFORE = /(?<=\b(\w{1,200}))(?<!\[[^\s\]]{0,200})/y;
-/** A count, a switch or nothing, after which the line goes on. */
-const SETTING = /^(?:\d{0,5}|true|false)\s/i;
+/** A line of `env`, whose value may hold settings of its own. */
+const VARIABLE_LINE = /^(?:export |declare -x )?[A-Z_][A-Z\d_]*=/;
+/** pytest's own lines about a test, from which its id, outcome and message are read. */
+const TEST_LINE = /^_+ |^(?:FAILED|ERROR) \S+::|::\w+\[/;
+const NAME_BEFORE = /(?<=\b(\w{1,200}))/y;
+/** A count or a switch, after which the line goes on. Only a password could start so. */
+const SETTING = /^(?:\d{1,5}|true|false)\s/i;
+const PASSWORD_NAME = /PASSW|PASSPHRASE|_PWD?$/i;
 const FIRST_WORD = /(?<=^\$?')[^']+|(?<=^")[^"]+|^[^\s'"$]+/;
 
 const LONGEST_VALUE = 4096;
@@ -33,8 +37,9 @@ class Assignments {
   private start = '';
   private recent = '';
   private isTrace = false;
-  /** What has followed such a name, and is held back. */
-  private value: string | undefined;
+  /** Such a name in this line, and what has followed it, which is held back. */
+  private name: string | undefined;
+  private value = '';
   private room = MOST_LEARNED;
 
   constructor(private readonly learned: Secrets) {}
@@ -49,12 +54,12 @@ class Assignments {
   }
 
   endLine(): string {
-    const { value = '', isTrace } = this;
-    [this.start, this.recent, this.isTrace, this.value] = ['', '', false, undefined];
-    if (!isSafeToMask(value)) return value;
-    // A test may print `NAME=value` too, and then the value is often an ordinary word.
+    const { name, value, isTrace } = this;
+    [this.start, this.recent, this.isTrace, this.name, this.value] = ['', '', false, undefined, ''];
+    if (!name || !isSafeToMask(value)) return value;
+    // A test may print `NAME=value` or a diff with `key=word` too, and such a word must stay in other lines.
     const word = isTrace && FIRST_WORD.exec(value)?.[0];
-    if (word && word.length <= this.room) {
+    if (word && word.length <= this.room && (isInCapitals(name) || /[^a-z_]/.test(word))) {
       this.room -= word.length;
       // A copy, since a slice would keep the whole text in memory.
       this.learned.add([Buffer.from(word).toString()]);
@@ -63,27 +68,38 @@ class Assignments {
   }
 
   private add(piece: string): string {
-    if (this.value === undefined) {
-      if (!piece.startsWith('=') || !this.endsInSecretName()) return this.show(piece);
+    if (!this.name) {
+      this.name = piece.startsWith('=') ? this.secretName() : undefined;
+      if (!this.name) return this.show(piece);
       this.value = piece.slice(1);
       return this.show('=');
     }
     const value = this.value + piece;
-    this.value = SETTING.test(value) ? undefined : value.slice(0, LONGEST_VALUE);
-    return this.value === undefined ? this.show(value) : '';
+    if (SETTING.test(value) && !PASSWORD_NAME.test(this.name)) {
+      [this.name, this.value] = [undefined, ''];
+      return this.show(value);
+    }
+    this.value = value.slice(0, LONGEST_VALUE);
+    return '';
   }
 
   private show(text: string): string {
-    const line = this.recent + text;
-    if (this.start.length < 3) this.start = line.slice(0, 3);
-    this.isTrace ||= TRACE_MARK.test(`\n${this.recent}`.slice(-3) + text);
-    this.recent = line.slice(-LOOKBEHIND);
+    if (this.start.length < LOOKBEHIND) this.start = (this.start + text).slice(0, LOOKBEHIND);
+    this.isTrace ||= TRACE_MARK.test(`\n${this.recent.slice(-3)}`.slice(-3) + text);
+    this.recent = (this.recent + text).slice(-LOOKBEHIND);
     return text;
   }
 
-  private endsInSecretName(): boolean {
+  /** The word that the line has come to, if it counts here as the name of a secret. */
+  private secretName(): string | undefined {
     NAME_BEFORE.lastIndex = this.recent.length;
     const [, name = ''] = NAME_BEFORE.exec(this.recent) ?? [];
-    return (this.isTrace || name === name.toUpperCase()) && SECRET_NAME.test(name) && !SOURCE_LINE.test(this.start);
+    if (!SECRET_NAME.test(name) || SOURCE_LINE.test(this.start)) return undefined;
+    const isShells = this.isTrace || VARIABLE_LINE.test(this.start);
+    return isShells || (isInCapitals(name) && !TEST_LINE.test(this.start)) ? name : undefined;
   }
+}
+
+function isInCapitals(name: string): boolean {
+  return name === name.toUpperCase();
 }

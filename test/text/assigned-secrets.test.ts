@@ -21,10 +21,16 @@ test.for([
   ['docker run -e DB_PASSWORD==walrus shop', 'docker run -e DB_PASSWORD=***'],
   [`${LONG}--password=walrus`, `${LONG}--password=***`],
   ['+ USE_AUTH=0 API_TOKEN=walrus pytest', '+ USE_AUTH=0 API_TOKEN=***'],
+  ['PG_DSN=host=db password=walrus', 'PG_DSN=host=db password=***'],
+  ["+ deploy 'env=[{API_TOKEN=walrus}]'", "+ deploy 'env=[{API_TOKEN=***"],
+  ['DB_PASSPHRASE=99 walrus balloons', 'DB_PASSPHRASE=***'],
+  ['API_TOKEN= walrus', 'API_TOKEN=***'],
   ['USE_AUTH=enabled'],
   ['PASS=12 FAIL=3 SKIP=0'],
   ['1 + 2 by key=created_at'],
-  ['test_env.py::test_parses[API_KEY=walrus] PASSED'],
+  ['test_env.py::test_parses[export SORT_KEY=name] PASSED'],
+  ['____ test_parses[export SORT_KEY=name] ____'],
+  ['FAILED test_env.py::test_sorts - ValueError: SORT_KEY=created_at is not a column'],
   ['    SECRET_KEY=session_id,'],
   ['+    SECRET_KEY=session_id,'],
   ['E   ValueError: SORT_KEY=created_at is not a column'],
@@ -46,6 +52,7 @@ test('a value that set -x has shown is masked in all later output, but not in th
   const shown = streamed("+ API_TOKEN='walrus quince' pytest\n+ login 'walrus quince'\n", 7, secrets);
 
   expect(shown).toBe("+ API_TOKEN=***\n+ login '***'\n");
+  expect(streamed('+ token=k9walrus\nsent k9walrus', 7)).toBe('+ token=***\nsent ***');
   expect(streamed('sent walrus quince\n', 7, secrets)).toBe('sent ***\n');
   expect(secrets.mask('API_TOKEN=walrus quince')).toBe('API_TOKEN=walrus quince');
 });
@@ -54,9 +61,13 @@ test("a word that a test printed, or that names one of the project's folders, st
   const secrets = new Secrets();
   secrets.allow(['/work/webshop']);
 
-  const shown = streamed('SORT_KEY=created_at\n+ CACHE_KEY=webshop\nwebshop/test_created_at.py .\n', 7, secrets);
+  const shown = streamed(
+    'SORT_KEY=created_at\n+ CACHE_KEY=webshop\n+ sort --key=created_at\nwebshop/test_created_at.py .\n',
+    7,
+    secrets,
+  );
 
-  expect(shown).toBe('SORT_KEY=***\n+ CACHE_KEY=***\nwebshop/test_created_at.py .\n');
+  expect(shown).toBe('SORT_KEY=***\n+ CACHE_KEY=***\n+ sort --key=***\nwebshop/test_created_at.py .\n');
 });
 
 test.for(['EPOCH=1 ...', 'STEP=1 tokens=512 ...', 'PASS=12 ...'])('progress is not held back: %s', (text) => {
