@@ -71,8 +71,8 @@ test('on a terminal, progress is wiped and the answer is short', async () => {
   const cutId = /^ {2}(test_report.*….*)$/m.exec(text)?.[1] ?? '';
   expect((await scene.twinrun(['show', cutId])).out).toContain(`${ID}\n`);
 
-  // The notice is there while the experiments run, and leaves the table whole.
-  const explained = await seen('why', '--parallel', '--budget', '0.001');
+  // The notice is there while the experiments run, and leaves the table whole. They must outlast one redraw.
+  const explained = await seen('why', '--parallel', '--budget', '1');
   expect(explained.all).toContain('Rerunning tests to find the cause');
   expect(explained.text).toMatch(/^Receipts.*(?:\n.*){5}\n {2}interpreter.*\n {2}also differ/);
 });
