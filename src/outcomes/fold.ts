@@ -1,5 +1,6 @@
 import { incomplete } from '../error.ts';
 import { LIMITS } from '../limits.ts';
+import { maskingOutput } from '../text/assigned-secrets.ts';
 import { escaped, oneLine, printable } from '../text/printable.ts';
 import type { Secrets } from '../text/secrets.ts';
 import { grouped } from '../text/words.ts';
@@ -31,7 +32,7 @@ export class OutcomeFold {
   private textBytes = 0;
   private cut = false;
 
-  constructor(private readonly secrets: Pick<Secrets, 'mask' | 'maskId'>) {}
+  constructor(private readonly secrets: Secrets) {}
 
   get selected(): number {
     return this.sequence.length;
@@ -107,7 +108,7 @@ export class OutcomeFold {
     execution.outcome = outcome;
     execution.failure = event.failure && this.clean(event.failure);
     // Output of passing tests is a nicety, so it gives way long before the limit.
-    if (event.output && this.textBytes < LIMITS.runTextBytes / 8) execution.output = this.keep(printable(event.output));
+    if (event.output && this.textBytes < LIMITS.runTextBytes / 8) execution.output = this.keepOutput(event.output);
   }
 
   private finish(key: string, test: TestResult, execution: Execution): void {
@@ -165,13 +166,19 @@ export class OutcomeFold {
       ...failure,
       ...(text && { text: this.keep(printable(text)) }),
       ...(imported?.length && { imported: imported.map((name) => this.keep(oneLine(name))) }),
-      ...(output && { output: this.keep(printable(output)) }),
+      ...(output && { output: this.keepOutput(output) }),
     };
   }
 
   private keep(text: string): string {
     this.spend(text.length);
     return this.secrets.mask(text);
+  }
+
+  private keepOutput(text: string): string {
+    this.spend(text.length);
+    const masking = maskingOutput(this.secrets);
+    return masking.write(printable(text)) + masking.end();
   }
 
   private spend(bytes: number): void {

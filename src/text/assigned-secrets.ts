@@ -3,19 +3,19 @@ import { SECRET_NAME } from './secret-shapes.ts';
 import { isSafeToMask, type MaskingStream, type Secrets } from './secrets.ts';
 
 const BREAKS = new RegExp(`(${COLOURS.source}|\n|=+)`);
-/** Code in a traceback is indented, after pytest's mark or that of a diff. */
-const SOURCE_LINE = /^[E>+-]? {2}/;
+/** Code in a traceback is indented, after pytest's mark or that of a diff. The debugger has an arrow or a number. */
+const SOURCE_LINE = /^(?:\(Pdb\) )*(?:[E>+-]? {2}|-> | ?\d+ [ B>-]*\t)/;
 /** What `set -x` prints may follow output that had no line end. */
 const TRACE_MARK = /[^ ]\+ \S/;
 /** A line of `env`, whose value may hold settings of its own. */
-const VARIABLE_LINE = /^(?:export |declare -x )?[A-Z_][A-Z\d_]*=/;
+const VARIABLE_LINE = /^(?:export |declare -x )?\w+=/;
 /** pytest's own lines about a test, from which its id, outcome and message are read. */
-const TEST_LINE = /^_+ |^(?:FAILED|ERROR) \S+::|::\w+\[/;
+const TEST_LINE = /^_+ |^(?:FAILED|ERROR) \S+::|::\w+\[(?!.*\] )/;
 const NAME_BEFORE = /(?<=\b(\w{1,200}))/y;
 /** A count or a switch, after which the line goes on. Only a password could start so. */
 const SETTING = /^(?:\d{1,5}|true|false)\s/i;
 const PASSWORD_NAME = /PASSW|PASSPHRASE|_PWD?$/i;
-const FIRST_WORD = /(?<=^\$?')[^']+|(?<=^")[^"]+|^[^\s'"$]+/;
+const TRACED_VALUE = /\b(\w{1,200})=(?:\$?(['"])(.*?)\2|([^\s'"]+))/g;
 
 const LONGEST_VALUE = 4096;
 /** How many characters of values one stream may add to those that are known. */
@@ -57,14 +57,20 @@ class Assignments {
     const { name, value, isTrace } = this;
     [this.start, this.recent, this.isTrace, this.name, this.value] = ['', '', false, undefined, ''];
     if (!name || !isSafeToMask(value)) return value;
-    // A test may print `NAME=value` or a diff with `key=word` too, and such a word must stay in other lines.
-    const word = isTrace && FIRST_WORD.exec(value)?.[0];
-    if (word && word.length <= this.room && (isInCapitals(name) || /[^a-z_]/.test(word))) {
+    // A test may print `NAME=value` too, and then the value is often an ordinary word.
+    if (isTrace) this.learn(`${name}=${value}`);
+    return '***';
+  }
+
+  private learn(assignments: string): void {
+    for (const [, name = '', , quoted, word = quoted ?? ''] of assignments.matchAll(TRACED_VALUE)) {
+      // A line of a diff, with `key=lambda`, looks like a trace.
+      const isCode = !isInCapitals(name) && /^[a-z_]+$/.test(word);
+      if (!SECRET_NAME.test(name) || isCode || word.length > this.room) continue;
       this.room -= word.length;
       // A copy, since a slice would keep the whole text in memory.
       this.learned.add([Buffer.from(word).toString()]);
     }
-    return '***';
   }
 
   private add(piece: string): string {
@@ -95,7 +101,7 @@ class Assignments {
     NAME_BEFORE.lastIndex = this.recent.length;
     const [, name = ''] = NAME_BEFORE.exec(this.recent) ?? [];
     if (!SECRET_NAME.test(name) || SOURCE_LINE.test(this.start)) return undefined;
-    const isShells = this.isTrace || VARIABLE_LINE.test(this.start);
+    const isShells = this.isTrace || VARIABLE_LINE.test(`${this.start}=`);
     return isShells || (isInCapitals(name) && !TEST_LINE.test(this.start)) ? name : undefined;
   }
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isFailure, type Outcome, OutcomeFold, type TestEvent } from '../../src/outcomes/index.ts';
+import { Secrets } from '../../src/text/secrets.ts';
 
 /** One test's events from a script such as `list start call:failed finish`. */
 function eventsOf(script: string, id = 't.py::a', session = 's'): TestEvent[] {
@@ -14,8 +15,8 @@ function eventsOf(script: string, id = 't.py::a', session = 's'): TestEvent[] {
   });
 }
 
-function fold(events: TestEvent[], mask = (text: string) => text) {
-  const folding = new OutcomeFold({ mask, maskId: mask });
+function fold(events: TestEvent[], secrets: string[] = []) {
+  const folding = new OutcomeFold(new Secrets(secrets));
   for (const event of events) folding.add(event);
   return folding.result('crashed', true);
 }
@@ -65,7 +66,7 @@ test('tests whose ids are masked alike stay apart', () => {
     ...eventsOf('list start call:failed finish', 't.py::a[secret1]'),
     ...eventsOf('list start call:passed finish', 't.py::a[secret2]'),
   ];
-  const { tests } = fold(events, (text) => text.replace(/secret\d/, '***'));
+  const { tests } = fold(events, ['secret0', 'secret1', 'secret2']);
   expect([...tests.values()].map(({ id, outcome }) => [id, outcome])).toEqual([
     ['t.py::a[***]', 'failed'],
     ['t.py::a[***]#1', 'passed'],
@@ -75,11 +76,24 @@ test('tests whose ids are masked alike stay apart', () => {
 test('a masked id is the same whichever other cases run, and in any order', () => {
   const idsOf = (...cases: number[]) => {
     const tests = cases.map((ordinal): [string, number] => [`t.py::a[secret${ordinal}]`, ordinal]);
-    return fold([{ kind: 'items', session: 's', selected: true, tests }], (text) => text.replace(/secret\d/, '***'))
-      .sequence;
+    return fold([{ kind: 'items', session: 's', selected: true, tests }], ['secret0', 'secret1', 'secret2']).sequence;
   };
   expect([idsOf(0, 1).toReversed(), idsOf(1, 0)]).toEqual(Array(2).fill(['t.py::a[***]#1', 't.py::a[***]']));
   expect(idsOf(1)).toEqual(['t.py::a[***]#1']);
+});
+
+test('what a test printed loses the secrets that it assigns, whether it passes or fails', () => {
+  const output = '+ API_TOKEN=k9walrus\n+ login k9walrus\n';
+  const failure = { type: 'AssertionError', message: 'assert 0', output };
+  const events = [
+    ...eventsOf('list start call:passed finish', 't.py::a').map((event) => ({ ...event, output })),
+    ...eventsOf('list start call:failed finish', 't.py::b').map((event) => ({ ...event, failure })),
+  ];
+
+  const { tests } = fold(events);
+
+  const printed = [tests.get('t.py::a')?.output, tests.get('t.py::b')?.failure?.output];
+  expect(printed).toEqual(Array(2).fill('+ API_TOKEN=***\n+ login ***\n'));
 });
 
 const SEEDED = { seed: 4, numRuns: 300 };

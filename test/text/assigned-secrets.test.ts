@@ -25,7 +25,11 @@ test.for([
   ["+ deploy 'env=[{API_TOKEN=walrus}]'", "+ deploy 'env=[{API_TOKEN=***"],
   ['DB_PASSPHRASE=99 walrus balloons', 'DB_PASSPHRASE=***'],
   ['API_TOKEN= walrus', 'API_TOKEN=***'],
+  ['TF_VAR_db_password=walrus', 'TF_VAR_db_password=***'],
+  ['test_env.py::test_prints[1] API_TOKEN=walrus', 'test_env.py::test_prints[1] API_TOKEN=***'],
   ['USE_AUTH=enabled'],
+  ['-> app = dict(SECRET_KEY=name, DEBUG=True)'],
+  ['(Pdb)  13  ->\t    app = dict(SECRET_KEY=name, DEBUG=True)'],
   ['PASS=12 FAIL=3 SKIP=0'],
   ['1 + 2 by key=created_at'],
   ['test_env.py::test_parses[export SORT_KEY=name] PASSED'],
@@ -52,7 +56,7 @@ test('a value that set -x has shown is masked in all later output, but not in th
   const shown = streamed("+ API_TOKEN='walrus quince' pytest\n+ login 'walrus quince'\n", 7, secrets);
 
   expect(shown).toBe("+ API_TOKEN=***\n+ login '***'\n");
-  expect(streamed('+ token=k9walrus\nsent k9walrus', 7)).toBe('+ token=***\nsent ***');
+  expect(streamed('+ token=k9walrus DB_PW=k9$quince\nsent k9walrus k9$quince', 7)).toBe('+ token=***\nsent *** ***');
   expect(streamed('sent walrus quince\n', 7, secrets)).toBe('sent ***\n');
   expect(secrets.mask('API_TOKEN=walrus quince')).toBe('API_TOKEN=walrus quince');
 });
