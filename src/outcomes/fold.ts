@@ -1,6 +1,6 @@
 import { incomplete } from '../error.ts';
 import { LIMITS } from '../limits.ts';
-import { maskingOutput } from '../text/assigned-secrets.ts';
+import { maskWholeOutput } from '../text/assigned-secrets.ts';
 import { escaped, oneLine, printable } from '../text/printable.ts';
 import type { Secrets } from '../text/secrets.ts';
 import { grouped } from '../text/words.ts';
@@ -177,8 +177,7 @@ export class OutcomeFold {
 
   private keepOutput(text: string): string {
     this.spend(text.length);
-    const masking = maskingOutput(this.secrets);
-    return masking.write(printable(text)) + masking.end();
+    return maskWholeOutput(this.secrets, printable(text));
   }
 
   private spend(bytes: number): void {

@@ -31,6 +31,12 @@ export function maskingOutput(secrets: Secrets): MaskingStream {
   };
 }
 
+/** The same for output that is whole. A stream would ask of every known secret whether the text ends in its start. */
+export function maskWholeOutput(secrets: Secrets, text: string): string {
+  const assigned = new Assignments(secrets.ofOutput);
+  return secrets.ofOutput.mask(assigned.write(secrets.mask(text)) + assigned.endLine());
+}
+
 /** Masks what follows `NAME=` where the name is a secret's. Shells differ in how they quote, so the rest of the line goes. */
 class Assignments {
   /** Of the current line, without its colours. */
