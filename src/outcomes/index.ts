@@ -21,5 +21,5 @@ export {
 } from './outcome.ts';
 export { covers, type Located, missingResult, pairTests, translateId } from './pair.ts';
 export { skipHint } from './skips.ts';
-export { fileOfTest, formatTestId, functionOfTest, parseTestId, withoutGroup } from './test-id.ts';
+export { caseKey, fileOfTest, formatTestId, functionOfTest, parseTestId, withoutGroup } from './test-id.ts';
 export { stableId, stableText } from './volatile.ts';

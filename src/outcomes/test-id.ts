@@ -28,3 +28,8 @@ export function withoutGroup(id: string): string {
 export function functionOfTest(id: string): string {
   return formatTestId({ ...parseTestId(id), parameters: '' });
 }
+
+/** An id can be masked, or hold a path or the clock. A test's place among its function's cases stays the same. */
+export function caseKey({ id, ordinal }: { id: string; ordinal: number }): string {
+  return `${functionOfTest(id)} ${ordinal}`;
+}

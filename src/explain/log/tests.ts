@@ -1,5 +1,6 @@
 import { groupBy } from '../../group-by.ts';
 import {
+  caseKey,
   fileOfTest,
   functionOfTest,
   isFailure,
@@ -110,7 +111,7 @@ function idMatcher({ tests, root }: Located, named: Pick<TestResult, 'id'>[]) {
   );
   const placeOf = (id: string) => tests.get(id)?.ordinal ?? 0;
   const byEnd = new Map(groupBy(new Set([...tests.keys(), ...files]), keyOf).map((ids) => [keyOf(ids[0]), ids]));
-  const byPlace = new Map([...tests.values()].map(({ id, ordinal }) => [`${functionOfTest(id)} ${ordinal}`, id]));
+  const byPlace = new Map([...tests.values()].map((test) => [caseKey(test), test.id]));
   return ({ id, module }: Pick<TestResult, 'id' | 'module'>): string | undefined => {
     if ((tests.has(id) && !/\*{3}(?!\d+\])/.test(id)) || (module && files.has(id))) return id;
     // The receipt script puts a case's place among its function's for parameters that may be secret.

@@ -1,5 +1,5 @@
 import type { Experiment, Runner, Selection } from '../../experiment/index.ts';
-import { functionOfTest } from '../../outcomes/index.ts';
+import { caseKey } from '../../outcomes/index.ts';
 import type { Move } from '../../receipt/index.ts';
 import { plural } from '../../text/words.ts';
 import { minimise } from './minimise.ts';
@@ -120,7 +120,6 @@ function entryOf({ test }: Target): Entry {
   return [test.id, test.ordinal];
 }
 
-/** A test by its function and place, which two sides agree on even where its id holds a path or the clock. */
 function placeOf([id, ordinal]: Entry): string {
-  return `${functionOfTest(id)} ${ordinal}`;
+  return caseKey({ id, ordinal });
 }

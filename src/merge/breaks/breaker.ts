@@ -1,9 +1,8 @@
 import type { Experiment, Trial } from '../../experiment/index.ts';
-import { isFailure, type TestResult } from '../../outcomes/index.ts';
+import { caseKey, isFailure, type TestResult } from '../../outcomes/index.ts';
 import { together } from '../../together.ts';
 import { type Break, sourceWith, type Unit } from '../patch/edits.ts';
 import { isOpaque, isVacuous, type Test } from '../survey/inventory.ts';
-import { caseKey } from '../survey/traces.ts';
 import { allPass, alone, hasFailure, type Trials } from './trials.ts';
 
 /**

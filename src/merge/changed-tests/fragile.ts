@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { ONLY_SELECTED_FILES, type Runner, selectionOf, unlessStopped } from '../../experiment/index.ts';
 import { groupBy } from '../../group-by.ts';
-import { functionOfTest, type TestResult } from '../../outcomes/index.ts';
+import { caseKey, functionOfTest, type TestResult } from '../../outcomes/index.ts';
 import { PYTEST_CONFIG_FILES, wordsOf } from '../../project/index.ts';
 import type { Conditions, Opening } from '../../receipt/index.ts';
 import { type Fact, type FindingFacts, factsText } from '../../report/index.ts';
@@ -11,7 +11,6 @@ import { type Proof, withFragile } from '../judge/proof.ts';
 import { isConftest } from '../patch/test-code.ts';
 import { isInert, type Test } from '../survey/inventory.ts';
 import { cleanCopy, type Survey } from '../survey/survey.ts';
-import { caseKey } from '../survey/traces.ts';
 import { inForks } from './forks.ts';
 
 /** Each sets up its fixtures anew. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { runAlone } from '../../compare/index.ts';
 import { incomplete, refused } from '../../error.ts';
 import { type Disturbed, inCopy, needsOfEach, opened, Runner, union } from '../../experiment/index.ts';
-import { covers, functionOfTest, isFailure, type TestResult } from '../../outcomes/index.ts';
+import { caseKey, covers, isFailure, type TestResult } from '../../outcomes/index.ts';
 import { LOCALE_KINDS, type Opening, type Rules } from '../../receipt/index.ts';
 import { EXIT_ROW, type Problem, type Result, type Verdict } from '../../result/index.ts';
 import { gaveUp, type Job, type Run, type Side } from '../../side/index.ts';
@@ -181,12 +181,10 @@ function whyUnusable({ verdict, error }: Result, run: Run, { sessions }: Traces)
 export function forgiveFailures({ run, traces }: TracedRun, plain: Run): Set<string> {
   const failed = failuresOf(run);
   const modules = [...plain.tests.values()].filter(({ module }) => module);
-  // An id may be new in every run; its place among its function's cases is not.
-  const placeOf = ({ id, ordinal }: TestResult) => `${functionOfTest(id)} ${ordinal}`;
   const unpaired = [...plain.tests.values()].filter(({ id }) => !run.tests.has(id));
-  const byPlace = new Map(unpaired.map((test) => [placeOf(test), test]));
+  const byPlace = new Map(unpaired.map((test) => [caseKey(test), test]));
   for (const test of failed) {
-    const own = plain.tests.get(test.id) ?? byPlace.get(placeOf(test)) ?? modules.find(({ id }) => covers(id, test.id));
+    const own = plain.tests.get(test.id) ?? byPlace.get(caseKey(test)) ?? modules.find(({ id }) => covers(id, test.id));
     run.tests.set(test.id, { ...test, outcome: own?.outcome ?? 'deselected' });
     const trace = traces.traceOf(test);
     // pytest reported the failure, so this pass is not of the patch's making.

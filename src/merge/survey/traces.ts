@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { functionOfTest, type TestResult } from '../../outcomes/index.ts';
+import { caseKey, type TestResult } from '../../outcomes/index.ts';
 import { line } from '../../receipt/index.ts';
 import type { RunOptions } from '../../side/index.ts';
 import { oneLine } from '../../text/printable.ts';
@@ -106,11 +106,6 @@ export class Traces {
       (test, index) => !test.worker && index < inOrder.length && this.traceOf(test) === inOrder[index],
     );
   }
-}
-
-/** An id can be masked, or hold the clock. A test's place among its function's cases stays the same. */
-export function caseKey({ id, ordinal }: Pick<TestResult, 'id' | 'ordinal'>): string {
-  return `${functionOfTest(id)} ${ordinal}`;
 }
 
 function linesToWatch({ statements }: Edit['units'][number]): number[] {
